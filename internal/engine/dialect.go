@@ -1,0 +1,99 @@
+package engine
+
+import "context"
+
+// Dialect answers questions about users' SQL without running it. Its methods
+// are safe for concurrent use. A mistake in the SQL is a [Flaw] in the answer;
+// an error means that the question could not be asked.
+type Dialect interface {
+	// Define makes the macros in one file of macros/ known to later calls.
+	Define(ctx context.Context, text string) ([]Macro, []Flaw, error)
+	// Parse reads one SELECT.
+	Parse(ctx context.Context, query string) (Syntax, error)
+	// ParseExpression reads one expression, which is then safe to put in brackets.
+	ParseExpression(ctx context.Context, expression string) (Syntax, error)
+	// Declare makes a table such as "validated.payments" known to Describe.
+	Declare(ctx context.Context, table string, columns []Column) error
+	// Describe gives a query's columns and finds where it is inexact. Floats names
+	// the output columns that are declared to be floats.
+	Describe(ctx context.Context, query string, floats []string) ([]Column, []Flaw, error)
+	// Hide returns the query with the columns left out of every * that would
+	// take them from table. They can still be selected by name.
+	Hide(ctx context.Context, query, table string, columns []string) (string, error)
+	// TypeName spells a type as Describe would, and reports whether there is such a type.
+	TypeName(ctx context.Context, written string) (string, bool)
+}
+
+// Column is a column of a table or a query.
+type Column struct {
+	Name string `json:"name"`
+	// Type is in the engine's own spelling, such as DECIMAL(18,2).
+	Type string `json:"type"`
+}
+
+// Flaw is a mistake in SQL. Line counts from 1 in the text that was given.
+type Flaw struct {
+	Line    int
+	Message string
+}
+
+// Macro is a user's shared SQL.
+type Macro struct {
+	Name string
+	// SQL is the statement that creates it.
+	SQL string
+}
+
+// Syntax is what can be known about SQL without knowing its tables. It takes
+// in the bodies of the macros that the SQL uses.
+type Syntax struct {
+	// Flaws are syntax errors and whatever the fence forbids. With any, the rest may be incomplete.
+	Flaws []Flaw
+	// Text is the SQL without a closing semicolon, on the same lines.
+	Text string
+	// Canonical is the same for texts that differ only in comments and white space.
+	Canonical string
+	// Reads has an entry for each time that a table is read. Common table expressions are not tables.
+	Reads []Read
+	// Names are the columns that are named anywhere, unqualified and in lower case.
+	Names []string
+	// AcrossRecords are the places where rows of a raw table meet each other: a
+	// window, aggregate, distinct, limit, sample or second read. Message names the construct.
+	AcrossRecords []Flaw
+	// Multiplies is true when a row that is read could come out more than once.
+	Multiplies bool
+	// Clock is true when the result depends on when the SQL runs.
+	Clock bool
+	// Unstable says why equal inputs may give other results, such as "calls random()".
+	Unstable string
+	// Additive is set when the result over old and new rows follows from the results over each.
+	Additive *Additive
+}
+
+// Read is one mention of a table.
+type Read struct {
+	// Table is in lower case and as qualified as it was written, such as "validated.payments".
+	Table string
+	Line  int
+}
+
+// Additive describes a query that reads Table once and either works row by row
+// or groups those rows with aggregates that can be merged. Any other table that
+// it reads is a lookup, and the property holds while those stay as they are.
+type Additive struct {
+	Table string
+	// Merges is nil for a query that works row by row. Otherwise it has an
+	// entry for each output column, and the Group columns are the whole grouping.
+	Merges []Merge
+}
+
+// Merge says how two partial results for a column combine.
+type Merge string
+
+// The ways to merge. Counts merge by Sum.
+const (
+	Group Merge = "group"
+	Sum   Merge = "sum"
+	Min   Merge = "min"
+	Max   Merge = "max"
+)
