@@ -1,0 +1,208 @@
+package contracts
+
+import (
+	"bytes"
+	"io"
+	"unicode/utf8"
+
+	"github.com/tieout/tieout/internal/column"
+)
+
+// chunkBytes ends a chunk of long records early, which bounds its memory.
+const chunkBytes = 4 << 20
+
+// splitter finds a record's cells, which are valid until the next call.
+type splitter interface {
+	split(record []byte) ([]cell, flaw)
+}
+
+// cursor is one thread's share of a scan.
+type cursor struct {
+	typist
+	scan   *Scan
+	source *Source
+	chunk  column.Chunk
+	bytes  int // of the records in chunk
+
+	block   block
+	pending []span // the block's records that are still to be typed
+
+	// These belong to the block's input.
+	stream    *stream
+	tally     *tally
+	splitter  splitter
+	splitters map[*Source]splitter
+
+	tallies map[*stream]*tally
+}
+
+func newCursor(sc *Scan) *cursor {
+	c := &cursor{typist: newTypist(sc.source), scan: sc, source: sc.source, splitters: map[*Source]splitter{}, tallies: map[*stream]*tally{}}
+	for i := range sc.columns {
+		c.chunk.Vectors = append(c.chunk.Vectors, column.NewVector(&sc.columns[i].Type))
+	}
+	return c
+}
+
+func (c *cursor) Next() (*column.Chunk, error) {
+	c.chunk.Rows, c.bytes = 0, 0
+	c.dropPartialRow()
+	for c.hasRoom() {
+		if len(c.pending) == 0 {
+			st, err := c.scan.nextBlock(c.stream, &c.block)
+			if err != nil {
+				return nil, err
+			}
+			if st == nil {
+				break
+			}
+			if st != c.stream {
+				c.turnTo(st)
+			}
+			c.pending = c.block.records
+		}
+		if err := c.typePending(); err != nil {
+			return nil, c.scan.fail(c.stream.blame(err))
+		}
+	}
+	if c.chunk.Rows == 0 {
+		return nil, io.EOF
+	}
+	return &c.chunk, nil
+}
+
+func (c *cursor) hasRoom() bool { return c.chunk.Rows < column.ChunkRows && c.bytes < chunkBytes }
+
+func (c *cursor) dropPartialRow() {
+	for i := range c.chunk.Vectors {
+		c.chunk.Vectors[i].Truncate(&c.scan.columns[i].Type, c.chunk.Rows)
+	}
+}
+
+// turnTo moves on to another input. A cursor leaves one only when it is spent, so it never comes back.
+func (c *cursor) turnTo(st *stream) {
+	c.stream, c.tally, c.notation = st, newTally(c.source), c.source.notation(st.table)
+	c.tallies[st], c.unread.tally = c.tally, c.tally
+	if st.table != nil {
+		clear(c.splitters)
+	}
+	c.splitter = c.splitterFor(c.source)
+}
+
+func (c *cursor) splitterFor(s *Source) splitter {
+	split := c.splitters[s]
+	if split == nil {
+		if c.stream.table == nil {
+			split = newJSONSplitter(s.layout, &c.unread)
+		} else {
+			split, _, _ = c.stream.table.bind(s)
+		}
+		c.splitters[s] = split
+	}
+	return split
+}
+
+// typePending types records until the block is spent or the chunk is full.
+func (c *cursor) typePending() error {
+	fields, first := c.source.Fields, c.chunk.Rows
+	own := c.chunk.Vectors[len(fields):]
+	base := int64(c.stream.Place) * RowsPerBatch
+	done := 0
+	for ; done < len(c.pending) && c.hasRoom(); done++ {
+		at := &c.pending[done]
+		record := c.block.data[at.start:at.end]
+		if !c.take(record, at) {
+			if t := c.stream.table; t != nil && t.reorders(c.source, record) {
+				return refuse("line %d: a second header has other columns than the first; split the file there", at.line)
+			}
+			continue
+		}
+		c.chunk.Rows++
+		c.bytes += len(record)
+		c.tally.positions.addInt(at.position)
+		own[0].Ints = append(own[0].Ints, base+at.position)
+		if len(own) > 1 {
+			own[1].AppendText([]byte(c.stream.File))
+			own[2].Ints = append(own[2].Ints, int64(c.stream.Batch))
+			own[3].Ints = append(own[3].Ints, at.line)
+		}
+	}
+	c.pending = c.pending[done:]
+	c.tally.typed += int64(c.chunk.Rows - first)
+	for i := range fields {
+		if fields[i].isAmount() {
+			c.tally.sums[i].addRows(&c.chunk.Vectors[i], first)
+		}
+	}
+	return nil
+}
+
+var replacementCharacter = []byte(string(utf8.RuneError))
+
+// take appends a record's fields to the chunk, or else tallies why not.
+func (c *cursor) take(record []byte, at *span) bool {
+	c.unread.keys, c.signs = c.unread.keys[:0], c.signs[:0]
+	cells, fl := c.splitter.split(record)
+	if c.stream.transcoded && bytes.Contains(record, replacementCharacter) {
+		fl = badEncoding
+	}
+	if fl == sound && (c.source.match != nil || c.source.ignore != nil) {
+		switch verdict := c.claim(c.source, record, cells); {
+		case verdict == disputed:
+			fl = disputedClaim
+		case verdict == ignored || verdict == unclaimed && c.siblingClaims(record):
+			c.tally.ignored++
+			return false
+		case verdict == unclaimed:
+			c.tally.unclaimed.add(at.line)
+			return false
+		}
+	}
+	if fl != sound {
+		c.tally.reject(cause{flaw: fl}, at).malformed++
+		return false
+	}
+
+	fields, vectors := c.source.Fields, c.chunk.Vectors
+	for i := range fields {
+		f := &fields[i]
+		if fl := c.put(f, record, cells[f.slot], &vectors[i]); fl != sound {
+			c.reject(i, fl, record, cells, at)
+			return false
+		}
+	}
+	if len(c.unread.keys)+len(c.signs) > 0 {
+		c.tally.noteKeys(c.unread.keys)
+		c.tally.noteSigns(c.signs, at.line)
+	}
+	return true
+}
+
+func (c *cursor) siblingClaims(record []byte) bool {
+	for _, sibling := range c.stream.Siblings {
+		if cells, fl := c.splitterFor(sibling).split(record); fl == sound && c.claim(sibling, record, cells) != unclaimed {
+			return true
+		}
+	}
+	return false
+}
+
+// reject tallies a record whose first flaw is in the given field, with the amounts that can still be read.
+func (c *cursor) reject(flawed int, fl flaw, record []byte, cells []cell, at *span) {
+	fields := c.source.Fields
+	c.blame(&fields[flawed], fl)
+	group := c.tally.reject(cause{c.culprit, fl}, at)
+	c.culprit = nil
+	for i := range fields {
+		f, v := &fields[i], &c.chunk.Vectors[i]
+		switch {
+		case !f.isAmount():
+		case i == flawed || i > flawed && c.put(f, record, cells[f.slot], v) != sound:
+			group.unreadable[i]++
+		default:
+			group.sums[i].addRows(v, c.chunk.Rows)
+		}
+	}
+	c.tally.noteKeys(c.unread.keys)
+	c.dropPartialRow()
+}

@@ -1,0 +1,182 @@
+package contracts
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tieout/tieout/internal/column"
+	"github.com/tieout/tieout/internal/problem"
+	"github.com/tieout/tieout/internal/yamlfile"
+)
+
+// Field is one typed value of a source's records.
+type Field struct {
+	Name        string
+	Type        column.Type
+	Optional    bool
+	Description string
+	At          problem.Position
+
+	from       []string // nil unless declared
+	formats    []string
+	nullIf     []string
+	round      rounding
+	mixedSigns bool
+	element    *Field  // of a list
+	members    []Field // of a list's element
+
+	label  string // the name in reasons: dotted, inside a list
+	slot   int    // its cell, in the layout of its record or list element
+	layout *place // of a list's elements
+	bounds bounds
+}
+
+func fields(to *[]Field) yamlfile.Shape {
+	return yamlfile.Map(to, (*Field).shape).Then(func() error {
+		seen := map[string]string{}
+		for _, f := range *to {
+			if other, clash := seen[strings.ToLower(f.Name)]; clash {
+				return fmt.Errorf("%q and %q differ only by letter case; rename one and add `from: %[2]s`", other, f.Name)
+			}
+			seen[strings.ToLower(f.Name)] = f.Name
+		}
+		if _, unnamed := seen[""]; unnamed {
+			return errors.New("a field has an empty name; name it")
+		}
+		return atLeastOne(*to, "field")
+	})
+}
+
+func (f *Field) shape(name string) yamlfile.Shape {
+	f.Name = name
+	key := yamlfile.Optional
+	typ := yamlfile.Scalar(f.parseType)
+	dotted := yamlfile.Scalar(func(path string, _ problem.Position) error {
+		f.from = strings.Split(path, ".")
+		return nil
+	})
+	return yamlfile.Either(typ, yamlfile.Object(
+		yamlfile.Required("type", "text, boolean, integer, bigint, decimal(p,s), double, date, timestamp, timestamptz, json or list", typ),
+		key("description", "what the value means", yamlfile.Text(&f.Description)),
+		key("from", "the column or dotted path to read, or a list of keys", yamlfile.Either(dotted, yamlfile.List(&f.from, yamlfile.Text))),
+		key("optional", "true when the value may be missing", yamlfile.Bool(&f.Optional)),
+		key("null_if", "texts that stand for a missing value", yamlfile.List(&f.nullIf, yamlfile.Text)),
+		key("format", "how dates and times are written", yamlfile.List(&f.formats, yamlfile.Text)),
+		key("round", "how to drop digits that the type cannot hold", yamlfile.Enum(&f.round, halfUp, halfEven)),
+		key("mixed_signs", "true when more than one currency sign is expected", yamlfile.Bool(&f.mixedSigns)),
+		key("fields", "the fields of a list's objects", fields(&f.members)),
+		key("of", "the type of a list's values", yamlfile.Lazy(func() yamlfile.Shape {
+			f.element = new(Field)
+			return f.element.shape("")
+		})),
+	)).At(&f.At).Then(f.complete)
+}
+
+var (
+	kinds = map[string]column.Kind{
+		"text": column.Text, "boolean": column.Boolean, "integer": column.Integer, "bigint": column.Bigint,
+		"double": column.Double, "date": column.Date, "timestamp": column.Timestamp,
+		"timestamptz": column.Timestamptz, "json": column.JSON, "list": column.List,
+	}
+	typeSynonyms = map[string]string{
+		"string": "text", "varchar": "text", "int": "integer", "long": "bigint", "bool": "boolean", "float": "double",
+		"datetime": "timestamp", "array": "list", "object": "json", "numeric": "decimal(18,2)", "money": "decimal(18,2)",
+	}
+	decimalType = regexp.MustCompile(`^decimal *\( *(\d{1,3}) *, *(\d{1,3}) *\)$`)
+)
+
+func (f *Field) parseType(text string, _ problem.Position) error {
+	name := strings.ToLower(text)
+	if found := decimalType.FindStringSubmatch(name); found != nil {
+		precision, _ := strconv.Atoi(found[1]) // the pattern admits only digits
+		scale, _ := strconv.Atoi(found[2])
+		if precision < 1 || precision > MaxDigits || scale > precision {
+			return fmt.Errorf("%s needs a precision from 1 to %d, and a scale no larger than that", text, MaxDigits)
+		}
+		f.Type = column.Type{Kind: column.Decimal, Precision: precision, Scale: scale}
+		return nil
+	}
+	f.Type.Kind = kinds[name]
+	switch {
+	case f.Type.Kind != 0:
+		return nil
+	case strings.HasPrefix(name, "decimal"):
+		return errors.New("decimal needs a precision and a scale, as in decimal(18,2): 18 digits, 2 of them after the point")
+	case typeSynonyms[name] != "":
+		return fmt.Errorf("unknown type %q; did you mean %q?", text, typeSynonyms[name]) //nolint:revive // a question
+	}
+	return fmt.Errorf("unknown type %q; %s", text, problem.Suggest(name, append(slices.Sorted(maps.Keys(kinds)), "decimal(p,s)")))
+}
+
+// complete checks that the keys suit the type, and works out what follows from them.
+func (f *Field) complete() error {
+	kind := f.Type.Kind
+	instant := kind == column.Timestamp || kind == column.Timestamptz
+	switch {
+	case f.from != nil && len(f.from) == 0:
+		return errors.New("from needs at least one key")
+	case f.formats != nil && !instant && kind != column.Date:
+		return errors.New("format applies only to date, timestamp and timestamptz; remove it")
+	case f.round != "" && !instant && !f.isAmount():
+		return errors.New("round applies only to decimal, integer, bigint, timestamp and timestamptz; remove it")
+	case f.mixedSigns && !f.isAmount() && kind != column.Double:
+		return errors.New("mixed_signs applies only to numbers; remove it")
+	case kind != column.List && (f.element != nil || f.members != nil):
+		return errors.New("fields and of apply only to type: list; to read a key inside an object, write `from: outer.inner`")
+	case kind == column.List && (f.element != nil) == (f.members != nil):
+		return errors.New("a list needs either fields, for objects, or of, for plain values")
+	case f.element != nil && f.element.from != nil:
+		return errors.New("from does not apply under of; use fields")
+	}
+	for _, format := range f.formats {
+		if err := checkFormat(format, kind); err != nil {
+			return err
+		}
+	}
+	if f.members != nil {
+		f.element = &Field{Type: column.Type{Kind: column.Struct, Children: defs(f.members)}, members: f.members}
+		f.members = nil
+	}
+	if f.element != nil {
+		f.Type.Children = []column.Def{{Type: f.element.Type}}
+	}
+	f.bounds = boundsOf(f.Type)
+	return nil
+}
+
+// isAmount reports whether the field has a control total.
+func (f *Field) isAmount() bool {
+	return f.Type.Kind == column.Decimal || f.Type.Kind == column.Integer || f.Type.Kind == column.Bigint
+}
+
+func (f *Field) path() []string {
+	if f.from == nil {
+		return []string{f.Name}
+	}
+	return f.from
+}
+
+func (f *Field) describe(text []byte) []byte {
+	text = fmt.Appendf(text, "(%q %d %d %d %t %q %q %q %q %t", f.Name, f.Type.Kind, f.Type.Precision, f.Type.Scale,
+		f.Optional, f.path(), f.formats, f.nullIf, f.round, f.mixedSigns)
+	if f.element != nil {
+		text = f.element.describe(text)
+	}
+	for i := range f.members {
+		text = f.members[i].describe(text)
+	}
+	return append(text, ')')
+}
+
+func defs(fields []Field) []column.Def {
+	out := make([]column.Def, len(fields))
+	for i, f := range fields {
+		out[i] = column.Def{Name: f.Name, Type: f.Type}
+	}
+	return out
+}

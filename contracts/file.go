@@ -1,0 +1,235 @@
+package contracts
+
+import (
+	"bytes"
+	"io"
+	"iter"
+	"slices"
+	"sync"
+)
+
+// RowsPerBatch spaces the batches in _row, which is a batch's place times this, plus the record's position.
+const RowsPerBatch = 10_000_000_000
+
+// blockBytes keeps a block within a core's cache while it is typed.
+const blockBytes = 128 << 10
+
+// block is a run of whole records.
+type block struct {
+	data    []byte
+	records []span
+}
+
+// span is one record of a block.
+type span struct {
+	start, end     uint32
+	line, position int64
+}
+
+var (
+	blocks = sync.Pool{New: func() any { return new(block) }}
+	heads  = sync.Pool{New: func() any { return new([headBytes]byte) }}
+)
+
+// file cuts one file into blocks.
+type file struct {
+	text       io.Reader
+	transcoded bool
+	head       *[headBytes]byte
+	rest       []byte // the start of a record that the last block had no room for
+	ended      bool
+	newline    byte
+	line       int64 // on which rest starts
+
+	table *table // for CSV
+	array *array // for a JSON array
+}
+
+// openText reads the start of a file, and leaves the caller to say where records begin.
+func (s *Source) openText(r io.Reader) (f *file, head []byte, err error) {
+	f = &file{line: 1, newline: '\n'}
+	if f.text, f.transcoded, err = decode(r, s.encoding); err != nil {
+		return nil, nil, err
+	}
+	f.head = heads.Get().(*[headBytes]byte)
+	head, ended, err := fill(f.text, f.head[:0])
+	if err != nil {
+		return nil, nil, err
+	}
+	if ended {
+		f.text = bytes.NewReader(nil)
+	}
+	// Spreadsheets on old Macs end rows with a lone CR.
+	sample := bytes.TrimRight(head[:min(len(head), 64<<10)], "\r")
+	if bytes.Count(sample, []byte("\r"))-bytes.Count(sample, []byte("\r\n")) > bytes.Count(sample, []byte("\n")) {
+		f.newline = '\r'
+	}
+	return f, head, checkText(head)
+}
+
+// begin says that the records start at an offset in the head.
+func (f *file) begin(head []byte, offset int) {
+	f.line += f.countLines(head[:offset])
+	f.text = io.MultiReader(bytes.NewReader(head[offset:]), f.text)
+}
+
+func (f *file) countLines(b []byte) int64 { return int64(bytes.Count(b, []byte{f.newline})) }
+
+func (s *Source) open(r io.Reader) (*file, error) {
+	f, head, err := s.openText(r)
+	if err != nil {
+		return nil, err
+	}
+	var offset int
+	if s.Format.tabular() {
+		f.table, offset, err = s.findTable(head, f.newline)
+	} else {
+		f.array, offset, err = findArray(head)
+	}
+	f.begin(head, offset)
+	return f, err
+}
+
+func (f *file) close() { heads.Put(f.head) }
+
+// next fills b with at least one record, reading about size bytes, or returns io.EOF.
+func (f *file) next(b *block, size int) error {
+	b.records = b.records[:0]
+	for len(b.records) == 0 {
+		if f.ended {
+			return io.EOF
+		}
+		// Doubling keeps the work on a long record linear.
+		room := min(len(f.rest)+max(size, len(f.rest)), MaxRecordBytes+len("\r\n"))
+		b.data = append(slices.Grow(b.data[:0], room), f.rest...)
+		data, ended, err := fill(f.text, b.data[:len(b.data):room])
+		if err != nil {
+			return err
+		}
+		b.data, f.ended = b.data[:len(data)], ended
+		cut := f.cutLines
+		if f.array != nil {
+			cut = f.cutElements
+		}
+		used, err := cut(b)
+		if err != nil {
+			return err
+		}
+		f.rest = append(f.rest[:0], b.data[used:]...)
+		if err := f.checkLimits(b); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *file) checkLimits(b *block) error {
+	line := f.line
+	switch {
+	case len(b.records) > 0 && b.records[0].end-b.records[0].start > MaxRecordBytes:
+		line = b.records[0].line
+	case len(f.rest) > MaxRecordBytes+len("\r"):
+	case f.line >= RowsPerBatch || f.array != nil && f.array.elements >= RowsPerBatch:
+		return refuse("the file has more than %d lines or records; split it", RowsPerBatch-1)
+	default:
+		return nil
+	}
+	return refuse("line %d: the record is longer than the limit of %d MiB; look there for an open quote or missing line ends",
+		line, MaxRecordBytes>>20)
+}
+
+// cutLines finds the records of JSONL or CSV, and returns how many bytes they take up.
+func (f *file) cutLines(b *block) (used int, err error) {
+	data := b.data
+	quoted := f.table != nil && bytes.IndexByte(data, '"') >= 0
+	for used < len(data) {
+		if data[used] == f.newline {
+			used, f.line = used+1, f.line+1
+			continue
+		}
+		end, lines := indexFrom(data, used, f.newline), int64(1)
+		if quoted {
+			var open int
+			if end, lines, open = f.table.recordEnd(data, used, end); open >= 0 && (f.ended || end < len(data)) {
+				return 0, refuse("line %d: a quote opens here and is not closed at the end of a cell; close it, or double a quote that belongs to the text",
+					f.line+f.countLines(data[used:open]))
+			}
+		}
+		if end == len(data) && !f.ended {
+			break
+		}
+		record := data[used:end]
+		for len(record) > 0 && record[len(record)-1] == '\r' {
+			record = record[:len(record)-1]
+		}
+		if f.table == nil && skipSpace(record, 0) < len(record) || f.table != nil && f.table.isRecord(record) {
+			b.records = append(b.records, span{uint32(used), uint32(used + len(record)), f.line, f.line})
+		}
+		used, f.line = min(end+1, len(data)), f.line+lines
+	}
+	return used, nil
+}
+
+// indexFrom returns the index of the next c, or len(b).
+func indexFrom(b []byte, from int, c byte) int {
+	if i := bytes.IndexByte(b[from:], c); i >= 0 {
+		return from + i
+	}
+	return len(b)
+}
+
+// each yields the file's blocks, and closes it.
+func (f *file) each(yield func(*block) bool) error {
+	b := blocks.Get().(*block)
+	defer blocks.Put(b)
+	defer f.close()
+	for {
+		err := f.next(b, blockBytes)
+		if err == io.EOF { //nolint:errorlint // as in fill
+			return nil
+		}
+		if err != nil || !yield(b) {
+			return err
+		}
+	}
+}
+
+// Survey counts the records in a file's original bytes without typing them. What
+// makes the whole file unusable is a [problem.Refusal]; errors of r pass through.
+func (s *Source) Survey(r io.Reader) (records int64, err error) {
+	f, err := s.open(r)
+	if err != nil {
+		return 0, err
+	}
+	err = f.each(func(b *block) bool {
+		records += int64(len(b.records))
+		return true
+	})
+	return records, err
+}
+
+// Record is one record as it was written, decoded to UTF-8 and without its line end.
+type Record struct {
+	Position, Line int64
+	Text           []byte // valid until the next record
+}
+
+// Records yields the records in a file's original bytes, in order. An error ends them.
+func (s *Source) Records(r io.Reader) iter.Seq2[Record, error] {
+	return func(yield func(Record, error) bool) {
+		f, err := s.open(r)
+		if err == nil {
+			err = f.each(func(b *block) bool {
+				for _, at := range b.records {
+					if !yield(Record{at.position, at.line, b.data[at.start:at.end]}, nil) {
+						return false
+					}
+				}
+				return true
+			})
+		}
+		if err != nil {
+			yield(Record{}, err)
+		}
+	}
+}

@@ -1,0 +1,119 @@
+package contracts
+
+import (
+	"fmt"
+
+	"github.com/tieout/tieout/internal/column"
+)
+
+// flaw is why a record or a value does not fit. It becomes words once for each
+// field, so rejects cost no allocation and a reason can hold no data.
+type flaw uint8
+
+const (
+	sound flaw = iota
+
+	badJSON
+	cutJSON
+	trailingJSON
+	notObject
+	tooDeep
+	badEncoding
+	halfSurrogate
+	tooManyCells
+	tooFewCells
+	strayQuote
+	disputedClaim
+
+	missing
+	repeatedKey
+	blockedPath
+	notScalar
+	notList
+	notObjects
+	notBoolean
+
+	notNumber
+	wrongMark
+	unsureMark
+	tooPrecise
+	tooLarge
+
+	notTime
+	offFormat
+	noSuchTime
+	dayOrMonth
+	formatsDisagree
+	subMicrosecond
+	hasClock
+	hasOffset
+	noOffset
+	timeCameTwice
+	timeNeverCame
+)
+
+var flawTexts = [...]string{
+	badJSON:       "is not valid JSON",
+	cutJSON:       "is JSON that is cut short",
+	trailingJSON:  "has more text after its JSON value",
+	notObject:     "is not a JSON object",
+	tooDeep:       fmt.Sprintf("is nested more than %d levels deep", MaxNesting),
+	badEncoding:   "holds bytes that are not valid text; declare the file's encoding",
+	halfSurrogate: `holds half of a \u surrogate pair`,
+	tooManyCells:  "has more cells than there are columns; a value that holds the delimiter needs quotes",
+	tooFewCells:   "has fewer cells than there are columns",
+	strayQuote:    "has text after a closing quote; a quote inside a quoted cell must be doubled",
+	disputedClaim: "repeats a key that match or ignore reads, so it is ambiguous",
+
+	missing:     "is missing; declare optional if it may be",
+	repeatedKey: "appears twice in the record, so it is ambiguous",
+	blockedPath: "cannot be reached, because a key in its from holds no object",
+	notScalar:   "is an object or a list; declare json or list, or reach into it with from",
+	notList:     "is not a list",
+	notObjects:  "holds something other than objects; declare of in place of fields",
+	notBoolean:  "is not true, false, yes, no, 1 or 0; declare null_if for texts that mean no value",
+
+	notNumber:  "is not a number; declare null_if for texts that mean no value",
+	wrongMark:  "has a point or comma out of place; declare the file's decimal_mark",
+	unsureMark: "has a mark that could set off thousands or decimals; declare decimal_mark",
+
+	notTime:         "is not a date or time in a known spelling; declare format, or null_if for texts that mean no value",
+	offFormat:       "does not fit the declared format",
+	noSuchTime:      "is a date or time that does not exist",
+	dayOrMonth:      "could have the day or the month first; declare format",
+	formatsDisagree: "fits several formats that disagree; keep one format",
+	subMicrosecond:  "is finer than a microsecond; declare round",
+	hasClock:        "has a time of day, which a date would lose; declare timestamp",
+	hasOffset:       "has a time zone offset, which its type would lose; declare timestamptz",
+	noOffset:        "has no time zone offset; declare timezone",
+	timeCameTwice:   "came twice in the declared timezone, when the clocks went back; it needs an offset",
+	timeNeverCame:   "never came in the declared timezone, because the clocks went forward",
+}
+
+// cause is a flaw, and the field that has it unless it is the whole record's.
+type cause struct {
+	field *Field
+	flaw  flaw
+}
+
+func (c cause) reason() string {
+	if c.field == nil {
+		return "the record " + flawTexts[c.flaw]
+	}
+	text, t := flawTexts[c.flaw], c.field.Type
+	switch {
+	case c.flaw == tooPrecise && t.Kind == column.Decimal:
+		text = fmt.Sprintf("has more than %d decimal places; declare round or a larger scale", t.Scale)
+	case c.flaw == tooPrecise:
+		text = "is not a whole number; declare round or a decimal"
+	case c.flaw == tooLarge && t.Kind == column.Decimal:
+		text = fmt.Sprintf("is too large for decimal(%d,%d); declare a larger precision", t.Precision, t.Scale)
+	case c.flaw == tooLarge && t.Kind == column.Integer:
+		text = "is too large for integer; declare bigint"
+	case c.flaw == tooLarge && t.Kind == column.Bigint:
+		text = "is too large for bigint; declare decimal(38,0)"
+	case c.flaw == tooLarge:
+		text = "is out of range for double"
+	}
+	return c.field.label + ": " + text
+}

@@ -1,0 +1,150 @@
+package contracts
+
+import (
+	"slices"
+	"strings"
+)
+
+// cell is where a record holds one value. It has no pointers, so that splitting
+// a record costs the garbage collector nothing.
+type cell struct {
+	start, end uint32
+	form       form
+	loose      bool // its key matched only when letter case was ignored
+}
+
+// form is how a value is written.
+type form uint8
+
+const (
+	absent      form = iota
+	null             // or an empty CSV cell
+	repeated         // its key came twice
+	unreachable      // a key on its path holds something other than an object
+	jsonObject
+	jsonArray
+	jsonEscaped // a string that needs unescaping
+	csvEscaped  // a cell with doubled quotes
+	jsonString  // from here on, the cell's bytes are its text
+	jsonNumber
+	jsonBoolean
+	csvText
+)
+
+// place is a key that a contract reads or reaches through. Places form a tree,
+// in which a CSV source's columns are the root's children.
+type place struct {
+	key      string
+	label    string // the dotted path
+	slot     int
+	covered  bool // a field takes the whole of it, or of something around it
+	required bool
+	children []*place
+	all      []*place // at the root: every place, by slot
+}
+
+func newLayout(label string) *place {
+	root := &place{label: label}
+	root.all = []*place{root}
+	return root
+}
+
+// reach returns the place at the end of a path, and adds what is missing.
+func (p *place) reach(path []string) *place {
+	at := p
+	for _, key := range path {
+		next, exact := at.child(key)
+		if !exact {
+			next = &place{key: key, label: dotted(at.label, key), slot: len(p.all), covered: at.covered}
+			at.children, p.all = append(at.children, next), append(p.all, next)
+		}
+		at = next
+	}
+	at.cover()
+	return at
+}
+
+func (p *place) cover() {
+	p.covered = true
+	for _, c := range p.children {
+		c.cover()
+	}
+}
+
+// child finds the place for a key: the exact one, or else the only one that differs by letter case.
+func (p *place) child(key string) (found *place, exact bool) {
+	alike := 0
+	for _, c := range p.children {
+		if c.key == key {
+			return c, true
+		}
+		if strings.EqualFold(c.key, key) {
+			found = c
+			alike++
+		}
+	}
+	if alike > 1 {
+		return nil, false
+	}
+	return found, false
+}
+
+// fill sets the cells of everything beneath p.
+func (p *place) fill(cells []cell, with form) {
+	for _, c := range p.children {
+		cells[c.slot] = cell{form: with}
+		c.fill(cells, with)
+	}
+}
+
+func dotted(outer, inner string) string {
+	if outer == "" {
+		return inner
+	}
+	return outer + "." + inner
+}
+
+// arrange gives every field and selector its cell.
+func (s *Source) arrange() {
+	s.layout = newLayout("")
+	reach := func(path []string) *place {
+		if s.Format.tabular() {
+			path = []string{strings.TrimSpace(strings.Join(path, "."))}
+		}
+		return s.layout.reach(path)
+	}
+	for i := range s.Fields {
+		f := &s.Fields[i]
+		at := reach(f.path())
+		at.required = at.required || !f.Optional
+		f.settle(at, f.Name)
+	}
+	for _, tests := range slices.Concat(s.match, s.ignore) {
+		for i := range tests {
+			tests[i].slot = reach(s.selectorPath(tests[i].key)).slot
+		}
+	}
+}
+
+// selectorPath lets a selector name a field as well as a key of the data.
+func (s *Source) selectorPath(name string) []string {
+	for i := range s.Fields {
+		if s.Fields[i].Name == name {
+			return s.Fields[i].path()
+		}
+	}
+	return strings.Split(name, ".")
+}
+
+func (f *Field) settle(at *place, label string) {
+	f.slot, f.label = at.slot, label
+	if f.element == nil {
+		return
+	}
+	f.layout = newLayout(at.label)
+	f.element.settle(f.layout, label)
+	for i := range f.element.members {
+		member := &f.element.members[i]
+		member.settle(f.layout.reach(member.path()), dotted(label, member.Name))
+	}
+}

@@ -1,0 +1,204 @@
+package contracts
+
+import (
+	"bytes"
+	"math"
+	"strconv"
+	"unicode"
+	"unicode/utf8"
+)
+
+// notation is how numbers are written.
+type notation struct {
+	mark byte // before the fraction
+	// unsure is set for a file split by semicolons that declares no mark. Such
+	// files mostly come from places where 1.250 is more than a thousand.
+	unsure bool
+}
+
+var pointNotation = notation{mark: '.'}
+
+// plainNumber is the fast path for digits with at most a minus and a mark. It
+// returns the value times 10^scale, and leaves all else to [number.parse].
+func plainNumber(text []byte, style notation, scale int) (value int64, ok bool) {
+	negative := len(text) > 0 && text[0] == '-'
+	if negative {
+		text = text[1:]
+	}
+	whole := len(text)
+	for i, c := range text {
+		switch {
+		case isDigit(c):
+			value = value*10 + int64(c-'0')
+		case c == style.mark && whole == len(text):
+			whole = i
+		default:
+			return 0, false
+		}
+	}
+	places := max(0, len(text)-whole-1)
+	if whole == 0 || places > scale || whole+scale >= len(powersOfTen) || style.unsure && places == 3 {
+		return 0, false
+	}
+	if negative {
+		value = -value
+	}
+	return value * powersOfTen[scale-places], true
+}
+
+var powersOfTen = [...]int64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18}
+
+// number is digits times 10^exponent. Parsing into the same one again reuses its memory.
+type number struct {
+	negative bool
+	digits   []byte // without leading zeros, so empty for zero
+	exponent int
+	currency []byte
+}
+
+// parse reads a number as people type it: -$1,250.00, (5.00), 12,50 €, 5.00-, 1e3.
+func (n *number) parse(text []byte, style notation) flaw {
+	*n = number{digits: n.digits[:0]}
+	first := bytes.IndexFunc(text, func(r rune) bool { return r >= '0' && r <= '9' || r == rune(style.mark) })
+	last := bytes.LastIndexFunc(text, func(r rune) bool { return r >= '0' && r <= '9' })
+	if last < 0 {
+		return notNumber
+	}
+	if peek(text, last+1) == style.mark {
+		last++
+	}
+	if !n.parseSigns(text[:first], text[last+1:]) {
+		return notNumber
+	}
+	body := text[first : last+1]
+	if e := bytes.IndexAny(body, "eE"); e >= 0 {
+		if !n.parseExponent(body[e+1:]) {
+			return notNumber
+		}
+		body = body[:e]
+	}
+	return n.parseDigits(body, style)
+}
+
+// parseSigns accepts, around the digits, one currency sign and one way of saying plus or minus.
+func (n *number) parseSigns(before, after []byte) bool {
+	signs, open := 0, false
+	for side, text := range [][]byte{before, after} {
+		for len(text) > 0 {
+			r, size := utf8.DecodeRune(text)
+			switch {
+			case unicode.IsSpace(r):
+			case r == '+' || r == '-' || r == '−' || r == '(' && side == 0:
+				n.negative, open = r != '+', r == '('
+				signs++
+			case r == ')' && side == 1 && open:
+				open = false
+			default:
+				if size = currencySign(text); size == 0 || n.currency != nil {
+					return false
+				}
+				n.currency = text[:size]
+			}
+			text = text[size:]
+		}
+	}
+	return signs <= 1 && !open
+}
+
+// currencySign returns the length of a sign such as € or R$ at the start of text, or 0.
+func currencySign(text []byte) int {
+	letters := 0
+	for letters < 2 && peek(text, letters)-'A' < 26 {
+		letters++
+	}
+	r, size := utf8.DecodeRune(text[letters:])
+	if !unicode.Is(unicode.Sc, r) || r == '¢' || r == '￠' { // cents are another unit
+		return 0
+	}
+	return letters + size
+}
+
+func (n *number) parseExponent(text []byte) bool {
+	sign := peek(text, 0)
+	if sign == '+' || sign == '-' {
+		text = text[1:]
+	}
+	for _, c := range text {
+		// The cap is more than the digits of any record could make up for.
+		n.exponent = min(n.exponent*10+int(c-'0'), 4*MaxRecordBytes)
+	}
+	if sign == '-' {
+		n.exponent = -n.exponent
+	}
+	return len(text) > 0 && skipDigits(text, 0) == len(text)
+}
+
+func (n *number) parseDigits(body []byte, style notation) flaw {
+	whole, fraction, marked := bytes.Cut(body, []byte{style.mark})
+	if len(whole)+len(fraction) == 0 {
+		return notNumber
+	}
+	groups, ok := countGroups(whole)
+	if !ok || skipDigits(fraction, 0) < len(fraction) {
+		if len(bytes.Trim(body, "0123456789., '")) == 0 && bytes.ContainsAny(body, ".,") {
+			return wrongMark
+		}
+		return notNumber
+	}
+	if style.unsure && (groups == 2 && !marked && bytes.IndexByte(whole, ',') >= 0 ||
+		groups == 1 && len(fraction) == 3 && len(whole) <= 3 && peek(whole, 0) > '0') {
+		return unsureMark
+	}
+	for _, c := range body {
+		if isDigit(c) && (c != '0' || len(n.digits) > 0) {
+			n.digits = append(n.digits, c)
+		}
+	}
+	n.exponent -= len(fraction)
+	return sound
+}
+
+// countGroups checks the digits before the mark. They may be grouped by one
+// separator in threes, or in twos before the last three as in India.
+func countGroups(whole []byte) (groups int, ok bool) {
+	lead := skipDigits(whole, 0)
+	if lead == len(whole) {
+		return 1, true
+	}
+	separator, size := utf8.DecodeRune(whole[lead:])
+	if lead == 0 || lead > 3 || whole[0] == '0' || !bytes.ContainsRune([]byte(",. '’\u00a0\u202f"), separator) {
+		return 0, false
+	}
+	width := 0
+	for i, groups := lead, 2; bytes.HasPrefix(whole[i:], whole[lead:lead+size]); groups++ {
+		end := skipDigits(whole, i+size)
+		digits := end - i - size
+		if end == len(whole) {
+			return groups, digits == 3
+		}
+		if width == 0 {
+			width = digits
+		}
+		if digits != width || width != 3 && (width != 2 || lead > 2 || separator != ',') {
+			break
+		}
+		i = end
+	}
+	return 0, false
+}
+
+// float returns the nearest double, and uses n up.
+func (n *number) float() (float64, flaw) {
+	f := 0.0
+	if len(n.digits) > 0 {
+		n.digits = strconv.AppendInt(append(n.digits, 'e'), int64(n.exponent), 10)
+		var err error
+		if f, err = strconv.ParseFloat(string(n.digits), 64); err != nil || f == 0 {
+			return 0, tooLarge
+		}
+	}
+	if n.negative {
+		f = math.Copysign(f, -1)
+	}
+	return f, sound
+}

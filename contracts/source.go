@@ -1,0 +1,202 @@
+package contracts
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+	_ "time/tzdata" // so that timezone works on machines without a zone database
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/tieout/tieout/internal/column"
+	"github.com/tieout/tieout/internal/problem"
+	"github.com/tieout/tieout/internal/yamlfile"
+)
+
+// Source is the contract for what arrives. Only [ParseSource] makes one that can read files.
+type Source struct {
+	Name, Path         string
+	Owner, Description string
+	Files              []string
+	Format             Format
+	Fields             []Field
+	Redelivery         Redelivery
+	Snapshot           bool
+	MinRecords         int64
+	RefuseUnknown      bool
+	// Keys says where each key that the file has stands.
+	Keys map[string]problem.Position
+
+	encoding      encoding.Encoding // nil for UTF-8
+	delimiter     byte              // 0 unless declared
+	header        bool
+	decimalMark   byte           // 0 unless declared
+	zone          *time.Location // nil unless declared
+	match, ignore selector
+	ignoreUnknown bool
+	layout        *place
+}
+
+// Format is the syntax of a source's files.
+type Format string
+
+// The formats. JSON is read as JSONL is, and TSV is CSV split by tabs.
+const (
+	JSONL Format = "jsonl"
+	JSON  Format = "json"
+	CSV   Format = "csv"
+	TSV   Format = "tsv"
+)
+
+func (f Format) tabular() bool { return f == CSV || f == TSV }
+
+// Redelivery says what other content at a path already landed means. Empty refuses it.
+type Redelivery string
+
+// The declared kinds of redelivery.
+const (
+	Add     Redelivery = "add"
+	Replace Redelivery = "replace"
+)
+
+// ParseSource reads a source contract. The source holds whatever could be read,
+// so that checking can go on, but may read files only when there are no problems.
+func ParseSource(path string, text []byte) (*Source, problem.List) {
+	s := &Source{Name: strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), Path: path, header: true}
+	problems := yamlfile.Read(path, 1, text, s.Shape())
+	if s.Snapshot && !s.declares("min_records") {
+		s.MinRecords = 1
+	}
+	if s.Format == TSV && s.delimiter == 0 {
+		s.delimiter = '\t'
+	}
+	s.check(&problems)
+	s.arrange()
+	return s, problems
+}
+
+// Shape declares the keys of a source contract, bound to s.
+func (s *Source) Shape() yamlfile.Shape {
+	key := yamlfile.Optional
+	var unknown string
+	return yamlfile.Object(
+		key("owner", "who answers for the source", yamlfile.Text(&s.Owner)),
+		key("description", "what the files hold", yamlfile.Text(&s.Description)),
+		yamlfile.Required("format", "jsonl or csv", yamlfile.Enum(&s.Format, JSONL, CSV, JSON, TSV)),
+		key("files", "the globs to land when no file is named", yamlfile.List(&s.Files, yamlfile.Text)),
+		yamlfile.Required("fields", "each field's name and type, as in `amount: decimal(18,2)`", fields(&s.Fields)),
+		key("encoding", "the encoding of files with no byte order mark", yamlfile.Scalar(s.parseEncoding)),
+		key("delimiter", "the character between CSV cells", yamlfile.Scalar(s.parseDelimiter)),
+		key("header", "false when CSV columns go by position", yamlfile.Bool(&s.header)),
+		key("decimal_mark", "the point or comma before a number's fraction", yamlfile.Scalar(s.parseDecimalMark)),
+		key("timezone", "the zone of times that have no offset", yamlfile.Scalar(s.parseZone)),
+		key("redelivery", "what other content at a path already landed means", yamlfile.Enum(&s.Redelivery, Add, Replace)),
+		key("snapshot", "true when each file is the whole table", yamlfile.Bool(&s.Snapshot)),
+		key("min_records", "the fewest records that a batch may have", yamlfile.Int(&s.MinRecords, 0)),
+		key("match", "the records that this source takes", s.match.shape()),
+		key("ignore", "the records that are left out on purpose", s.ignore.shape()),
+		key("unknown_fields", "what a key or column that no field reads does", yamlfile.Enum(&unknown, "report", "refuse", "ignore").Then(func() error {
+			s.RefuseUnknown, s.ignoreUnknown = unknown == "refuse", unknown == "ignore"
+			return nil
+		})),
+	).KeysAt(&s.Keys)
+}
+
+func (s *Source) declares(key string) bool {
+	_, ok := s.Keys[key]
+	return ok
+}
+
+func (s *Source) parseEncoding(name string, _ problem.Position) error {
+	found, err := htmlindex.Get(name)
+	if err != nil || found == encoding.Replacement {
+		return fmt.Errorf("unknown encoding %q; write a name such as utf-8, utf-16le, windows-1252, latin1 or shift_jis", name)
+	}
+	if found != unicode.UTF8 {
+		s.encoding = found
+	}
+	return nil
+}
+
+func (s *Source) parseDelimiter(text string, _ problem.Position) error {
+	if text == "tab" || text == `\t` {
+		text = "\t"
+	}
+	if len(text) != 1 || strings.ContainsAny(text, "\"\r\n\x00") {
+		return fmt.Errorf(`write one ASCII character in quotes, such as ";" or "\t", not %q`, text)
+	}
+	s.delimiter = text[0]
+	return nil
+}
+
+func (s *Source) parseDecimalMark(text string, _ problem.Position) error {
+	if text != "." && text != "," {
+		return errors.New(`write "." or ","`)
+	}
+	s.decimalMark = text[0]
+	return nil
+}
+
+func (s *Source) parseZone(name string, _ problem.Position) error {
+	zone, err := time.LoadLocation(name)
+	if err != nil || name == "" || strings.HasPrefix(strings.ToLower(name), "local") {
+		return fmt.Errorf("unknown zone %q; write a name such as Europe/Berlin or UTC", name)
+	}
+	s.zone = zone
+	return nil
+}
+
+func (s *Source) check(problems *problem.List) {
+	for _, key := range []string{"delimiter", "header"} {
+		if s.declares(key) && (s.Format == JSONL || s.Format == JSON) {
+			problems.Add(s.Keys[key], key+": applies only to format: csv; remove it")
+		}
+	}
+	var names []string
+	for _, f := range s.Fields {
+		names = append(names, f.Name)
+		for _, own := range provenance {
+			if strings.EqualFold(f.Name, own.Name) {
+				problems.Add(f.At, fmt.Sprintf("%s: tieout adds a column of this name; call the field something else and add `from: %[1]s`", f.Name))
+			}
+		}
+		if !s.header && f.from != nil {
+			problems.Add(f.At, f.Name+": with header: false, columns go by position; remove from")
+		}
+	}
+	if !s.header {
+		s.match.checkNames(names, problems)
+		s.ignore.checkNames(names, problems)
+	}
+}
+
+// provenance is the columns that follow a source's fields.
+var provenance = []column.Def{
+	{Name: "_row", Type: column.Type{Kind: column.Bigint}},
+	{Name: "_file", Type: column.Type{Kind: column.Text}},
+	{Name: "_batch", Type: column.Type{Kind: column.Bigint}},
+	{Name: "_line", Type: column.Type{Kind: column.Bigint}},
+}
+
+// Columns returns the fields in order, then _row, _file, _batch and _line.
+func (s *Source) Columns() []column.Def {
+	return append(defs(s.Fields), provenance...)
+}
+
+// Fingerprint changes when the same bytes could give other rows, rejects or totals.
+func (s *Source) Fingerprint() string {
+	text := fmt.Appendln(nil, s.Format.tabular(), s.encoding, s.delimiter, s.header, s.decimalMark, s.ignoreUnknown)
+	if s.zone != nil {
+		text = fmt.Appendln(text, s.zone)
+	}
+	text = s.ignore.describe(s.match.describe(text))
+	for i := range s.Fields {
+		text = s.Fields[i].describe(text)
+	}
+	return fmt.Sprintf("%x", sha256.Sum256(text))
+}

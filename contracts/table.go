@@ -1,0 +1,241 @@
+package contracts
+
+import (
+	"bytes"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/tieout/tieout/internal/column"
+	"github.com/tieout/tieout/internal/problem"
+)
+
+// table is the shape of one CSV file.
+type table struct {
+	dialect
+	header []byte   // as written; nil when columns go by position
+	names  []string // of the columns
+}
+
+// isRecord leaves out blank rows, and the header where files that were joined repeat it.
+func (t *table) isRecord(row []byte) bool {
+	repeats := len(t.names) > 1 && bytes.Equal(bytes.TrimPrefix(row, byteOrderMark), t.header)
+	return !repeats && !t.isBlank(row)
+}
+
+// row is a stretch of a file's head that would be one row under some delimiter.
+type row struct {
+	table
+	line       int
+	start, end int
+}
+
+// rows tries each line of head under each delimiter. A title may hold a stray
+// quote, so every line is tried, even one that an earlier line seems to quote.
+func rows(head []byte, newline byte, delimiters string) iter.Seq[[]row] {
+	return func(yield func([]row) bool) {
+		for start, line := 0, 1; start < len(head) && line <= headLines; line++ {
+			lineEnd := indexFrom(head, start, newline)
+			var readings []row
+			for _, delimiter := range []byte(delimiters) {
+				d := dialect{delimiter, newline}
+				end, _, open := d.recordEnd(head, start, lineEnd)
+				text := bytes.TrimRight(head[start:end], "\r")
+				if open < 0 && end < headBytes && !d.isBlank(text) {
+					readings = append(readings, row{table{d, text, d.texts(text)}, line, start, end})
+				}
+			}
+			if len(readings) > 0 && !yield(readings) {
+				return
+			}
+			start = lineEnd + 1
+		}
+	}
+}
+
+// delimiters lists the candidates, with the one that wins a tie first.
+func (s *Source) delimiters() string {
+	switch {
+	case s.delimiter != 0:
+		return string(s.delimiter)
+	case s.decimalMark == ',':
+		return ";,\t|"
+	}
+	return ",;\t|"
+}
+
+// findTable returns a file's shape, and the offset in head at which its records start.
+func (s *Source) findTable(head []byte, newline byte) (*table, int, error) {
+	if !s.header {
+		t, err := s.positionalTable(head, newline)
+		return t, 0, err
+	}
+	var nearest row
+	most := -1
+	for readings := range rows(head, newline, s.delimiters()) {
+		var header *row
+		best := 0
+		for i, r := range readings {
+			found, lacking := s.named(r.names)
+			if found > most {
+				nearest, most = r, found
+			}
+			if found > 0 && lacking == nil && (found > best || found == best && len(r.names) > len(header.names)) {
+				header, best = &readings[i], found
+			}
+		}
+		if header != nil {
+			header.header = bytes.Clone(header.header)
+			return &header.table, header.end, s.checkHeader(header, head)
+		}
+	}
+	if d := (dialect{s.delimiters()[0], newline}); len(head) < headBytes && d.isBlank(head) {
+		return &table{dialect: d}, len(head), nil
+	}
+	return nil, 0, s.noHeader(nearest, most)
+}
+
+// named counts the contract's columns among names, and lists the required ones that are not there.
+func (s *Source) named(names []string) (found int, lacking []string) {
+	present := make([]bool, len(s.layout.all))
+	for _, name := range names {
+		if at, _ := s.layout.child(name); at != nil {
+			present[at.slot] = true
+		}
+	}
+	for _, at := range s.layout.children {
+		if present[at.slot] {
+			found++
+		} else if at.required {
+			lacking = append(lacking, at.key)
+		}
+	}
+	return found, lacking
+}
+
+func (s *Source) noHeader(nearest row, found int) error {
+	_, lacking := s.named(nearest.names)
+	switch {
+	case !utf8.Valid(nearest.header):
+		return refuse("line %d: no header was found, and this line is not UTF-8; declare the file's encoding", nearest.line)
+	case found > 0:
+		unused := slices.DeleteFunc(slices.Clone(nearest.names), func(name string) bool {
+			at, _ := s.layout.child(name)
+			return at != nil || name == ""
+		})
+		hint := ""
+		if len(unused) > 0 {
+			hint = fmt.Sprintf(" (%s)", problem.Suggest(lacking[0], unused))
+		}
+		return refuse("line %d: the header lacks %s%s; name the column with from, or declare the field optional",
+			nearest.line, strings.Join(lacking, ", "), hint)
+	}
+	return refuse("no header was found: none of the first %d lines names a column such as %s; check the fields' names, or declare delimiter or `header: false`",
+		headLines, s.layout.children[0].key)
+}
+
+func (s *Source) checkHeader(header *row, head []byte) error {
+	if len(header.names) > MaxColumns {
+		return refuse("line %d: the header has %d columns, over the limit of %d; split the file", header.line, len(header.names), MaxColumns)
+	}
+	split, _, twice := header.bind(s)
+	if twice != "" {
+		return refuse("line %d: the header names %s twice, so it is ambiguous; rename one of the columns", header.line, twice)
+	}
+	for above := range rows(head[:header.start], header.newline, string(header.delimiter)) {
+		if s.passes(&header.table, split, above[0].header) {
+			return refuse("line %d: this reads as a record but stands above the header on line %d; move the header to the top, or remove the line",
+				above[0].line, header.line)
+		}
+	}
+	return nil
+}
+
+// passes reports whether a row would be typed.
+func (s *Source) passes(t *table, split *csvSplitter, record []byte) bool {
+	cells, fl := split.split(record)
+	trial := newTypist(s)
+	trial.notation = s.notation(t)
+	for i := 0; fl == sound && i < len(s.Fields); i++ {
+		f := &s.Fields[i]
+		v := column.NewVector(&f.Type)
+		fl = trial.put(f, record, cells[f.slot], &v)
+	}
+	return fl == sound
+}
+
+func (s *Source) notation(t *table) notation {
+	if s.decimalMark != 0 {
+		return notation{mark: s.decimalMark}
+	}
+	return notation{mark: '.', unsure: t != nil && t.delimiter == ';'}
+}
+
+// positionalTable takes the delimiter from the first row that has a cell for each field.
+func (s *Source) positionalTable(head []byte, newline byte) (*table, error) {
+	t := &table{dialect: dialect{s.delimiters()[0], newline}}
+	for _, f := range s.Fields {
+		t.names = append(t.names, strings.TrimSpace(f.Name))
+	}
+	for readings := range rows(head, newline, s.delimiters()) {
+		fit := slices.DeleteFunc(readings, func(r row) bool { return len(r.names) != len(t.names) })
+		if len(fit) > 1 && len(t.names) > 1 {
+			return nil, refuse("line %d: cells could be split by %q or by %q; declare delimiter", fit[0].line, fit[0].delimiter, fit[1].delimiter)
+		}
+		if len(fit) > 0 {
+			if len(t.names) > 1 {
+				t.dialect = fit[0].dialect
+			}
+			break
+		}
+	}
+	return t, nil
+}
+
+// bind matches the columns to a contract. An exact name beats one that differs by
+// letter case; twice is a name for which that settles nothing.
+func (t *table) bind(s *Source) (split *csvSplitter, unread []string, twice string) {
+	split = &csvSplitter{t.dialect, make([]int, len(t.names)), make([]cell, len(s.layout.all))}
+	for i, name := range t.names {
+		at, exact := s.layout.child(name)
+		switch {
+		case name == "":
+		case at == nil || !exact && slices.Contains(t.names, at.key):
+			unread = append(unread, name)
+		case slices.Contains(split.slots[:i], at.slot):
+			twice = at.key
+		default:
+			split.slots[i] = at.slot
+		}
+	}
+	return split, unread, twice
+}
+
+// reorders reports whether a row is a second header with other columns, under which later rows would be misread.
+func (t *table) reorders(s *Source, record []byte) bool {
+	if t.header == nil {
+		return false
+	}
+	record = bytes.TrimPrefix(record, byteOrderMark)
+	// Rejects can be many, so first look for one name the cheap way.
+	wanted, hasName := s.layout.children, false
+	if i := slices.IndexFunc(wanted, func(at *place) bool { return at.required }); i >= 0 {
+		wanted = wanted[i : i+1]
+	}
+	for text := range bytes.SplitSeq(record, []byte{t.delimiter}) {
+		text = bytes.Trim(text, `" `)
+		if hasName = slices.ContainsFunc(wanted, func(at *place) bool {
+			return len(at.key) == len(text) && strings.EqualFold(at.key, string(text))
+		}); hasName {
+			break
+		}
+	}
+	if !hasName {
+		return false
+	}
+	names := t.texts(record)
+	found, lacking := s.named(names)
+	return found > 1 && lacking == nil && !slices.EqualFunc(names, t.names, strings.EqualFold)
+}

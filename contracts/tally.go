@@ -1,0 +1,97 @@
+package contracts
+
+import (
+	"bytes"
+	"encoding/binary"
+	"slices"
+	"strings"
+)
+
+// tally is what one cursor has met in one input. A cursor meets lines in rising order.
+type tally struct {
+	typed     int64
+	positions sum
+	sums      []sum // by field
+	rejects   map[cause]*rejectGroup
+	ignored   int64
+	unclaimed lineCount
+	newFields []string
+	signs     map[sign]int64 // the first line with each
+}
+
+// lineCount counts records and keeps the lines of the first few.
+type lineCount struct {
+	count int64
+	first []int64
+}
+
+func (l *lineCount) add(line int64) {
+	if l.count++; len(l.first) < shownLines {
+		l.first = append(l.first, line)
+	}
+}
+
+func (l *lineCount) merge(o lineCount) {
+	l.count += o.count
+	l.first = append(l.first, o.first...)
+	slices.Sort(l.first)
+	l.first = l.first[:min(len(l.first), shownLines)]
+}
+
+// rejectGroup is the rejects that have one cause.
+type rejectGroup struct {
+	lineCount
+	malformed  int64   // records of which no amount could be read
+	sums       []sum   // by field
+	unreadable []int64 // by field
+	// steps holds, for each reject, how far its position and line are from the
+	// last one's, as varints: about two bytes a reject.
+	steps []byte
+	last  span
+}
+
+func newTally(s *Source) *tally {
+	return &tally{sums: make([]sum, len(s.Fields)), rejects: map[cause]*rejectGroup{}, signs: map[sign]int64{}}
+}
+
+func newRejectGroup(fields int) *rejectGroup {
+	return &rejectGroup{sums: make([]sum, fields), unreadable: make([]int64, fields)}
+}
+
+func (t *tally) reject(why cause, at *span) *rejectGroup {
+	g := t.rejects[why]
+	if g == nil {
+		g = newRejectGroup(len(t.sums))
+		t.rejects[why] = g
+	}
+	g.add(at.line)
+	g.steps = binary.AppendUvarint(g.steps, uint64(at.position-g.last.position))
+	g.steps = binary.AppendUvarint(g.steps, uint64(at.line-g.last.line))
+	g.last = *at
+	return g
+}
+
+func (t *tally) noteKeys(keys []*key) {
+	for _, k := range keys {
+		k.noted = t
+		t.noteField(k.label)
+	}
+}
+
+// noteField keeps the names that sort first, so that the cap does not depend on who met which.
+func (t *tally) noteField(name string) {
+	name = strings.ToValidUTF8(name[:min(len(name), maxNewFieldName)], "?")
+	if i, known := slices.BinarySearch(t.newFields, name); !known && i < maxNewFields {
+		t.newFields = slices.Insert(t.newFields[:min(len(t.newFields), maxNewFields-1)], i, name)
+	}
+}
+
+func (t *tally) noteSigns(signs []sign, line int64) {
+	for _, s := range signs {
+		if t.signs[s] == 0 {
+			t.signs[s] = line
+		}
+	}
+}
+
+func (s sign) String() string { return string(bytes.TrimRight(s.text[:], "\x00")) }

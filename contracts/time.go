@@ -1,0 +1,237 @@
+package contracts
+
+import (
+	"bytes"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/tieout/tieout/internal/column"
+)
+
+const (
+	secondsPerDay   = 86400
+	microsPerSecond = 1_000_000
+	// Years 1 to 9999, as Unix microseconds.
+	firstMicro, lastMicro = -62135596800 * microsPerSecond, 253402300800*microsPerSecond - 1
+)
+
+// moment is a date and time as written.
+type moment struct {
+	year, month, day     int
+	hour, minute, second int
+	fraction             []byte
+	zoned                bool
+	offset               int // seconds east of UTC
+}
+
+// spellings are tried when a field has no format; a time of day may follow each.
+// Both orders of day and month are here, so that a date with two readings is noticed.
+var spellings = []string{
+	"%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y%m%d",
+	"%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%m.%d.%Y", "%d-%m-%Y", "%m-%d-%Y",
+	"%d %b %Y", "%d-%b-%Y", "%b %d, %Y", "%b %d %Y", "%a, %d %b %Y",
+}
+
+// readTime returns the one value that a text has under all the field's formats.
+func (t *typist) readTime(f *Field, text []byte) (int64, flaw) {
+	formats, unread, disagree := f.formats, offFormat, formatsDisagree
+	if len(formats) == 0 {
+		var iso timeText
+		if iso.readISO(text) {
+			return t.timeValue(f, &iso.moment)
+		}
+		formats, unread, disagree = spellings, notTime, dayOrMonth
+	}
+	var value int64
+	found, result := false, unread
+	for _, format := range formats {
+		v, fl := t.timeUnder(f, format, text)
+		switch {
+		case fl == offFormat:
+		case fl == noSuchTime:
+			if !found {
+				result = fl
+			}
+		case found && (v != value || fl != result):
+			return 0, disagree
+		default:
+			value, result, found = v, fl, true
+		}
+	}
+	return value, result
+}
+
+func (t *typist) timeUnder(f *Field, format string, text []byte) (int64, flaw) {
+	if strings.HasPrefix(format, "unix_") {
+		if scale, counted := unixScales[format]; counted {
+			return t.unixTime(f, text, scale)
+		}
+	}
+	read := timeText{rest: text, moment: moment{day: 1}}
+	read.follow(format)
+	if len(f.formats) == 0 {
+		read.readClock()
+	}
+	if read.failed || len(read.rest) > 0 {
+		return 0, offFormat
+	}
+	return t.timeValue(f, &read.moment)
+}
+
+func (t *typist) unixTime(f *Field, text []byte, scale int) (int64, flaw) {
+	micros, ok := plainNumber(text, pointNotation, scale)
+	if !ok {
+		if skipNumber(text, 0) != len(text) || t.number.parse(text, pointNotation) != sound {
+			return 0, offFormat
+		}
+		wide, fl := t.number.scaled(scale, f.round, f.bounds)
+		switch fl {
+		case tooPrecise:
+			return 0, subMicrosecond
+		case tooLarge:
+			return 0, noSuchTime
+		}
+		micros = int64(wide.Lo)
+	}
+	if micros < firstMicro || micros > lastMicro {
+		return 0, noSuchTime
+	}
+	return micros, sound
+}
+
+// readISO is the fast path for 2025-03-01, with or without T00:30:00 and more. These have one reading.
+func (t *timeText) readISO(b []byte) bool {
+	if len(b) < 10 || b[4] != '-' || b[7] != '-' {
+		return false
+	}
+	century, year := twoDigits(b[0], b[1]), twoDigits(b[2], b[3])
+	t.year, t.month, t.day = century*100+year, twoDigits(b[5], b[6]), twoDigits(b[8], b[9])
+	if len(b) > 10 {
+		if len(b) < 19 || b[10] != 'T' && b[10] != ' ' || b[13] != ':' || b[16] != ':' {
+			return false
+		}
+		t.hour, t.minute, t.second = twoDigits(b[11], b[12]), twoDigits(b[14], b[15]), twoDigits(b[17], b[18])
+		if t.rest = b[19:]; t.skip('.') {
+			t.readFraction()
+		}
+		if t.zoned = t.skip('Z'); !t.zoned && len(t.rest) > 0 {
+			t.readOffset()
+		}
+	}
+	return century|year|t.month|t.day|t.hour|t.minute|t.second >= 0 && !t.failed && len(t.rest) == 0
+}
+
+// twoDigits returns -1 for anything else.
+func twoDigits(tens, units byte) int {
+	if !isDigit(tens) || !isDigit(units) {
+		return -1
+	}
+	return int(tens-'0')*10 + int(units-'0')
+}
+
+func (t *typist) timeValue(f *Field, m *moment) (int64, flaw) {
+	days, exists := m.days()
+	if !exists || m.hour > 23 || m.minute > 59 || m.second > 59 {
+		return 0, noSuchTime
+	}
+	micros, fl := int64(0), sound
+	if len(m.fraction) > 0 {
+		micros, fl = m.micros(f.round)
+	}
+	clock := int64(m.hour*3600 + m.minute*60 + m.second)
+	seconds := days*secondsPerDay + clock
+	switch kind := f.Type.Kind; {
+	case kind != column.Timestamptz && m.zoned:
+		return 0, hasOffset
+	case kind == column.Date && (clock != 0 || micros != 0 || fl != sound):
+		return 0, hasClock
+	case kind == column.Date:
+		return days, sound
+	case fl != sound:
+		return 0, fl
+	case m.zoned:
+		seconds -= int64(m.offset)
+	case kind == column.Timestamptz:
+		seconds, fl = t.zone.instant(seconds)
+	}
+	return seconds*microsPerSecond + micros, fl
+}
+
+var daysBefore = [...]int{0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365}
+
+// days counts from 1970-01-01.
+func (m *moment) days() (days int64, exists bool) {
+	if m.year < 1 || m.month < 1 || m.month > 12 || m.day < 1 {
+		return 0, false
+	}
+	before, next := daysBefore[m.month-1], daysBefore[m.month]
+	if m.year%4 == 0 && (m.year%100 != 0 || m.year%400 == 0) {
+		if m.month > 2 {
+			before++
+		}
+		if m.month >= 2 {
+			next++
+		}
+	}
+	const daysTo1970 = 719162
+	y := uint32(m.year - 1)
+	return int64(y*365+y/4-y/100+y/400) + int64(before+m.day-1) - daysTo1970, before+m.day <= next
+}
+
+func (m *moment) micros(round rounding) (micros int64, fl flaw) {
+	for i := range 6 {
+		micros = micros*10 + int64(max(peek(m.fraction, i), '0')-'0')
+	}
+	if len(m.fraction) <= 6 {
+		return micros, sound
+	}
+	switch dropped := bytes.TrimRight(m.fraction[6:], "0"); {
+	case len(dropped) == 0:
+	case round == "":
+		return 0, subMicrosecond
+	case round.up(micros%2 == 1, dropped):
+		micros++
+	}
+	return micros, sound
+}
+
+// zone turns wall clock times into instants. It remembers a stretch in which the clocks did not change.
+type zone struct {
+	location         *time.Location
+	from, to, offset int64
+}
+
+func (z *zone) instant(wall int64) (int64, flaw) {
+	if z.location == nil {
+		return 0, noOffset
+	}
+	if z.from < wall && wall < z.to {
+		return wall - z.offset, sound
+	}
+	before, after := z.offsetAt(wall-secondsPerDay), z.offsetAt(wall+secondsPerDay)
+	early, late := z.offsetAt(wall-before) == before, z.offsetAt(wall-after) == after
+	switch {
+	case early && late && before != after:
+		return 0, timeCameTwice
+	case early:
+		z.remember(wall-before, before)
+		return wall - before, sound
+	case late:
+		return wall - after, sound
+	}
+	return 0, timeNeverCame
+}
+
+func (z *zone) offsetAt(instant int64) int64 {
+	_, offset := time.Unix(instant, 0).In(z.location).Zone()
+	return int64(offset)
+}
+
+func (z *zone) remember(instant, offset int64) {
+	start, end := time.Unix(instant, 0).In(z.location).ZoneBounds()
+	z.from, z.to, z.offset = start.Unix()+2*secondsPerDay, end.Unix()-2*secondsPerDay, offset
+	if end.IsZero() {
+		z.to = math.MaxInt64
+	}
+}
