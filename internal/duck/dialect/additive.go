@@ -32,7 +32,7 @@ func groupsByAll(selection *node) bool {
 func selectsBareColumn(selection *node) bool {
 	outputs := selection.list("select_list")
 	for i, output := range outputs {
-		if isStar(output) || isColumn(output) && !mentionsAlias(output, outputs[:i]) {
+		if isStar(output) && output.get("replace_list").at(0) == nil || isColumn(output) && !followsFrom(output, nil, outputs[:i]) {
 			return true
 		}
 	}
@@ -87,7 +87,7 @@ func merges(selection *node, levels []level) []engine.Merge {
 		return nil
 	}
 	for g := range groups {
-		i := groupedOutput(groups, g, outputs)
+		i := groupedOutput(groups, g, outputs, levels)
 		if i < 0 || result[i] != "" && result[i] != engine.Group {
 			return nil
 		}
@@ -102,7 +102,7 @@ func merges(selection *node, levels []level) []engine.Merge {
 func isGroupingCall(n *node) bool { return n.str("type") == "GROUPING_FUNCTION" }
 
 // groupedOutput finds the output that is certain to be groups[g], or gives -1.
-func groupedOutput(groups []*node, g int, outputs []*node) int {
+func groupedOutput(groups []*node, g int, outputs []*node, levels []level) int {
 	i, certain := likelyOutput(groups[g], outputs)
 	if i < 0 || certain {
 		return i
@@ -120,7 +120,7 @@ func groupedOutput(groups []*node, g int, outputs []*node) int {
 	if path := outputs[i].names("column_names"); last(path) != name || slices.Index(path, name) < len(path)-1 {
 		given = append(given, groups[g])
 	}
-	if followsFrom(outputs[i], given, outputs[:i]) {
+	if levels[i].callsMacro || followsFrom(outputs[i], given, outputs[:i]) {
 		return -1
 	}
 	return i
@@ -152,7 +152,7 @@ func followsFrom(n *node, given, earlier []*node) bool {
 	case slices.ContainsFunc(given, func(g *node) bool { return resembles(n, g) }):
 		return true
 	case isColumn(n):
-		return mentionsAlias(n, earlier)
+		return mentionsAlias(n, earlier) || userWords[last(n.names("column_names"))]
 	case n.str("class") == "LAMBDA" || n.str("class") == "SUBQUERY":
 		// Their names need not be columns of the table, but for the left of a JSON arrow.
 		return n.str("syntax_type") != "SINGLE_ARROW" || n.str("expr", "class") != "CONSTANT" ||
@@ -169,14 +169,15 @@ func resembles(n, g *node) bool {
 	if n.str("class") == "" || n.str("class") != g.str("class") || functionName(n) != functionName(g) {
 		return false
 	}
-	return slices.Equal(literals(n), literals(g))
+	return slices.Equal(leaves(n), leaves(g))
 }
 
-func literals(expression *node) []string {
+// leaves gives the literals and column names in an expression.
+func leaves(expression *node) []string {
 	var all []string
 	expression.each(func(n *node) {
-		if n.key == "literal" {
-			all = append(all, n.str("text"))
+		if n.get("literal") != nil || isColumn(n) {
+			all = append(all, n.str("literal", "text")+last(n.names("column_names")))
 		}
 	})
 	return all

@@ -2,7 +2,6 @@ package dialect
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/tieout/tieout/internal/engine"
 )
@@ -80,22 +79,4 @@ func (d *definition) readParameters(list tokens) {
 
 func (d *definition) add(ts tokens, query bool) {
 	d.parts = append(d.parts, part{ts[0].start, ts[len(ts)-1].end(), query})
-}
-
-// unquote gives an identifier as DuckDB compares it.
-func unquote(written string) string {
-	for _, quote := range []string{`"`, `'`} {
-		if len(written) > 1 && strings.HasPrefix(written, quote) {
-			return fold(strings.ReplaceAll(written[1:len(written)-1], quote+quote, quote))
-		}
-	}
-	return fold(written)
-}
-
-func (ts tokens) shifted(by int) tokens {
-	moved := slices.Clone(ts)
-	for i := range moved {
-		moved[i].start += by
-	}
-	return moved
 }

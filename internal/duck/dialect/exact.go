@@ -3,7 +3,6 @@ package dialect
 import (
 	"cmp"
 	"fmt"
-	"math/big"
 	"slices"
 	"strings"
 )
@@ -124,41 +123,56 @@ var (
 	timeMakers = setOf(`
 		* / make_time make_timestamp make_timestamptz to_centuries to_days to_decades to_hours to_microseconds
 		to_millennia to_milliseconds to_minutes to_months to_quarters to_seconds to_timestamp to_weeks to_years`)
+	// signTests take a decimal as a float, which cannot change their answer.
+	signTests = setOf(`isfinite isinf isnan sign signbit`)
 	// interpolating aggregates give a decimal that they have cut to the scale of their input.
 	interpolating = setOf(`approx_quantile decimal_average mad median quantile_cont`)
 )
 
 func (t *tracer) call(e *node, input []value) value {
 	name, result, args := plannedName(e), typeOf(e), operands(e)
-	if timeMakers[name] && !result.isFloat() && !result.isExact() {
+	if signTests[name] || timeMakers[name] && !result.isNumber() {
 		for i := range args {
-			for isCast(args[i]) && typeOf(args[i].get("children").at(0)).isNumber() || plannedName(args[i]) == "trunc" {
-				args[i] = args[i].get("children").at(0)
-			}
+			args[i] = beforeFloat(args[i])
 		}
 	}
 	values := t.values(args, input)
 	v := blend(values...)
-	v.constant = v.constant && len(args) > 0 && e.str("expression_class") != "BOUND_AGGREGATE" && e.str("expression_class") != "BOUND_WINDOW"
+	class := e.str("expression_class")
+	v.constant = v.constant && len(args) > 0 && class != "BOUND_AGGREGATE" && class != "BOUND_WINDOW"
 
-	takesFloat := slices.ContainsFunc(args, func(arg *node) bool { return typeOf(arg).holds(sqlType.isFloat) })
-	takesExact := slices.ContainsFunc(e.list("children"), func(arg *node) bool { return typeOf(arg).holds(sqlType.isExact) })
+	takes := func(kind func(sqlType) bool) bool {
+		return slices.ContainsFunc(args, func(arg *node) bool { return typeOf(arg).holds(kind) })
+	}
 	v.printed = result.holds(sqlType.isText) &&
-		(v.printed || slices.ContainsFunc(e.list("children"), func(arg *node) bool { return typeOf(arg).isFloat() }))
+		(v.printed || class == "BOUND_FUNCTION" && slices.ContainsFunc(args, func(arg *node) bool { return typeOf(arg).isFloat() }))
 	name = cmp.Or(plannedName(e.get("function_data", "bind_data", "aggr_expr")), name)
 
 	switch {
-	case name == divideFunction && slices.ContainsFunc(args, func(arg *node) bool { return !typeOf(arg).isExact() && typeOf(arg).id() != "NULL" }):
+	case name == divideFunction && takes(func(t sqlType) bool { return !t.isExact() && t.id() != "NULL" }):
 		return t.spoil(v, t.here("div_exact takes integers and decimals, not floats or text; give it the exact numbers themselves"))
 	case name == divideFunction:
 		t.checkScale(args[2])
 	case interpolating[name] && result.holds(sqlType.isDecimal):
 		return t.spoil(v, t.here("%s() silently cuts its result to the scale of its input; use quantile_disc, "+
 			"or div_exact(sum(x), count(x), scale) for a mean", name))
-	case v.leak == nil && !v.constant && result.holds(sqlType.isFloat) && takesExact && !takesFloat:
+	case v.leak == nil && !v.constant && result.holds(sqlType.isFloat) && !takes(sqlType.isFloat) &&
+		typeOf(e.get("children").at(0)).holds(sqlType.isExact):
 		v.leak = &leak{doubt: t.here("%s", floatAdvice(name))}
 	}
 	return v
+}
+
+// beforeFloat looks through a number's passage to a float and, as in an interval, back to a whole number.
+func beforeFloat(e *node) *node {
+	inner := e.get("children").at(0)
+	switch {
+	case isCast(e) && typeOf(e).isFloat() && typeOf(inner).isNumber():
+		return inner
+	case isCast(e) && plannedName(inner) == "trunc" && typeOf(inner).isFloat():
+		return beforeFloat(inner.get("children").at(0))
+	}
+	return e
 }
 
 // checkScale judges a scale that is written as a plain number. Any other is judged when the query runs.
@@ -172,57 +186,4 @@ func (t *tracer) checkScale(scale *node) {
 func (t *tracer) spoil(v value, otherwise doubt) value {
 	t.report(cmp.Or(v.leak, &leak{doubt: otherwise}), "")
 	return value{}
-}
-
-func (t *tracer) cast(e *node, v value) value {
-	operand := e.get("children").at(0)
-	if plannedName(operand) == divideFunction {
-		return v
-	}
-	typeOf(operand).conversions(typeOf(e), func(from, to sqlType) {
-		switch {
-		case to.isExact() && (from.isFloat() || from.isText() && v.printed):
-			v = t.spoil(v, t.here("a float is cast to %s, which hides its error; %s", to.spell(), exactAdvice(operand)))
-		case from.isFloat() && to.isText():
-			v.printed = true
-		case from.isExact() && to.isFloat() && !v.constant && v.leak == nil:
-			v.leak = &leak{doubt: t.here("%s", floatAdvice(t.consumer()))}
-		case from.isExact() && to.isExact() && from.scale() > to.scale() && !fits(operand, to):
-			t.doubtCast(e, "%s is silently rounded to %s; cast the other side to the same scale, or round this one with round(x, %d)",
-				from.spell(), to.spell(), to.scale())
-		case from.isText() && to.isExact() && operand.get("value") != nil && !fits(operand, to):
-			t.doubtCast(e, "'%s' is silently rounded to %s; write the number without quotes", operand.str("value", "value"), to.spell())
-		case from.isText() && to.isDecimal() && operand.get("value") == nil:
-			t.doubtCast(e, "text is silently rounded to %s; cast it to the decimal type that it holds", to.spell())
-		}
-	})
-	return v
-}
-
-func (t *tracer) doubtCast(cast *node, format string, args ...any) {
-	d := t.here(format, args...)
-	d.cast = cast
-	t.doubts = append(t.doubts, d)
-}
-
-// consumer names the function that takes the expression being evaluated.
-func (t *tracer) consumer() string {
-	if len(t.within) < 2 {
-		return ""
-	}
-	return plannedName(t.within[len(t.within)-2])
-}
-
-// fits reports whether an expression is a constant that loses no digit in the given type.
-func fits(constant *node, to sqlType) bool {
-	if constant.is("value", "is_null") {
-		return true
-	}
-	text := strings.TrimSpace(constant.str("value", "value"))
-	number, ok := new(big.Rat).SetString(text)
-	if !ok {
-		// Text that is no number fails loudly when it is cast.
-		return typeOf(constant).isText()
-	}
-	return number.Mul(number, new(big.Rat).SetFrac(powersOfTen[to.scale()], powersOfTen[typeOf(constant).scale()])).IsInt()
 }

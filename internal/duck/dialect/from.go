@@ -60,7 +60,8 @@ func (s *survey) tableFunction(call, n *node, ctes *cte) relation {
 	}
 	s.expression(call.get("arguments"), ctes)
 	s.expression(n.get("subquery"), ctes)
-	return relation{multiplies: true, aggregates: true}
+	// A table macro may aggregate the columns that it is given.
+	return relation{multiplies: true, aggregates: !harmlessTables[name]}
 }
 
 func (s *survey) join(n *node, ctes *cte) relation {

@@ -84,9 +84,8 @@ func (h *hider) query(n *node, outer map[string][]string, mayTravel bool) []stri
 				return
 			}
 			h.exclude(star, n, from, func(column string) bool {
-				travels := mayTravel && star == stars[0] && !slices.ContainsFunc(outputs, func(output *node) bool {
-					return cmp.Or(fold(output.str("alias")), last(output.names("column_names"))) == column
-				})
+				selected := slices.ContainsFunc(outputs, func(output *node) bool { return outputName(output) == column })
+				travels := mayTravel && star == stars[0] && !selected
 				if travels {
 					travelling = append(travelling, column)
 				}
@@ -188,10 +187,24 @@ func (h *hider) supplyStar(from *node, names string) {
 		from = cmp.Or(from.get("left"), from.get("source"))
 	}
 	i := h.tokens.from(from.start()) - 1
+	if _, placed := from.span(); !placed {
+		i = h.tableStatement(from)
+	}
 	for i >= 0 && !h.tokens[i].is("from", "table", "pivot", "unpivot") {
 		i--
 	}
 	if keyword := h.tokens.at(i); keyword.is("from", "table") {
 		h.edits[span{keyword.start, len(keyword.text)}] = "select * exclude (" + names + ") from"
 	}
+}
+
+// tableStatement finds the next "TABLE name" for a table, since the tree gives it no place.
+func (h *hider) tableStatement(table *node) int {
+	path := table.names("qualified_name", "path")
+	for i, t := range h.tokens {
+		if t.is("table") && h.edits[span{t.start, len(t.text)}] == "" && unquote(h.tokens.at(i+2*len(path)-1).text) == last(path) {
+			return i
+		}
+	}
+	return -1
 }

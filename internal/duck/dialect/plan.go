@@ -41,12 +41,10 @@ func (d doubt) offset(tree *node, own map[span]bool) int {
 			return found.start()
 		}
 	}
-	for _, member := range []string{"function_name", "alias"} {
-		if found := tree.find(func(n *node) bool { return d.name != "" && fold(n.str(member)) == fold(d.name) }); found != nil {
-			return found.start()
-		}
-	}
-	return tree.get("statements").at(0).get("node", "from_table", "subquery").start()
+	named := tree.find(func(n *node) bool {
+		return d.name != "" && (functionName(n) == fold(d.name) || outputName(n) == fold(d.name))
+	})
+	return cmp.Or(named, tree.get("statements").at(0).get("node", "from_table", "subquery")).start()
 }
 
 // trace finds every place where the plan is inexact.

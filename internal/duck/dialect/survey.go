@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -57,12 +58,14 @@ type level struct {
 	// nestedAggregate is true when a subquery aggregates. If it does so over
 	// outer columns only, SQL makes that an aggregate of the outer SELECT.
 	nestedAggregate bool
+	callsMacro      bool
 }
 
 func (l *level) include(other level) {
 	l.combines = append(l.combines, other.combines...)
 	l.unnests = l.unnests || other.unnests
 	l.nestedAggregate = l.nestedAggregate || other.nestedAggregate
+	l.callsMacro = l.callsMacro || other.callsMacro
 }
 
 // whole surveys a query or an expression.
@@ -177,6 +180,11 @@ func isStar(n *node) bool { return n.str("class") == "STAR" }
 
 func isColumn(n *node) bool { return n.str("class") == "COLUMN_REF" }
 
+// outputName gives the name of an output that has an alias or is a column.
+func outputName(output *node) string {
+	return cmp.Or(fold(output.str("alias")), last(output.names("column_names")))
+}
+
 const pryingMessage = "%s reaches beyond the tables that the SQL reads; write the value itself, or land it as a source"
 
 func (s *survey) call(call *node) level {
@@ -226,7 +234,7 @@ func unordered(call *node) bool {
 // expand counts a macro's body as if it stood at the call.
 func (s *survey) expand(m *macro, call *node) level {
 	s.include(m.traits)
-	l := level{unnests: m.level.unnests, nestedAggregate: m.level.nestedAggregate}
+	l := level{unnests: m.level.unnests, nestedAggregate: m.level.nestedAggregate, callsMacro: true}
 	if len(m.level.combines) > 0 {
 		l.combines = []construct{{m.level.combines[0].name + " in " + functionName(call) + "()", call.start()}}
 	}

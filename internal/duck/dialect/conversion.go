@@ -1,0 +1,60 @@
+package dialect
+
+import (
+	"math/big"
+	"strings"
+)
+
+// cast judges a conversion, whether the SQL asks for it or DuckDB adds it.
+func (t *tracer) cast(e *node, v value) value {
+	operand := e.get("children").at(0)
+	if plannedName(operand) == divideFunction {
+		return v
+	}
+	typeOf(operand).conversions(typeOf(e), func(from, to sqlType) {
+		switch {
+		case to.isExact() && (from.isFloat() || from.isText() && v.printed):
+			v = t.spoil(v, t.here("a float is cast to %s, which hides its error; %s", to.spell(), exactAdvice(operand)))
+		case from.isFloat() && to.isText():
+			v.printed = true
+		case from.isExact() && to.isFloat() && !v.constant && v.leak == nil:
+			v.leak = &leak{doubt: t.here("%s", floatAdvice(t.consumer()))}
+		case from.isExact() && to.isExact() && from.scale() > to.scale() && !fits(operand, to):
+			t.doubtCast(e, "%s is silently rounded to %s; cast the other side to the same scale, or round this one with round(x, %d)",
+				from.spell(), to.spell(), to.scale())
+		case from.isText() && to.isExact() && operand.get("value") != nil && !fits(operand, to):
+			t.doubtCast(e, "'%s' is silently rounded to %s; write the number without quotes", operand.str("value", "value"), to.spell())
+		case from.isText() && to.isDecimal() && operand.get("value") == nil:
+			t.doubtCast(e, "text is silently rounded to %s; cast it to the decimal type that it holds", to.spell())
+		}
+	})
+	return v
+}
+
+func (t *tracer) doubtCast(cast *node, format string, args ...any) {
+	d := t.here(format, args...)
+	d.cast = cast
+	t.doubts = append(t.doubts, d)
+}
+
+// consumer names the function that takes the expression being evaluated.
+func (t *tracer) consumer() string {
+	if len(t.within) < 2 {
+		return ""
+	}
+	return plannedName(t.within[len(t.within)-2])
+}
+
+// fits reports whether an expression is a constant that loses no digit in the given type.
+func fits(constant *node, to sqlType) bool {
+	if constant.is("value", "is_null") {
+		return true
+	}
+	text := strings.TrimSpace(constant.str("value", "value"))
+	number, ok := new(big.Rat).SetString(text)
+	if !ok {
+		// Text that is no number fails loudly when it is cast.
+		return typeOf(constant).isText()
+	}
+	return number.Mul(number, new(big.Rat).SetFrac(powersOfTen[to.scale()], powersOfTen[typeOf(constant).scale()])).IsInt()
+}
