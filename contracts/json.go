@@ -75,12 +75,18 @@ func (s *jsonSplitter) value(b []byte, i int, at *place, depth int) int {
 	} else if end, written = skipValue(b, i, depth); at.children != nil && written != null {
 		at.fill(s.cells, unreachable)
 	}
-	c := &s.cells[at.slot]
-	c.start, c.end, c.form = uint32(i), uint32(end), written
-	if written == jsonString || written == jsonEscaped {
-		c.start, c.end = c.start+1, c.end-1
-	}
+	c := jsonCell(i, end, written)
+	c.loose = s.cells[at.slot].loose
+	s.cells[at.slot] = c
 	return end
+}
+
+// jsonCell leaves out a string's quotes.
+func jsonCell(start, end int, written form) cell {
+	if written == jsonString || written == jsonEscaped {
+		start, end = start+1, end-1
+	}
+	return cell{start: uint32(start), end: uint32(end), form: written}
 }
 
 func (s *jsonSplitter) object(b []byte, i int, at *place, depth int) int {

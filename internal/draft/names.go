@@ -1,0 +1,102 @@
+package draft
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/tieout/tieout/internal/engine"
+)
+
+var (
+	camelHump = regexp.MustCompile(`(\p{Ll}|\d)(\p{Lu})`)
+	nonWord   = regexp.MustCompile(`[^\pL\pN]+`)
+	plainText = regexp.MustCompile(`^[\pL_/]([\pL\pN_./* -]*[\pL\pN_*])?$`)
+	plainName = regexp.MustCompile(`^[a-z_][a-z0-9_]*$`)
+
+	// What a name suggests about its values.
+	moneyName    = wordsPattern(`amount|amt|price|cost|fees?|total|subtotal|revenue|balance|tax|vat|net|gross|debit|credit|salary|value|discount|tip`)
+	keyName      = regexp.MustCompile(`(^|_)(id|uuid|guid|key|hash|sku|ref|reference|number|no|nr)$`)
+	labelName    = wordsPattern(`zip|zipcode|postcode|postal|phone|mobile|fax|code|iban|account|card|ssn|last4|version`)
+	countName    = wordsPattern(`cents|count|qty|quantity|units|items`)
+	dateName     = wordsPattern(`date|day|on`)
+	unsummedName = wordsPattern(`price|balance|rate|ratio|percent|pct|lat|latitude|lon|lng|longitude|score`)
+	currencyName = wordsPattern(`currency|ccy`)
+)
+
+func wordsPattern(words string) *regexp.Regexp {
+	return regexp.MustCompile(`(^|_)(` + words + `)(_|$)`)
+}
+
+// snakeCase makes a name that SQL can use, or returns the fallback.
+func snakeCase(text, fallback string) string {
+	name := strings.Trim(nonWord.ReplaceAllString(strings.ToLower(camelHump.ReplaceAllString(text, "${1}_$2")), "_"), "_")
+	if name != "" && unicode.IsDigit(rune(name[0])) {
+		return fallback + "_" + name
+	}
+	return cmp.Or(name, fallback)
+}
+
+// sourceName is what the files' names have in common, without dates and serial numbers.
+func sourceName(paths []string) string {
+	var common []string
+	for i, path := range paths {
+		stem, _, _ := strings.Cut(filepath.Base(path), ".")
+		words := strings.Split(snakeCase(serial.ReplaceAllString(stem, " "), ""), "_")
+		if i == 0 {
+			common = words
+		}
+		common = slices.DeleteFunc(slices.Clone(common), func(word string) bool {
+			return !slices.Contains(words, word) || !plainName.MatchString(word)
+		})
+	}
+	return cmp.Or(strings.Join(common, "_"), "records")
+}
+
+// names hands out each name once.
+type names map[string]bool
+
+func (taken names) claim(name string) string {
+	free := name
+	for n := 2; taken[free]; n++ {
+		free = fmt.Sprint(name, "_", n)
+	}
+	taken[free] = true
+	return free
+}
+
+func yamlText(text string) string {
+	if plainText.MatchString(text) && !slices.Contains([]string{"null", "true", "false"}, strings.ToLower(text)) {
+		return text
+	}
+	return strconv.Quote(text) // YAML's escapes include Go's
+}
+
+func yamlList(texts []string) string {
+	items := make([]string, len(texts))
+	for i, text := range texts {
+		items[i] = yamlText(text)
+	}
+	return "[" + strings.Join(items, ", ") + "]"
+}
+
+var sqlKeywords = strings.Fields(`all analyse analyze and anti any array as asc asof asymmetric at authorization between binary both
+	by case cast check collate collation column columns concurrently constraint create cross default deferrable desc describe distinct
+	do else end except false fetch for foreign freeze from full generated glob grant group having ilike in initially inner intersect
+	into is isnull join lambda lateral leading left like limit map natural not notnull null offset on only or order outer overlaps
+	pivot pivot_longer pivot_wider placing positional primary qualify references returning right select semi show similar some struct
+	summarize symmetric table tablesample then to trailing true try_cast union unique unpack unpivot using variadic verbose when where
+	window with`)
+
+// sqlName quotes a name only where a person would.
+func sqlName(name string) string {
+	if plainName.MatchString(name) && !slices.Contains(sqlKeywords, name) {
+		return name
+	}
+	return engine.Ident(name)
+}
