@@ -108,7 +108,7 @@ func (f *Field) parseType(text string, _ problem.Position) error {
 	case strings.HasPrefix(name, "decimal"):
 		return errors.New("decimal needs a precision and a scale, as in decimal(18,2): 18 digits, 2 of them after the point")
 	case typeSynonyms[name] != "":
-		return fmt.Errorf("unknown type %q; did you mean %q?", text, typeSynonyms[name]) //nolint:revive // a question
+		return fmt.Errorf("unknown type %q; did you mean %q?", text, typeSynonyms[name])
 	}
 	return fmt.Errorf("unknown type %q; %s", text, problem.Suggest(name, append(slices.Sorted(maps.Keys(kinds)), "decimal(p,s)")))
 }

@@ -33,7 +33,8 @@ type Source struct {
 	Keys map[string]problem.Position
 
 	encoding      encoding.Encoding // nil for UTF-8
-	delimiter     byte              // 0 unless declared
+	encodingName  string
+	delimiter     byte // 0 unless declared
 	header        bool
 	decimalMark   byte           // 0 unless declared
 	zone          *time.Location // nil unless declared
@@ -119,8 +120,9 @@ func (s *Source) parseEncoding(name string, _ problem.Position) error {
 	}
 	if found != unicode.UTF8 {
 		s.encoding = found
+		s.encodingName, err = htmlindex.Name(found)
 	}
-	return nil
+	return err
 }
 
 func (s *Source) parseDelimiter(text string, _ problem.Position) error {
@@ -190,7 +192,7 @@ func (s *Source) Columns() []column.Def {
 
 // Fingerprint changes when the same bytes could give other rows, rejects or totals.
 func (s *Source) Fingerprint() string {
-	text := fmt.Appendln(nil, s.Format.tabular(), s.encoding, s.delimiter, s.header, s.decimalMark, s.ignoreUnknown)
+	text := fmt.Appendln(nil, s.Format.tabular(), s.encodingName, s.delimiter, s.header, s.decimalMark, s.ignoreUnknown)
 	if s.zone != nil {
 		text = fmt.Appendln(text, s.zone)
 	}
