@@ -64,7 +64,7 @@ func (sc *Scan) Cursor() column.Cursor {
 
 // Close releases the inputs that are still open.
 func (sc *Scan) Close() error {
-	sc.fail(errors.New("the scan is closed"))
+	_ = sc.fail(errors.New("the scan is closed")) // an earlier failure came from Next
 	var err error
 	for _, st := range sc.streams {
 		st.mu.Lock()
@@ -147,10 +147,10 @@ func (st *stream) next(s *Source, b *block, size int) (more bool, err error) {
 	if err == nil {
 		err = st.file.next(b, size)
 	}
-	switch err { //nolint:errorlint // as in fill
-	case nil:
+	if err == nil {
 		return true, nil
-	case io.EOF:
+	}
+	if err == io.EOF { //nolint:errorlint // as in fill
 		return false, st.close()
 	}
 	_ = st.close() // the first failure is the one to report

@@ -30,7 +30,7 @@ func TestValues(t *testing.T) {
 		"decimal(9,2)\ndecimal_mark: \",\"":        {"12,50": "12.50", "1.250": "1250.00", "1 250,5 €": "1250.50", "12.50": "! decimal_mark"},
 		"double":                                   {"0.1": "0.1", "1,000.5": "1000.5", "1e999": "! range", "1e-999": "! range", "inf": "! number"},
 		"boolean":                                  {"Yes": "1", "no": "0", "TRUE": "1", "0": "0", "2": "! true, false"},
-		"text":                                     {" a ": " a ", `a"b`: `a"b`, "null": "null", "é\n😀": "é\n😀"},
+		"text":                                     {"  a  ": "  a  ", `a"b`: `a"b`, "null": "null", "é\n😀": "é\n😀"},
 		"{type: date, optional: true, null_if: [Unknown]}": {" Unknown ": "NULL", " ": "NULL", "unknown": "! null_if"},
 		"date": {
 			"2025-02-30": "! not exist", "00-00-0000": "! not exist", "infinity": "! format", "2024-02-29": "2024-02-29", "1900-02-29": "! not exist",

@@ -48,6 +48,7 @@ type draft struct {
 	Fields      []*field
 
 	Grain      string // empty when no field was proven unique
+	Repeats    string // the likeliest id, when it is not unique
 	MaxRejects int64
 	Reasons    []string
 	By         string // empty when the totals are one row

@@ -127,7 +127,7 @@ func TestDrafts(t *testing.T) {
 		},
 		"dirty prices": {
 			files{"products.csv": "sku,cost,order,,x,x\nA,$19.99,1,,,\nA,N/A,2,,,\nC,€5,3,,,\nD,,4,,,\n"},
-			[]string{`cost: {type: "decimal(18,2)", optional: true, null_if: [N/A], mixed_signs: true}`, "grain: [_row]", "typed 4"},
+			[]string{`cost: {type: "decimal(18,2)", optional: true, null_if: [N/A], mixed_signs: true}`, "grain: [_row]  # guess: sku repeats", "typed 4"},
 		},
 		"order lines": {
 			files{"orders.json": `[{"id":1,"tags":["a",null],"lines":[{"sku":"x","price":1.5}],"meta":{},"a.b":1,"e":"t","E":2},` + "\n" + `{"id":2,"tags":[],"lines":[],"meta":5}]`},

@@ -32,6 +32,8 @@ func (d *draft) rehearse(source *contracts.Source) error {
 	}
 	if unique {
 		d.Grain = d.Fields[candidate].name
+	} else if candidate >= 0 {
+		d.Repeats = d.Fields[candidate].name
 	}
 	d.allowFor(scan.Totals())
 	return nil
