@@ -128,6 +128,7 @@ type stream struct {
 	Input
 	table      *table
 	transcoded bool
+	numbered   bool
 
 	mu     sync.Mutex
 	closer io.Closer
@@ -167,7 +168,7 @@ func (st *stream) open(s *Source) error {
 	if err != nil {
 		return err
 	}
-	st.file, st.table, st.transcoded = f, f.table, f.transcoded
+	st.file, st.table, st.transcoded, st.numbered = f, f.table, f.transcoded, f.array != nil
 	return nil
 }
 

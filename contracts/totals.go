@@ -13,6 +13,8 @@ type Totals struct {
 	// Records is how many this source took: Typed plus all rejects.
 	Records int64 `json:"records,omitempty"`
 	Typed   int64 `json:"typed,omitempty"`
+	// Numbered is true for a JSON array, where a record's position is its element's number and not its line.
+	Numbered bool `json:"numbered,omitempty"`
 	// Positions is the sum of the typed records' positions.
 	Positions decimal.Decimal `json:"positions,omitzero"`
 	// Sums covers the typed records, for every top-level decimal, integer and bigint field.
@@ -76,7 +78,7 @@ func (s *Source) totals(st *stream, parts []*tally) Totals {
 		}
 	}
 	totals := Totals{
-		Batch: st.Batch, Records: all.typed, Typed: all.typed, Positions: all.positions.decimal(0),
+		Batch: st.Batch, Numbered: st.numbered, Records: all.typed, Typed: all.typed, Positions: all.positions.decimal(0),
 		Sums: s.amounts(all.sums), Rejects: s.rejected(parts), Signs: firstSigns(parts),
 		Ignored: all.ignored, Unclaimed: all.unclaimed.count, UnclaimedLines: all.unclaimed.first,
 	}

@@ -1,0 +1,126 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tieout/tieout/internal/printer"
+	"github.com/tieout/tieout/internal/words"
+	"github.com/tieout/tieout/reconcile"
+)
+
+// printReport writes the reconciler's report for an accountant: the balances, then the findings.
+func (c *cli) printReport(report reconcile.Report) {
+	for _, b := range report.Models {
+		if b.Source != "" {
+			c.printf("%s, from %s of %s\n%s", b.Name, words.Count(b.Batches, "batch"), b.Source, balanceGrid(b))
+		} else {
+			c.printf("%s, %s\n", b.Name, words.Count(b.Records, "row"))
+		}
+		for _, tie := range b.Ties {
+			c.printf("%s", tieGrid(tie))
+		}
+		c.note("  not reconciled", b.Unreconciled)
+		c.note("  tied to nothing", strings.Join(b.Untied, ", "))
+		c.note("  new fields, not in the contract", strings.Join(b.NewFields, ", "))
+		c.note("  may differ when rebuilt", b.Exempt)
+		if b.Ignored > 0 {
+			c.note("  left to other sources, or ignored", words.Count(b.Ignored, "record"))
+		}
+		c.printf("\n")
+	}
+	for _, note := range report.Notes {
+		c.printf("Note: %s.\n\n", note)
+	}
+	for _, f := range report.Findings {
+		c.printFinding(f)
+	}
+}
+
+func (c *cli) note(label, text string) {
+	if text != "" {
+		c.printf("%s: %s\n", label, words.Visible(text))
+	}
+}
+
+func balanceGrid(b reconcile.Balance) *printer.Grid {
+	grid := &printer.Grid{Indent: "  ", Header: []string{"", "records"}, Figures: []bool{false, true}}
+	var unreadable []string
+	for _, m := range b.Money {
+		grid.Header, grid.Figures = append(grid.Header, m.Column), append(grid.Figures, true)
+		if m.Unreadable > 0 {
+			unreadable = append(unreadable, fmt.Sprintf("%s unreadable in %d", m.Column, m.Unreadable))
+		}
+	}
+	line := func(label string, records int64, amount func(reconcile.Money) string, remark string) {
+		cells := []string{label, fmt.Sprint(records)}
+		for _, m := range b.Money {
+			cells = append(cells, amount(m))
+		}
+		grid.Add(append(cells, remark)...)
+	}
+	causes := func(causes []reconcile.Cause) {
+		for _, cause := range causes {
+			remark := cause.Reason
+			if cause.Records == 0 {
+				remark += " (matched nothing)"
+			}
+			line("  of which", cause.Records, func(m reconcile.Money) string { return cause.Money[m.Column] }, remark)
+		}
+	}
+	line("landed", b.Records, func(m reconcile.Money) string { return m.Total }, strings.Join(unreadable, ", "))
+	line("accepted", b.Accepted, func(m reconcile.Money) string { return m.Accepted }, "")
+	line("rejected", b.Rejected, func(m reconcile.Money) string { return m.Rejected }, "")
+	causes(b.Rejects)
+	line("duplicates", b.Duplicates, func(m reconcile.Money) string { return m.Duplicates }, "")
+	if b.Superseded > 0 {
+		line("  of which", b.Superseded, func(m reconcile.Money) string { return m.Superseded }, "superseded by another version")
+	}
+	line("filtered", b.Filtered, func(m reconcile.Money) string { return m.Filtered }, "")
+	causes(b.Filters)
+	return grid
+}
+
+func tieGrid(tie reconcile.Tie) *printer.Grid {
+	grid := &printer.Grid{Indent: "  ", Header: []string{"against " + tie.From, "want", "got"}, Figures: []bool{false, true, true}}
+	for _, f := range tie.Figures {
+		// Where groups are listed, their total is left out: it may add euros to dollars.
+		listed := slices.ContainsFunc(tie.Figures, func(o reconcile.Figure) bool { return o.Group != "" && o.Check == f.Check && o.Subject == f.Subject })
+		if f.Group == "" && listed {
+			continue
+		}
+		label := map[reconcile.Check]string{reconcile.Keys: "values of ", reconcile.Nulls: "nulls in "}[f.Check] + f.Subject
+		if f.Group != "" {
+			label += ", " + f.Group
+		}
+		if f.Want == f.Got {
+			grid.Add(label, f.Want, f.Got, "")
+		} else {
+			grid.Add(label, f.Want, f.Got, "differs")
+		}
+	}
+	return grid
+}
+
+func (c *cli) printFinding(f reconcile.Finding) {
+	c.printf("REFUSED %s [%s]\n  %s\n", cmp.Or(f.Model, "the release"), f.Check, words.Visible(f.Message))
+	if f.Want != "" {
+		c.printf("  want %s, got %s, difference %s\n", f.Want, f.Got, f.Difference)
+	}
+	for _, key := range f.Keys {
+		c.printf("    %s\n", words.Visible(key))
+	}
+	for _, record := range f.Records {
+		c.printf("    %s\n", words.Visible(record.String()))
+	}
+	for i, mend := range f.Mend {
+		if i == 0 {
+			c.printf("  to mend: %s\n", mend)
+		} else {
+			c.printf("       or: %s\n", mend)
+		}
+	}
+	c.printf("\n")
+}

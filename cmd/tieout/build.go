@@ -1,0 +1,64 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tieout/tieout"
+)
+
+func init() { commands = append(commands, (*cli).buildCommand) }
+
+func (c *cli) buildCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "build",
+		GroupID: groupBuild,
+		Short:   "Land, run, reconcile and publish: the one line for cron",
+		Args:    cobra.NoArgs,
+		RunE: c.on(func(ctx context.Context, w *tieout.Warehouse, _ []string) error {
+			return c.conclude(w.Build(ctx))
+		}),
+	}
+}
+
+// hasResult reports whether a call ran to its end, if only to refuse the data.
+func hasResult(err error) bool {
+	_, refused := errors.AsType[tieout.Refusal](err)
+	return err == nil || refused
+}
+
+// conclude prints what a build or a publish did, and says what readers see now.
+func (c *cli) conclude(result tieout.Result, err error) error {
+	if !hasResult(err) {
+		return err
+	}
+	show(c, result, c.printResult)
+	switch {
+	case err == nil:
+		return nil
+	case result.Release == 0:
+		return fmt.Errorf("%w; nothing is published", err)
+	}
+	return fmt.Errorf("%w; readers still see release %d", err, result.Release)
+}
+
+func (c *cli) printResult(r tieout.Result) {
+	if len(r.Landed) > 0 {
+		c.printOutcomes(r.Landed)
+		c.printf("\n")
+	}
+	if r.OK && !r.Published {
+		c.printf("Nothing new: readers see release %d, which ties out.\n", r.Release)
+		return
+	}
+	if len(r.Steps) > 0 && len(r.Models) > 0 {
+		c.printSteps(r.Steps)
+		c.printf("\n")
+	}
+	if c.printReport(r.Report); r.OK {
+		c.printf("Everything ties out. Published release %d.\n", r.Release)
+	}
+}

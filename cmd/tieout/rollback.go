@@ -1,0 +1,53 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tieout/tieout"
+)
+
+func init() { commands = append(commands, (*cli).rollbackCommand) }
+
+type rolledBack struct {
+	OK      bool `json:"ok"`
+	Release int  `json:"release"`
+}
+
+func (c *cli) rollbackCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "rollback [RELEASE]",
+		GroupID: groupEvidence,
+		Short:   "Swap readers back to an earlier release, and hold them there",
+		Long: `Swap readers back to an earlier release: by default the one before the current.
+Running it again stays there. Nothing is published until "tieout publish --resume".`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: c.on(func(ctx context.Context, w *tieout.Warehouse, args []string) error {
+			release, err := releaseArg(args, 0)
+			if err == nil {
+				release, err = w.Rollback(ctx, release)
+			}
+			if err == nil {
+				show(c, rolledBack{true, release}, func(rolledBack) {
+					c.printf("Readers see release %d. Nothing is published until `tieout publish --resume`.\n", release)
+				})
+			}
+			return err
+		}),
+	}
+}
+
+// releaseArg reads the i'th argument as a release's number, or gives 0 if there is none.
+func releaseArg(args []string, i int) (int, error) {
+	if i >= len(args) {
+		return 0, nil
+	}
+	release, err := strconv.Atoi(args[i])
+	if err != nil || release < 1 {
+		return 0, tieout.Problems{{Message: fmt.Sprintf("%q is not a release's number; `tieout releases` lists them", args[i])}}
+	}
+	return release, nil
+}

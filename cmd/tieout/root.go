@@ -1,0 +1,142 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tieout/tieout"
+)
+
+// cli holds what every command shares.
+type cli struct {
+	dir        string
+	json, wait bool
+	stdout     *output
+	bars       bars
+	// started is true once the command line has been understood.
+	started bool
+}
+
+// The groups of the help text.
+const (
+	groupBuild    = "build"
+	groupRead     = "read"
+	groupEvidence = "evidence"
+	groupChange   = "change"
+	groupKeep     = "keep"
+)
+
+// commands is filled by each command's file.
+var commands []func(*cli) *cobra.Command
+
+func (c *cli) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "tieout",
+		Short: "Turn event files into published tables, with every record and cent accounted for",
+		Long: `tieout turns event files into published tables, and proves that nothing was
+lost, doubled or rounded on the way.
+
+  files ──land──▶ raw ──run──▶ validated ──run──▶ candidate ──reconcile──▶ publish
+
+Start with "tieout init", then "tieout build".
+
+Exit codes: 0 done, 1 something broke, 2 the command or the project is wrong,
+3 the data was refused, 4 another writer holds the warehouse.`,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetOut(c.stdout)
+	root.PersistentFlags().StringVarP(&c.dir, "directory", "C", ".", "the project's `folder`")
+	root.PersistentFlags().BoolVar(&c.json, "json", false, "print the result as JSON")
+	root.PersistentFlags().BoolVar(&c.wait, "wait", false, "wait for another writer rather than exit 4")
+	for _, command := range commands {
+		root.AddCommand(command(c))
+	}
+	for _, group := range []*cobra.Group{
+		{ID: groupBuild, Title: "Building:"}, {ID: groupRead, Title: "Reading:"}, {ID: groupEvidence, Title: "Evidence and mending:"},
+		{ID: groupChange, Title: "Changing models:"}, {ID: groupKeep, Title: "Privacy and disk:"},
+	} {
+		if slices.ContainsFunc(root.Commands(), func(cmd *cobra.Command) bool { return cmd.GroupID == group.ID }) {
+			root.AddGroup(group)
+		}
+	}
+	return root
+}
+
+// action is the body of a command on a project.
+type action func(ctx context.Context, w *tieout.Warehouse, args []string) error
+
+// on opens the project for an action.
+func (c *cli) on(do action) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		c.started = true
+		w, err := tieout.Open(cmd.Context(), c.dir, tieout.Options{Wait: c.wait, Progress: c.bars.reporter()})
+		if err != nil {
+			return err
+		}
+		return do(cmd.Context(), w, args)
+	}
+}
+
+// path reads a path on the command line from the project's folder, as make -C
+// does, or else from where the command was typed.
+func (c *cli) path(arg string) string {
+	if filepath.IsAbs(arg) {
+		return arg
+	}
+	chosen := filepath.Join(c.dir, arg)
+	if _, err := os.Stat(chosen); err != nil {
+		if _, err := os.Stat(arg); err == nil {
+			chosen = arg
+		}
+	}
+	if absolute, err := filepath.Abs(chosen); err == nil {
+		return absolute
+	}
+	return chosen
+}
+
+// output is standard output. It keeps its first error, so that commands need not check each line.
+type output struct {
+	io.Writer
+	used bool
+	err  error
+}
+
+func (o *output) Write(p []byte) (n int, _ error) {
+	if o.used = true; o.err == nil {
+		n, o.err = o.Writer.Write(p)
+	}
+	return n, o.err
+}
+
+func (c *cli) printf(format string, args ...any) {
+	c.bars.stop()
+	fmt.Fprintf(c.stdout, format, args...)
+}
+
+func (c *cli) printJSON(value any) {
+	c.bars.stop()
+	encoder := json.NewEncoder(c.stdout)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		c.stdout.err = err
+	}
+}
+
+// show prints a result as JSON or as text.
+func show[T any](c *cli, result T, text func(T)) {
+	if c.json {
+		c.printJSON(result)
+	} else {
+		text(result)
+	}
+}

@@ -1,0 +1,66 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/tieout/tieout"
+	"github.com/tieout/tieout/internal/printer"
+	"github.com/tieout/tieout/internal/words"
+)
+
+func init() { commands = append(commands, (*cli).statusCommand) }
+
+func (c *cli) statusCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "status",
+		GroupID: groupRead,
+		Short:   "Say what readers see, and what they do not see yet",
+		Args:    cobra.NoArgs,
+		RunE: c.on(func(ctx context.Context, w *tieout.Warehouse, _ []string) error {
+			status, err := w.Status(ctx)
+			if err == nil {
+				show(c, status, c.printStatus)
+			}
+			return err
+		}),
+	}
+}
+
+func (c *cli) printStatus(s tieout.Status) {
+	if s.Release == nil {
+		c.printf("Nothing is published.\n")
+	} else {
+		c.printf("Readers see release %d, published %s (%s) from %s.\n",
+			s.Release.Number, instant(s.Release.PublishedAt), humanize.Time(s.Release.PublishedAt), words.Count(s.Release.Batches, "batch"))
+		grid := printer.Grid{Indent: "  ", Figures: []bool{false, true}}
+		for _, table := range s.Release.Tables {
+			grid.Add(table.Name, words.Count(table.Rows, "row"))
+		}
+		c.printf("%s", &grid)
+	}
+	if s.Hold != nil {
+		c.printf("Publishing is on hold since the rollback at %s; `tieout publish --resume` lifts it.\n", instant(s.Hold.Since))
+	}
+	if s.Pending == nil {
+		return
+	}
+	if n := len(s.Pending.Batches); n > 0 {
+		c.printf("Landed and not published: %s, from batch %d on.\n", words.Count(n, "batch"), s.Pending.Batches[0])
+	}
+	if s.Pending.ProjectEdited {
+		c.printf("The project's files have been edited since this release.\n")
+	}
+	if len(s.Pending.Findings) > 0 {
+		c.printf("The last candidate was refused:\n\n")
+	}
+	for _, f := range s.Pending.Findings {
+		c.printFinding(f)
+	}
+}
+
+func instant(t time.Time) string { return fmt.Sprint(t.UTC().Format(time.DateTime), " UTC") }

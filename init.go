@@ -1,0 +1,72 @@
+package tieout
+
+import (
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tieout/tieout/internal/draft"
+	"github.com/tieout/tieout/internal/problem"
+)
+
+const samplePath = "fixtures/payments"
+
+//go:embed fixtures/payments/sources fixtures/payments/models fixtures/payments/data
+var sample embed.FS
+
+// Init writes a project that builds as it is, and returns the files that it wrote:
+// a sample, or a draft for the data files in from. It overwrites nothing.
+func Init(dir string, from ...string) ([]string, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	var files map[string][]byte
+	if len(from) > 0 {
+		files, err = draft.Project(dir, from)
+	} else {
+		files, err = sampleFiles()
+	}
+	if err != nil {
+		return nil, err
+	}
+
+	var problems problem.List
+	for name := range files {
+		if _, err := os.Lstat(filepath.Join(dir, name)); err == nil {
+			problems.Add(problem.Position{File: name}, "is there already, and init overwrites nothing; move it away, or choose another folder with -C")
+		}
+	}
+	if err := problems.Err(); err != nil {
+		return nil, err
+	}
+	// Raw data must not end up in version control.
+	if _, err := os.Lstat(filepath.Join(dir, ".gitignore")); errors.Is(err, fs.ErrNotExist) {
+		files[".gitignore"] = []byte("/warehouse/\n")
+	}
+	names := slices.Sorted(maps.Keys(files))
+	for _, name := range names {
+		path := filepath.Join(dir, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, files[name], 0o644)); err != nil {
+			return nil, fmt.Errorf("write %s: %w", name, err)
+		}
+	}
+	return names, nil
+}
+
+func sampleFiles() (map[string][]byte, error) {
+	files := map[string][]byte{}
+	err := fs.WalkDir(sample, samplePath, func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			files[strings.TrimPrefix(name, samplePath+"/")], err = sample.ReadFile(name)
+		}
+		return err
+	})
+	return files, err
+}

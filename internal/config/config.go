@@ -1,0 +1,67 @@
+// Package config reads tieout.yaml.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/tieout/tieout/internal/problem"
+	"github.com/tieout/tieout/internal/yamlfile"
+)
+
+// File is the name of a project's settings.
+const File = "tieout.yaml"
+
+const leastMemory = 128 << 20
+
+// Config is a project's settings.
+type Config struct {
+	// Warehouse is an absolute path.
+	Warehouse string
+	// Memory is the engine's budget in bytes, or 0 for its default.
+	Memory       int64
+	KeepReleases int
+}
+
+// Shape declares the file's keys.
+func (c *Config) Shape() yamlfile.Shape {
+	return yamlfile.Object(
+		yamlfile.Optional("warehouse", "the folder that tieout writes", yamlfile.Text(&c.Warehouse)),
+		yamlfile.Optional("memory", "what the engine may use before it spills to disk, such as 2GiB", yamlfile.Scalar(c.setMemory)),
+		yamlfile.Optional("keep_releases", "how many releases can still be read and rolled back to", yamlfile.Int(&c.KeepReleases, 1)),
+	)
+}
+
+func (c *Config) setMemory(text string, _ problem.Position) error {
+	bytes, err := humanize.ParseBytes(text)
+	if err != nil || bytes < leastMemory || bytes > 1<<60 {
+		return fmt.Errorf("write a size of 128MiB or more, such as 2GiB, not %q", text)
+	}
+	c.Memory = int64(bytes)
+	return nil
+}
+
+// Read returns the settings of the project in an absolute folder. The file is optional.
+func Read(project string) (*Config, error) {
+	c := &Config{Warehouse: "warehouse", KeepReleases: 10}
+	text, err := os.ReadFile(filepath.Join(project, File))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var keys map[string]problem.Position
+	problems := yamlfile.Read(File, 1, text, c.Shape().KeysAt(&keys))
+	if !filepath.IsAbs(c.Warehouse) {
+		c.Warehouse = filepath.Join(project, c.Warehouse)
+	}
+	c.Warehouse = filepath.Clean(c.Warehouse)
+	if strings.HasPrefix(project+"/", strings.TrimSuffix(c.Warehouse, "/")+"/") {
+		problems.Add(keys["warehouse"], "warehouse: name a folder of its own, not one that holds the project")
+	}
+	return c, problems.Err()
+}

@@ -1,0 +1,103 @@
+// Package duck is the embedded engine. Validated rows are Parquet files and a
+// candidate is a DuckDB file, all written once. DuckDB itself runs in memory and
+// can reach no file outside the warehouse's tables, releases and scratch, so raw
+// is out of its sight: typed records arrive through feeds.
+package duck
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync/atomic"
+
+	"github.com/duckdb/duckdb-go/v2"
+
+	"github.com/tieout/tieout/internal/duck/dialect"
+	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/folder"
+)
+
+// threadMemory is what DuckDB needs for each thread to spill rather than fail.
+const threadMemory = 256 << 20
+
+// DefaultMemory is the budget of a project that sets none.
+func DefaultMemory() int64 { return max(3, int64(runtime.GOMAXPROCS(0))) * threadMemory }
+
+// Engine is an [engine.Engine] on DuckDB.
+type Engine struct {
+	db      *sql.DB
+	folder  *folder.Folder
+	dialect *dialect.Dialect
+	feeds   feeds
+	names   atomic.Int64
+}
+
+// Open starts DuckDB within a memory budget in bytes. It touches no file until it is asked to build.
+func Open(ctx context.Context, warehouse *folder.Folder, memory int64) (*Engine, error) {
+	tables, scratch := warehouse.Path(folder.Tables), warehouse.Path(folder.Scratch)
+	db, err := start(ctx, memory,
+		"set preserve_insertion_order = false",
+		"set temp_directory = "+engine.Literal(filepath.Join(scratch, "spill")),
+		"set allowed_directories = ["+engine.Literal(tables)+", "+engine.Literal(scratch)+", "+engine.Literal(warehouse.Path("releases"))+"]")
+	if err != nil {
+		return nil, err
+	}
+	e := &Engine{db: db, folder: warehouse}
+	if e.dialect, err = dialect.New(ctx, db); err == nil {
+		err = e.feeds.register(ctx, db)
+	}
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return e, nil
+}
+
+// start opens an in-memory DuckDB, runs the set-up and then shuts it in.
+func start(ctx context.Context, memory int64, setup ...string) (*sql.DB, error) {
+	threads := min(int64(runtime.GOMAXPROCS(0)), max(1, memory/threadMemory))
+	connector, err := duckdb.NewConnector(fmt.Sprintf(
+		"?memory_limit=%dB&threads=%d&autoinstall_known_extensions=false&autoload_known_extensions=false", memory, threads), nil)
+	if err != nil {
+		return nil, fmt.Errorf("start DuckDB: %w", err)
+	}
+	db := sql.OpenDB(connector)
+	setup = append(setup,
+		"set global TimeZone = 'UTC'",
+		"set global Calendar = 'gregorian'",
+		"set enable_external_file_cache = false",
+		"set enable_external_access = false",
+		"set lock_configuration = true")
+	if _, err := db.ExecContext(ctx, strings.Join(setup, ";\n")); err != nil {
+		return nil, errors.Join(fmt.Errorf("start DuckDB: %w", err), db.Close())
+	}
+	return db, nil
+}
+
+// Dialect implements [engine.Engine].
+func (e *Engine) Dialect() engine.Dialect { return e.dialect }
+
+// Close implements [engine.Engine].
+func (e *Engine) Close() error { return e.db.Close() }
+
+// newName returns a name for a catalog or a table that nothing else has.
+func (e *Engine) newName(kind string) string { return fmt.Sprintf("_%s_%d", kind, e.names.Add(1)) }
+
+// plain drops DuckDB's echo of the statement, which is tieout's SQL and not the user's.
+func plain(ctx context.Context, err error) error {
+	if err == nil {
+		return nil
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	message, _, _ := strings.Cut(err.Error(), "\n\nLINE ")
+	if duck, ok := errors.AsType[*duckdb.Error](err); ok && duck.Type == duckdb.ErrorTypeOutOfMemory {
+		message, _, _ = strings.Cut(message, "\n")
+		message += "; raise `memory` in tieout.yaml"
+	}
+	return errors.New(message)
+}

@@ -1,0 +1,174 @@
+package land
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/tieout/tieout/internal/folder"
+	"github.com/tieout/tieout/internal/problem"
+)
+
+// Disk finds a project's files.
+type Disk struct {
+	// Project is the absolute folder that relative paths start from.
+	Project string
+	// Warehouse is the absolute folder that no pattern reaches into.
+	Warehouse string
+}
+
+// Match returns the files that a path or a glob names, and those in the folders that it names.
+func (d Disk) Match(pattern string) ([]Input, error) {
+	path := pattern
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(d.Project, pattern)
+	}
+	if _, err := os.Stat(path); err == nil {
+		return d.inputs(path)
+	}
+	base, glob := doublestar.SplitPattern(filepath.ToSlash(filepath.Clean(pattern)))
+	if !filepath.IsAbs(base) {
+		base = filepath.Join(d.Project, base)
+	}
+	names, err := doublestar.Glob(os.DirFS(base), glob, doublestar.WithFailOnIOErrors(), doublestar.WithNoHidden())
+	if errors.Is(err, doublestar.ErrBadPattern) {
+		return nil, problem.New(fmt.Sprintf("%q is not a valid glob; look at its brackets and braces", pattern))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("look for %s: %w", pattern, err)
+	}
+	var found []Input
+	for _, name := range names {
+		if isLitter(filepath.Base(name)) && !strings.HasPrefix(filepath.Base(glob), ".") {
+			continue
+		}
+		inputs, err := d.inputs(filepath.Join(base, name))
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, inputs...)
+	}
+	return found, nil
+}
+
+// isLitter knows the files that editors, spreadsheets and file managers leave beside the data.
+func isLitter(name string) bool {
+	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "~$") ||
+		slices.Contains([]string{"Thumbs.db", "desktop.ini", "__MACOSX"}, name)
+}
+
+func (d Disk) inputs(path string) ([]Input, error) {
+	if path == d.Warehouse || strings.HasPrefix(path, d.Warehouse+string(filepath.Separator)) {
+		return nil, nil
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	if !info.IsDir() {
+		return []Input{d.input(path, info)}, nil
+	}
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		return nil, err
+	}
+	var found []Input
+	for _, entry := range entries {
+		if isLitter(entry.Name()) {
+			continue
+		}
+		inputs, err := d.inputs(filepath.Join(path, entry.Name()))
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, inputs...)
+	}
+	return found, nil
+}
+
+func (d Disk) input(path string, info fs.FileInfo) Input {
+	in := Input{Path: path}
+	if inside, err := filepath.Rel(d.Project, path); err == nil && filepath.IsLocal(inside) {
+		in.Path = filepath.ToSlash(inside)
+	}
+	if !info.Mode().IsRegular() {
+		in.Nameless = true
+		in.Open = func(context.Context) (io.ReadCloser, error) { return os.Open(path) }
+		return in
+	}
+	in.Size, in.Stamp = info.Size(), settledStamp(info)
+	in.Open = func(context.Context) (io.ReadCloser, error) { return openSteady(path) }
+	return in
+}
+
+// settledStamp is empty for a file so fresh that another write could fall in the same tick of the file system's clock.
+func settledStamp(info fs.FileInfo) string {
+	changed, tick := folder.Changed(info), 20*time.Millisecond
+	if changed.Nanosecond() == 0 {
+		tick = 2 * time.Second
+	}
+	if time.Since(changed) < tick {
+		return ""
+	}
+	return folder.Stamp(info)
+}
+
+// steadyFile reads a file as it was when it was opened, or fails at the end.
+// Appending to it does no harm: the rest lands next time, as a grown copy.
+type steadyFile struct {
+	file   *os.File
+	before fs.FileInfo
+	stamp  string
+	rest   io.Reader
+	sum    uint32
+}
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+func openSteady(path string) (*steadyFile, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	info, err := file.Stat()
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return &steadyFile{file: file, before: info, stamp: settledStamp(info), rest: io.LimitReader(file, info.Size())}, nil
+}
+
+func (f *steadyFile) Read(p []byte) (int, error) {
+	n, err := f.rest.Read(p)
+	f.sum = crc32.Update(f.sum, castagnoli, p[:n])
+	if errors.Is(err, io.EOF) {
+		if err := f.confirm(); err != nil {
+			return n, err
+		}
+	}
+	return n, err
+}
+
+func (f *steadyFile) confirm() error {
+	after, err := f.file.Stat()
+	if err != nil || folder.Stamp(after) == f.stamp {
+		return err
+	}
+	again := crc32.New(castagnoli)
+	n, err := io.Copy(again, io.NewSectionReader(f.file, 0, f.before.Size()))
+	if err == nil && (n != f.before.Size() || again.Sum32() != f.sum) {
+		return errors.New("it was rewritten while it was being read; try again when it is complete")
+	}
+	return err
+}
+
+func (f *steadyFile) Close() error { return f.file.Close() }

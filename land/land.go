@@ -1,0 +1,215 @@
+package land
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tieout/tieout/contracts"
+	"github.com/tieout/tieout/internal/digest"
+	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/problem"
+	"github.com/tieout/tieout/internal/progress"
+)
+
+// window is how many files are read before they are judged; it bounds memory and open files.
+const window = 256
+
+// Delivery is the files for one source.
+type Delivery struct {
+	Source *contracts.Source
+	Inputs []Input
+}
+
+// Options adjust a landing.
+type Options struct {
+	// DryRun reads and judges the files, and stores nothing.
+	DryRun   bool
+	Progress progress.Reporter
+}
+
+// Outcome is what happened to one file.
+type Outcome struct {
+	Source string `json:"source"`
+	Path   string `json:"path"`
+	Action Action `json:"action"`
+	// Batch holds the file's bytes, unless it was refused.
+	Batch    int    `json:"batch,omitempty"`
+	Replaces int    `json:"replaces,omitempty"`
+	SHA256   string `json:"sha256,omitempty"`
+	Size     int64  `json:"size"`
+	Records  int64  `json:"records"`
+	// Why explains a refusal.
+	Why string `json:"why,omitempty"`
+}
+
+// landing is one run of [Land].
+type landing struct {
+	Options
+	meter    progress.Meter
+	store    engine.Store
+	ledger   *Ledger
+	now      time.Time
+	blobs    map[string]Blob // by SHA-256, of every source
+	outcomes []Outcome
+	changed  bool
+}
+
+// Land copies the deliveries into raw, in the order of their paths. A refused file
+// is an outcome and does not hold up the others. After an error nothing has
+// landed, and the ledger must be read again.
+func Land(ctx context.Context, store engine.Store, ledger *Ledger, deliveries []Delivery, o Options) ([]Outcome, error) {
+	l := &landing{Options: o, store: store, ledger: ledger, now: time.Now().UTC().Truncate(time.Second), blobs: map[string]Blob{}}
+	l.meter = o.Progress.Start("land", ledger.unread(deliveries))
+	defer l.meter.Done()
+	for _, b := range ledger.Batches {
+		l.blobs[b.SHA256] = b.Blob
+	}
+	for _, d := range deliveries {
+		inputs := slices.SortedStableFunc(slices.Values(d.Inputs), func(a, b Input) int { return cmp.Compare(a.Path, b.Path) })
+		inputs = slices.CompactFunc(inputs, func(a, b Input) bool { return a.Path == b.Path && !a.Nameless })
+		if ledger.Seen[d.Source.Name] == nil {
+			ledger.Seen[d.Source.Name] = map[string]Sighting{}
+		}
+		h := ledger.history(d.Source)
+		for some := range slices.Chunk(inputs, window) {
+			if err := l.landAll(ctx, d.Source, h, some); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if o.DryRun || !l.changed {
+		return l.outcomes, nil
+	}
+	return l.outcomes, ledger.Save(ctx, store)
+}
+
+// unread returns the size of the inputs that landing has to read.
+func (l *Ledger) unread(deliveries []Delivery) (bytes int64) {
+	for _, d := range deliveries {
+		for _, in := range d.Inputs {
+			if !l.Seen[d.Source.Name][in.Path].vouchesFor(in) {
+				bytes += in.Size
+			}
+		}
+	}
+	return bytes
+}
+
+func (s Sighting) vouchesFor(in Input) bool { return s.Stamp != "" && s.Stamp == in.Stamp }
+
+// landAll reads inputs side by side, and then judges and stores them in order.
+func (l *landing) landAll(ctx context.Context, source *contracts.Source, h *history, inputs []Input) error {
+	intakes := make([]*intake, len(inputs))
+	g, readCtx := errgroup.WithContext(ctx)
+	g.SetLimit(runtime.GOMAXPROCS(0))
+	for i, input := range inputs {
+		in := &intake{Input: input}
+		intakes[i] = in
+		defer in.discard()
+		if seen, ok := l.ledger.Seen[source.Name][in.Path]; ok && !in.Nameless {
+			in.known = l.ledger.Batch(seen.Batch)
+			if seen.vouchesFor(input) {
+				in.sha256 = in.known.SHA256
+				continue
+			}
+		}
+		g.Go(func() error {
+			in.err = l.read(readCtx, source, in)
+			if _, refused := errors.AsType[problem.Refusal](in.err); in.err != nil && !refused {
+				return fmt.Errorf("land %s: %w", in.Path, in.err)
+			}
+			return nil
+		})
+	}
+	if err := g.Wait(); err != nil {
+		return err
+	}
+
+	first := len(l.ledger.Batches)
+	var fresh []*intake
+	for _, in := range intakes {
+		if l.enter(source, h, in) {
+			if _, stored := l.blobs[in.sha256]; !stored {
+				l.blobs[in.sha256] = Blob{}
+				fresh = append(fresh, in)
+			}
+		}
+	}
+	if l.DryRun {
+		return nil
+	}
+	if err := l.keep(ctx, fresh); err != nil {
+		return fmt.Errorf("store the files of %s: %w", source.Name, err)
+	}
+	for i := first; i < len(l.ledger.Batches); i++ {
+		l.ledger.Batches[i].Blob = l.blobs[l.ledger.Batches[i].SHA256]
+	}
+	return nil
+}
+
+// enter notes an input's outcome, and reports whether it became a batch.
+func (l *landing) enter(source *contracts.Source, h *history, in *intake) bool {
+	action, b, err := Refused, Batch{}, in.err
+	if err == nil {
+		action, b, err = h.judge(source, in)
+	}
+	outcome := Outcome{Source: source.Name, Path: in.Path, Action: action}
+	if err != nil {
+		outcome.Why = err.Error()
+		l.outcomes = append(l.outcomes, outcome)
+		return false
+	}
+
+	isNew := action != Unchanged && action != Skipped
+	if isNew {
+		number := len(l.ledger.Batches) + 1
+		b = Batch{
+			Number: number, Source: source.Name, Path: in.Path, SHA256: in.sha256, Size: in.size, Records: in.records,
+			LandedAt: l.now, Place: cmp.Or(b.Place, number), Replaces: b.Number, Grown: action == Grown,
+		}
+		l.ledger.Batches = append(l.ledger.Batches, b)
+		h.add(b)
+		outcome.Replaces, l.changed = b.Replaces, true
+	}
+	if seen, now := l.ledger.Seen[source.Name], (Sighting{b.Number, in.Stamp}); !in.Nameless && seen[in.Path] != now {
+		seen[in.Path], l.changed = now, true
+	}
+	outcome.Batch, outcome.SHA256, outcome.Size, outcome.Records = b.Number, b.SHA256, b.Size, b.Records
+	l.outcomes = append(l.outcomes, outcome)
+	return isNew
+}
+
+// keep makes the intakes' bytes durable. Files are named for their content, so a
+// landing that is cut short and run again leaves nothing behind.
+func (l *landing) keep(ctx context.Context, intakes []*intake) error {
+	var g errgroup.Group
+	var packed []string
+	var pack []byte
+	for _, in := range intakes {
+		if in.upload != nil {
+			blob := Blob{File: in.sha256 + ".s2", Size: in.stored}
+			l.blobs[in.sha256] = blob
+			g.Go(func() error { return in.upload.Commit(RawFolder + "/" + blob.File) })
+			continue
+		}
+		l.blobs[in.sha256] = Blob{Offset: int64(len(pack)), Size: int64(in.small.Len())}
+		packed, pack = append(packed, in.sha256), append(pack, in.small.Bytes()...)
+	}
+	if len(packed) > 0 {
+		file := digest.Bytes(pack) + ".s2"
+		for _, sum := range packed {
+			blob := l.blobs[sum]
+			blob.File = file
+			l.blobs[sum] = blob
+		}
+		g.Go(func() error { return l.store.Write(ctx, RawFolder+"/"+file, pack) })
+	}
+	return g.Wait()
+}

@@ -1,0 +1,107 @@
+// Package land copies files into raw and back out. A batch exists once the
+// ledger names it, and the ledger is written last and whole, so a file lands
+// once and entirely or not at all. Stored bytes are never changed.
+package land
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/problem"
+)
+
+const ledgerFile = "private/ledger.json"
+
+// Batch is one landed file of one source.
+type Batch struct {
+	Number int    `json:"number"`
+	Source string `json:"source"`
+	Path   string `json:"path"`
+	SHA256 string `json:"sha256"`
+	Size   int64  `json:"size"`
+	// Records is the count at landing, before any were typed or matched.
+	Records  int64     `json:"records"`
+	LandedAt time.Time `json:"landed_at"`
+	// Place is its place in landing order: its own number, or the place of the batch that it replaces.
+	Place    int `json:"place"`
+	Replaces int `json:"replaces,omitempty"`
+	// Grown is true when it starts with all the bytes of the batch that it replaces.
+	Grown    bool `json:"grown,omitempty"`
+	Excluded bool `json:"excluded,omitempty"`
+	Blob     Blob `json:"blob"`
+}
+
+// Ledger is the record of what has landed and what has been decided about it.
+type Ledger struct {
+	// Batches are in the order of their numbers, from 1.
+	Batches   []Batch    `json:"batches"`
+	Decisions []Decision `json:"decisions,omitempty"`
+	// Seen says, by source and path, what was there when it was last read.
+	Seen map[string]map[string]Sighting `json:"seen"`
+}
+
+// Sighting is a file as it was last read.
+type Sighting struct {
+	// Batch holds its bytes.
+	Batch int `json:"batch"`
+	// Stamp is empty when the file has to be read again to be sure.
+	Stamp string `json:"stamp,omitempty"`
+}
+
+// ReadLedger returns a warehouse's ledger, which is empty before anything has landed.
+func ReadLedger(ctx context.Context, store engine.Store) (*Ledger, error) {
+	ledger := &Ledger{Seen: map[string]map[string]Sighting{}}
+	found, err := engine.Load(ctx, store, ledgerFile, ledger)
+	if found || err != nil {
+		return ledger, err
+	}
+	// Starting afresh here would publish a release without the history.
+	releases, err := store.List(ctx, "releases")
+	if len(releases) > 0 {
+		return nil, errors.New("the warehouse has releases but no " + ledgerFile + "; restore its private folder from a backup")
+	}
+	return ledger, err
+}
+
+// Save makes the ledger's changes real.
+func (l *Ledger) Save(ctx context.Context, store engine.Store) error {
+	return engine.Save(ctx, store, ledgerFile, l)
+}
+
+// Batch returns the batch with a number that is known to exist.
+func (l *Ledger) Batch(number int) Batch { return l.Batches[number-1] }
+
+const shortestDigest = 8
+
+// Find returns the batch with that number, or those whose SHA-256 starts so:
+// several when sources share a file, or when the same bytes came again.
+func (l *Ledger) Find(id string) ([]Batch, error) {
+	if len(id) < shortestDigest {
+		number, err := strconv.Atoi(id)
+		if err != nil {
+			return nil, problem.New(fmt.Sprintf("%q names no batch; give its number, or %d or more digits of its SHA-256", id, shortestDigest))
+		}
+		if number >= 1 && number <= len(l.Batches) {
+			return []Batch{l.Batch(number)}, nil
+		}
+	}
+	var found []Batch
+	for _, b := range l.Batches {
+		if len(id) >= shortestDigest && strings.HasPrefix(b.SHA256, strings.ToLower(id)) {
+			found = append(found, b)
+		}
+	}
+	if len(found) == 0 {
+		return nil, problem.New(fmt.Sprintf("there is no batch %s; `tieout batch list` shows them", id))
+	}
+	if slices.ContainsFunc(found, func(b Batch) bool { return b.SHA256 != found[0].SHA256 }) {
+		return nil, problem.New(fmt.Sprintf("several batches start with %s; give more digits, or the number", id))
+	}
+	return found, nil
+}

@@ -1,0 +1,71 @@
+package land
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+
+	"github.com/klauspost/compress/s2"
+
+	"github.com/tieout/tieout/internal/engine"
+)
+
+// RawFolder holds the landed bytes.
+const RawFolder = "private/raw"
+
+// blockSize keeps a block and its compressed form in a core's cache.
+const blockSize = 256 << 10
+
+// Blob says where a batch's bytes are: an S2 stream in a file of raw. Small
+// batches share a file, so that thousands of them cost one sync.
+type Blob struct {
+	File   string `json:"file"`
+	Offset int64  `json:"offset,omitempty"`
+	Size   int64  `json:"size"`
+}
+
+var decompressors = sync.Pool{New: func() any { return s2.NewReader(nil, s2.ReaderMaxBlockSize(blockSize)) }}
+
+type batchReader struct {
+	batch  Batch
+	stored io.ReadCloser
+	bytes  *s2.Reader
+	read   int64
+}
+
+// Open returns a batch's bytes as they were delivered. Damage in raw is an error from Read.
+func Open(ctx context.Context, store engine.Store, b Batch) (io.ReadCloser, error) {
+	stored, err := store.Open(ctx, RawFolder+"/"+b.Blob.File, b.Blob.Offset, b.Blob.Size)
+	if err != nil {
+		return nil, fmt.Errorf("open batch %d: %w", b.Number, err)
+	}
+	r := &batchReader{batch: b, stored: stored, bytes: decompressors.Get().(*s2.Reader)}
+	r.bytes.Reset(stored)
+	return r, nil
+}
+
+func (r *batchReader) Read(p []byte) (int, error) {
+	n, err := r.bytes.Read(p)
+	r.read += int64(n)
+	if errors.Is(err, io.EOF) {
+		if r.read == r.batch.Size {
+			return n, io.EOF
+		}
+		err = fmt.Errorf("it has %d of %d bytes", r.read, r.batch.Size)
+	}
+	if err != nil {
+		err = fmt.Errorf("batch %d cannot be read from %s/%s: %w; restore that file from a backup", r.batch.Number, RawFolder, r.batch.Blob.File, err)
+	}
+	return n, err
+}
+
+func (r *batchReader) Close() error {
+	if r.bytes == nil {
+		return nil
+	}
+	decompressors.Put(r.bytes)
+	r.bytes = nil
+	return r.stored.Close()
+}

@@ -1,0 +1,70 @@
+package models
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/tieout/tieout/contracts"
+	"github.com/tieout/tieout/internal/digest"
+	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/progress"
+	"github.com/tieout/tieout/land"
+)
+
+// Batch is a live batch, as a build takes it.
+type Batch struct {
+	land.Batch
+	// Siblings are the other sources that hold the same file, and may take some of its records.
+	Siblings []*contracts.Source
+	Open     func(context.Context) (io.ReadCloser, error)
+}
+
+// Batches are the inputs of a build: for each source's name, its batches in landing order.
+type Batches map[string][]Batch
+
+// LiveBatches returns the batches whose records count now.
+func LiveBatches(sources []*contracts.Source, ledger *land.Ledger, store engine.Store) Batches {
+	holders := map[string][]*contracts.Source{}
+	for _, source := range sources {
+		for _, b := range ledger.Batches {
+			if b.Source == source.Name && !slices.Contains(holders[b.SHA256], source) {
+				holders[b.SHA256] = append(holders[b.SHA256], source)
+			}
+		}
+	}
+	batches := Batches{}
+	for _, source := range sources {
+		for _, b := range ledger.Live(source) {
+			batches[source.Name] = append(batches[source.Name], Batch{
+				Batch:    b,
+				Siblings: slices.DeleteFunc(slices.Clone(holders[b.SHA256]), func(s *contracts.Source) bool { return s == source }),
+				Open:     func(ctx context.Context) (io.ReadCloser, error) { return land.Open(ctx, store, b) },
+			})
+		}
+	}
+	return batches
+}
+
+func (b Batch) key() string {
+	texts := []string{fmt.Sprint(b.Number), b.SHA256}
+	for _, sibling := range b.Siblings {
+		texts = append(texts, sibling.Fingerprint())
+	}
+	return digest.Of(texts...)[:16]
+}
+
+// Scan starts typing batches of a source, and returns about how many records they hold.
+func Scan(ctx context.Context, source *contracts.Source, batches []Batch, withProvenance bool, meter progress.Meter) (*contracts.Scan, int64) {
+	inputs := make([]contracts.Input, len(batches))
+	var records int64
+	for i, b := range batches {
+		records += b.Records
+		inputs[i] = contracts.Input{Batch: b.Number, Place: b.Place, File: b.Path, Siblings: b.Siblings, Open: func() (io.ReadCloser, error) {
+			r, err := b.Open(ctx)
+			return progress.Reader{ReadCloser: r, Meter: meter}, err
+		}}
+	}
+	return source.Scan(inputs, withProvenance), records
+}

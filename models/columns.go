@@ -1,0 +1,134 @@
+package models
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tieout/tieout/contracts"
+	"github.com/tieout/tieout/internal/engine"
+)
+
+// describe works out a model's columns and makes them known to the models after it.
+func (c *check) describe(ctx context.Context) {
+	if !c.parsed || !c.known(c.Reads) {
+		return
+	}
+	declared := c.declaredColumns(ctx)
+	var floats []string
+	for _, column := range slices.Concat(declared, c.sourceColumns()) {
+		if column.HasFloat() {
+			floats = append(floats, column.Name)
+		}
+	}
+	columns, flaws, err := c.dialect.Describe(ctx, c.SQL, floats)
+	if c.sound(c.query.At, "", flaws, err); len(columns) == 0 {
+		return
+	}
+	if c.Source != nil {
+		if columns = c.withoutProvenance(ctx, columns); len(columns) == 0 {
+			return
+		}
+	}
+	if !c.checkNames(columns) {
+		return
+	}
+	c.Columns = columns
+	c.checkDeclared(declared)
+	if c.Layer == Published {
+		for i := range c.Columns {
+			c.Columns[i] = c.Columns[i].Portable()
+		}
+	}
+	c.declared = c.sound(c.query.At, "", nil, c.dialect.Declare(ctx, c.Name, c.Columns))
+}
+
+func (c *check) sourceColumns() []engine.Column {
+	if c.Source == nil {
+		return nil
+	}
+	return engine.Columns(c.engine, c.Source.Columns())
+}
+
+// withoutProvenance keeps _file, _batch and _line from coming along with a star.
+func (c *check) withoutProvenance(ctx context.Context, columns []engine.Column) []engine.Column {
+	if !c.namesProvenance() {
+		return slices.DeleteFunc(columns, func(column engine.Column) bool { return slices.Contains(provenance, column.Name) })
+	}
+	hidden, err := c.dialect.Hide(ctx, c.SQL, RawTable(c.Source), provenance)
+	if !c.sound(c.query.At, "", nil, err) {
+		return nil
+	}
+	c.SQL = hidden
+	columns, flaws, err := c.dialect.Describe(ctx, c.SQL, engine.Names(columns))
+	if len(columns) == 0 {
+		c.sound(c.query.At, "", flaws, err)
+	}
+	return columns
+}
+
+func (c *check) checkNames(columns []engine.Column) bool {
+	before := len(c.problems)
+	for i, column := range columns {
+		name := strings.ToLower(column.Name)
+		if _, twice := engine.Find(columns[:i], name); twice {
+			c.problems.Add(c.query.At, fmt.Sprintf("column %q is selected twice; rename one with `as`, or leave it out with `exclude`", column.Name))
+		}
+		if name == verdictColumn || name == fateColumn || strings.HasPrefix(name, carriedPrefix) {
+			c.problems.Add(c.query.At, fmt.Sprintf("tieout uses the column name %q itself; choose another", column.Name))
+		}
+	}
+	distinct := len(c.problems) == before
+	if row, _ := engine.Find(columns, RowColumn); c.Source != nil && row.Type != "BIGINT" {
+		c.problems.Add(c.query.At, fmt.Sprintf("the query must pass on %s, the record's id, unchanged; add it to the select list", RowColumn))
+	}
+	return distinct
+}
+
+func (c *check) declaredColumns(ctx context.Context) []engine.Column {
+	declared := make([]engine.Column, len(c.Contract.Columns))
+	for i, column := range c.Contract.Columns {
+		declared[i].Name = column.Name
+		if strings.EqualFold(column.Text, "decimal") || strings.EqualFold(column.Text, "numeric") {
+			c.problems.Add(column.At, fmt.Sprintf("column %q needs a precision and a scale, such as decimal(18,2)", column.Name))
+		} else if name, ok := c.dialect.TypeName(ctx, column.Text); ok {
+			declared[i].Type = name
+		} else {
+			c.problems.Add(column.At, fmt.Sprintf("column %q has the unknown type %q", column.Name, column.Text))
+		}
+	}
+	return declared
+}
+
+// checkDeclared holds the columns that the header lists against the query's.
+func (c *check) checkDeclared(declared []engine.Column) {
+	for i, want := range declared {
+		at := c.Contract.Columns[i].At
+		got, ok := c.column("declared", contracts.Term{Text: want.Name, At: at})
+		if ok && want.Type != "" && want.Type != got.Type && want.Type != got.Portable().Type {
+			c.problems.Add(at, fmt.Sprintf("column %q is declared %s, and the query gives %s; cast it, or change the declaration", got.Name, want.Type, got.Type))
+		}
+	}
+}
+
+// column finds a column that the header names.
+func (c *check) column(role string, name contracts.Term) (engine.Column, bool) {
+	column, ok := engine.Find(c.Columns, name.Text)
+	if !ok {
+		c.problems.Add(name.At, fmt.Sprintf("%s column %q is not selected; the query gives %s",
+			role, name.Text, strings.Join(engine.Names(c.Columns), ", ")))
+	}
+	return column, ok
+}
+
+// columnNames spells the columns that the header lists as the query does.
+func (c *check) columnNames(role string, names []contracts.Term) []string {
+	found := []string{}
+	for _, name := range names {
+		if column, ok := c.column(role, name); ok && !slices.Contains(found, column.Name) {
+			found = append(found, column.Name)
+		}
+	}
+	return found
+}

@@ -1,0 +1,108 @@
+package models
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tieout/tieout/contracts"
+	"github.com/tieout/tieout/internal/engine"
+)
+
+// ConditionKind is the part of a header that a condition comes from.
+type ConditionKind string
+
+// The kinds of condition. Only a Filter leaves a row out without rejecting it.
+const (
+	Filter    ConditionKind = "filter"
+	Rule      ConditionKind = "rule"
+	NotNull   ConditionKind = "not_null"
+	Reference ConditionKind = "reference"
+	NullGrain ConditionKind = "grain"
+)
+
+// Condition is a reason for a row to be left out.
+type Condition struct {
+	Kind ConditionKind `json:"kind"`
+	Name string        `json:"name"`
+	// Reason is what a reject is told.
+	Reason string `json:"reason"`
+	// Holds is SQL that is true for such a row, and never null.
+	Holds string `json:"-"`
+	// Columns are the ones that it is about, where the header names them.
+	Columns []string `json:"-"`
+	// canonical is Holds without comments and white space.
+	canonical string
+}
+
+func (c *check) checkConditions(ctx context.Context) {
+	written := slices.Concat(c.Contract.Filters, c.Contract.Rules)
+	for i, got := range c.types(ctx, c.Alias(engine.TableIdent(c.Name)), written) {
+		if !c.isBoolean(written[i], got) {
+			continue
+		}
+		name, syntax := written[i].Name, c.syntax[written[i].Text]
+		condition := Condition{Kind: Filter, Name: name, Reason: name, Holds: "coalesce(" + engine.Bracket(syntax.Text) + ", false)", canonical: syntax.Canonical}
+		if i >= len(c.Contract.Filters) {
+			condition.Kind, condition.Reason, condition.Holds = Rule, "breaks the rule "+name, "not "+condition.Holds
+		}
+		c.Conditions = append(c.Conditions, condition)
+	}
+	for _, name := range c.columnNames("not_null", c.Contract.NotNull) {
+		c.addCondition(NotNull, []string{name}, name+" is null", engine.Ident(name)+" is null")
+	}
+	for _, reference := range c.Contract.References {
+		c.checkReference(ctx, reference)
+	}
+	for _, name := range c.Grain {
+		c.addCondition(NullGrain, []string{name}, "grain column "+name+" is null", engine.Ident(name)+" is null")
+	}
+}
+
+func (c *check) addCondition(kind ConditionKind, columns []string, reason, holds string) {
+	c.Conditions = append(c.Conditions, Condition{kind, strings.Join(columns, ", "), reason, holds, columns, holds})
+}
+
+// checkReference lets a null pass, as SQL's foreign keys do.
+func (c *check) checkReference(ctx context.Context, reference contracts.Reference) {
+	target := c.checks[strings.ToLower(reference.Table)]
+	if target == nil || !target.declared {
+		return
+	}
+	there := []contracts.Term{{Text: reference.Column}}
+	if reference.Column == "" {
+		there = target.Contract.Grain
+	}
+	if len(there) != len(reference.Columns) {
+		c.problems.Add(reference.At, fmt.Sprintf("%d columns here cannot refer to %d in %s; list one for each column of its grain, in that order",
+			len(reference.Columns), len(there), target.Name))
+		return
+	}
+
+	var columns, present, equal []string
+	for i, name := range reference.Columns {
+		here, ok := c.column("references", contracts.Term{Text: name, At: reference.At})
+		if !ok {
+			return
+		}
+		key, ok := engine.Find(target.Columns, there[i].Text)
+		if !ok {
+			c.problems.Add(reference.At, fmt.Sprintf("%s has no column %q; it has %s", target.Name, there[i].Text, strings.Join(engine.Names(target.Columns), ", ")))
+			return
+		}
+		if !c.comparable(reference.At, here, key) {
+			return
+		}
+		value := engine.Ident(Short(c.Name)) + "." + engine.Ident(here.Name)
+		columns = append(columns, here.Name)
+		present = append(present, value+" is not null")
+		equal = append(equal, "_there."+engine.Ident(key.Name)+" = "+value)
+	}
+	holds := fmt.Sprintf("%s and not exists (select 1 from %s as _there where %s)",
+		strings.Join(present, " and "), engine.TableIdent(target.Name), strings.Join(equal, " and "))
+	_, flaws, err := c.dialect.Describe(ctx, "select 1 from "+c.Alias(engine.TableIdent(c.Name))+" where "+holds, nil)
+	if c.sound(reference.At, "references", flaws, err) {
+		c.addCondition(Reference, columns, strings.Join(columns, ", ")+" is not in "+target.Name, holds)
+	}
+}

@@ -1,0 +1,134 @@
+package models
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"fmt"
+	"slices"
+	"strings"
+	"text/template"
+
+	"github.com/tieout/tieout/contracts"
+	"github.com/tieout/tieout/internal/engine"
+)
+
+//go:embed fates.sql
+var fatesSQL string
+
+var fatesTemplate = template.Must(template.New("fates").Parse(fatesSQL))
+
+// NewestWins reports whether a later version of a key displaces an earlier one.
+// Then filtered and rejected rows compete too, so that a bad newest version
+// never leaves an older one published.
+func (m *Model) NewestWins() bool {
+	policy := m.Contract.OnConflict.Policy
+	return policy == contracts.Last || policy == contracts.Latest
+}
+
+// settleFates decides among rows that share a grain. The first earlier parts
+// are settled among themselves, so only keys that the later ones hold are looked at again.
+func (j *job) settleFates(ctx context.Context, earlier int) error {
+	if slices.Contains(j.Grain, RowColumn) {
+		return nil
+	}
+	t := j.table
+	pool := j.competing(t.Parts[earlier:])
+	var met string // the earlier rows that have one of those keys
+	if earlier > 0 {
+		t.Fates = j.prior.Fates
+		var err error
+		met, _, err = j.session.Stage(ctx, fmt.Sprintf("select * from %s as old where exists (select 1 from %s as new where %s)",
+			j.competing(t.Parts[:earlier]), pool, engine.SameKey("old", "new", j.Grain)))
+		if err != nil {
+			return err
+		}
+		pool = fmt.Sprintf("(select * from %s union all select * from %s)", met, pool)
+	}
+	contested, err := j.session.Repeats(ctx, pool, j.Grain)
+	if contested == "" || err != nil {
+		return err
+	}
+	query, err := j.fatesQuery(contested)
+	if err != nil {
+		return err
+	}
+	if earlier > 0 {
+		if query, err = j.withEarlierFates(ctx, query, met); err != nil {
+			return err
+		}
+	}
+	fates, err := j.session.Store(ctx, query, fateColumns)
+	t.Fates = &fates
+	return err
+}
+
+// withEarlierFates adds the fates that still stand, and starts a new epoch if one of the rows that were met has a new fate.
+func (j *job) withEarlierFates(ctx context.Context, query, met string) (string, error) {
+	now, _, err := j.session.Stage(ctx, query)
+	if err != nil {
+		return "", err
+	}
+	before := j.tables.fates(j.prior)
+	moved, err := j.session.Query(ctx, fmt.Sprintf(`
+		select 1 from %s as m
+		left join %s as was on was._row = m._row
+		left join %s as now on now._row = m._row
+		where was._fate is distinct from now._fate limit 1`, met, before, now))
+	if len(moved.Rows) > 0 {
+		j.table.Mark.Epoch = j.id
+	}
+	return fmt.Sprintf(`
+		select * from %s as was where not exists (select 1 from %s as m where m._row = was._row)
+		union all select * from %s`, before, met, now), err
+}
+
+func (j *job) competing(parts []Part) string {
+	conditions := []string{"_verdict = 0"}
+	if j.NewestWins() {
+		conditions = []string{"true"}
+		for _, name := range j.Grain {
+			conditions = append(conditions, engine.Ident(name)+" is not null")
+		}
+	}
+	return fmt.Sprintf("(select _row, _verdict, %s from %s where %s)", j.content(), j.tables.scan(j.table, parts), strings.Join(conditions, " and "))
+}
+
+// content lists the columns in which duplicates are equal: all but those that say where a row came from.
+func (m *Model) content() string {
+	names := slices.DeleteFunc(engine.Names(m.Columns), func(name string) bool {
+		decides := slices.Contains(m.Grain, name) || slices.Contains(m.latest, name)
+		return name == RowColumn || slices.Contains(provenance, name) && !decides
+	})
+	return cmp.Or(engine.Idents(names), "null")
+}
+
+func (j *job) fatesQuery(contested string) (string, error) {
+	q := struct {
+		Contested, Values, Key, Keeper, Order, Undecided string
+		Duplicate, Superseded, Conflict                  Fate
+	}{contested, j.content(), cmp.Or(engine.Idents(j.Grain), "null"), "min", "_row", "false", Duplicate, Superseded, Conflict}
+
+	switch j.Contract.OnConflict.Policy {
+	case contracts.Refuse:
+		q.Undecided = "true"
+	case contracts.First:
+	case contracts.Last:
+		q.Keeper, q.Order = "max", "_row desc"
+	case contracts.Latest:
+		newest := make([]string, len(j.latest))
+		for i, name := range j.latest {
+			newest[i] = engine.Ident(name) + " desc nulls last"
+		}
+		if slices.Contains(j.latest, RowColumn) {
+			q.Keeper = "max"
+		}
+		q.Order = strings.Join(newest, ", ") + ", _row"
+		// A tie for the newest version matters unless none of the tied rows would be published.
+		q.Undecided = fmt.Sprintf("rank() over (partition by %[1]s order by %[2]s) = 1 and min(_verdict) over (partition by %[1]s, %[3]s) = 0",
+			q.Key, strings.Join(newest, ", "), engine.Idents(j.latest))
+	}
+	var query strings.Builder
+	err := fatesTemplate.Execute(&query, q)
+	return query.String(), err
+}

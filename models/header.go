@@ -1,0 +1,137 @@
+package models
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tieout/tieout/contracts"
+	"github.com/tieout/tieout/internal/engine"
+)
+
+// Audit is a query that must return no rows.
+type Audit struct {
+	Name, SQL string
+	Reads     []string
+}
+
+var orderTerm = regexp.MustCompile(`(?i)^"?(.+?)"?((?: +(?:asc|desc))?(?: +nulls +(?:first|last))?)$`)
+
+// checkHeader holds a model's header against its columns and those of the other models.
+func (c *check) checkHeader(ctx context.Context) {
+	if !c.declared {
+		return
+	}
+	c.checkKeys()
+	c.Grain = c.columnNames("grain", c.Contract.Grain)
+	c.latest = c.columnNames("latest", c.Contract.OnConflict.By)
+	c.checkOrder()
+	c.checkConditions(ctx)
+	for _, tie := range c.Contract.Reconcile {
+		c.checkTie(ctx, tie)
+	}
+	for _, audit := range c.Contract.Audits {
+		if syntax, ok := c.checkQuery(ctx, "audit "+audit.Name, audit.Term); ok {
+			c.Audits = append(c.Audits, Audit{audit.Name, syntax.Text, tablesOf(syntax)})
+		}
+	}
+	if c.Source != nil {
+		c.findAmounts()
+	}
+	c.fingerprint()
+}
+
+// checkKeys holds the header's keys against the kind of model.
+func (c *check) checkKeys() {
+	if c.Source != nil {
+		if c.Contract.Unreconciled != "" {
+			c.problems.Add(c.key("unreconciled"), "a model that reads a source is always balanced against it; remove `unreconciled`")
+		}
+		return
+	}
+	for _, key := range []string{"filters", "on_conflict", "max_rejects"} {
+		if at, ok := c.Contract.Keys[key]; ok {
+			c.problems.Add(at, fmt.Sprintf("`%s` is for a model that reads a source; here leave rows out with a WHERE, "+
+				"and say so in `reconcile`", key))
+		}
+	}
+	if _, tied := c.Contract.Keys["reconcile"]; !tied && c.Contract.Unreconciled == "" {
+		c.problems.Add(c.key("reconcile"), "the model does not say how it ties out; add `reconcile`, such as "+
+			"`reconcile: [{count: 1, sum: [amount]}]`, or `unreconciled: <reason>`")
+	}
+}
+
+// checkOrder ends the order with the grain, so that no two rows tie.
+func (c *check) checkOrder() {
+	var terms []string
+	for _, term := range c.Contract.Order {
+		parts := orderTerm.FindStringSubmatch(term.Text)
+		if parts == nil {
+			parts = []string{"", term.Text, ""}
+		}
+		if column, ok := c.column("order", contracts.Term{Text: parts[1], At: term.At}); ok {
+			terms = append(terms, engine.Ident(column.Name)+strings.ToLower(parts[2]))
+		}
+	}
+	for _, name := range c.Grain {
+		terms = append(terms, engine.Ident(name))
+	}
+	c.Order = strings.Join(terms, ", ")
+}
+
+// checkQuery checks a whole SELECT in the header.
+func (c *check) checkQuery(ctx context.Context, subject string, query contracts.Term) (engine.Syntax, bool) {
+	syntax, ok := c.parseTerm(ctx, c.dialect.Parse, subject, query)
+	if !ok || !c.known(tablesOf(syntax)) {
+		return syntax, false
+	}
+	c.ClockChecks = c.ClockChecks || syntax.Clock
+	_, flaws, err := c.dialect.Describe(ctx, "select count(*) from "+engine.Bracket(syntax.Text), nil)
+	return syntax, c.sound(query.At, subject, flaws, err)
+}
+
+// types returns the type of each of the header's expressions over one row of a
+// relation, or nil if one is wrong. They are asked for together, and apart only to place a flaw.
+func (c *check) types(ctx context.Context, relation string, terms []contracts.Named) []engine.Column {
+	if len(terms) == 0 {
+		return []engine.Column{}
+	}
+	var values, tests []string
+	for _, term := range terms {
+		syntax, parsed := c.syntax[term.Text]
+		if parsed && c.known(tablesOf(syntax)) {
+			values = append(values, engine.Bracket(syntax.Text))
+			// In a WHERE the engine refuses aggregates and windows.
+			tests = append(tests, engine.Bracket(syntax.Text)+" is null")
+		}
+	}
+	if len(values) == len(terms) {
+		types, flaws, err := c.dialect.Describe(ctx, fmt.Sprintf("select %s from %s where %s",
+			strings.Join(values, ", "), relation, strings.Join(tests, " or ")), nil)
+		if len(flaws) == 0 && err == nil {
+			return types
+		}
+		if len(terms) == 1 {
+			for i := range flaws {
+				flaws[i].Line = 1
+			}
+			c.sound(terms[0].At, terms[0].Name, flaws, err)
+		}
+	}
+	for term := range slices.Chunk(terms, 1) {
+		if len(terms) > 1 {
+			c.types(ctx, relation, term)
+		}
+	}
+	return nil
+}
+
+// isBoolean notes a mistake unless a condition gives true or false.
+func (c *check) isBoolean(condition contracts.Named, got engine.Column) bool {
+	if got.Type != "BOOLEAN" {
+		c.problems.Add(condition.At, fmt.Sprintf("%s: a condition must be true or false, and this gives %s", condition.Name, got.Type))
+	}
+	return got.Type == "BOOLEAN"
+}

@@ -1,0 +1,179 @@
+package models
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"maps"
+	"runtime"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/progress"
+)
+
+// sideBySide is the most models that are built at once. Each can use every core, and all share the engine's memory.
+const sideBySide = 4
+
+// run is one call of [Build.Run].
+type run struct {
+	Build
+	engine   engine.Engine
+	progress progress.Reporter
+	id       string
+	// before is the candidate that the run started from, and draft the one that it writes, if any.
+	before engine.Candidate
+	draft  engine.Draft
+	// copied is true when the draft began as a copy of before.
+	copied bool
+
+	mu    sync.Mutex
+	built map[string]*Table
+}
+
+// Run builds what is out of date among the selected models. It returns the new
+// state, which counts once it is saved, or nil if nothing has changed. After an
+// error the state, if any, holds the validated tables that were finished.
+func (b Build) Run(ctx context.Context, e engine.Engine, s Selection, report progress.Reporter) (*State, []Step, error) {
+	altered, err := b.State.Altered(ctx, e)
+	if err != nil {
+		return nil, nil, err
+	}
+	steps, err := b.Plan(s, altered)
+	if err != nil {
+		return nil, nil, err
+	}
+	r := &run{Build: b, engine: e, progress: report, id: rand.Text(), built: maps.Clone(b.State.Tables)}
+	maps.DeleteFunc(r.built, func(name string, _ *Table) bool { return b.Project.Model(name) == nil || altered[name] })
+	idle := !slices.ContainsFunc(steps, func(s Step) bool { return s.Action != Skip })
+	if idle && len(r.built) == len(b.State.Tables) && b.State.Candidate != nil {
+		return nil, steps, nil
+	}
+
+	next := &State{Tables: r.built, Candidate: b.State.Candidate}
+	err = r.openCandidates(ctx, steps, altered)
+	if err == nil {
+		err = r.runAll(ctx, steps)
+	}
+	if err == nil && r.draft != nil {
+		var sealed engine.Part
+		if sealed, err = r.draft.Seal(ctx); err == nil {
+			next.Candidate = &sealed
+		}
+	}
+	if err != nil {
+		maps.DeleteFunc(r.built, func(name string, _ *Table) bool { return IsPublished(name) })
+		for name, t := range b.State.Tables {
+			if IsPublished(name) {
+				r.built[name] = t
+			}
+		}
+	}
+	return next, steps, errors.Join(err, r.closeCandidates())
+}
+
+// runAll starts each step when those that it depends on are done, and notes in it what was really done.
+func (r *run) runAll(ctx context.Context, steps []Step) error {
+	done := map[string]chan struct{}{}
+	for _, step := range steps {
+		done[step.Model] = make(chan struct{})
+	}
+	turns := make(chan struct{}, min(sideBySide, runtime.GOMAXPROCS(0)))
+	g, ctx := errgroup.WithContext(ctx)
+	for i := range steps {
+		m := r.Project.Model(steps[i].Model)
+		g.Go(func() error {
+			for _, name := range m.Dependencies() {
+				select {
+				case <-done[name]:
+				case <-ctx.Done():
+					return context.Cause(ctx)
+				}
+			}
+			if steps[i].Action != Skip {
+				turns <- struct{}{}
+				defer func() { <-turns }()
+				if err := r.runStep(ctx, m, &steps[i]); err != nil {
+					return fmt.Errorf("build %s (%s): %w", m.Name, m.Path, err)
+				}
+			}
+			close(done[m.Name])
+			return nil
+		})
+	}
+	return g.Wait()
+}
+
+// job is the building of one model.
+type job struct {
+	*run
+	*Model
+	step    Step
+	tables  *Tables
+	session engine.Session
+	meter   progress.Meter
+	// prior is the table as it was, or nil; table is what it becomes.
+	prior, table *Table
+}
+
+func (r *run) runStep(ctx context.Context, m *Model, step *Step) error {
+	j := &job{run: r, Model: m, tables: &Tables{Engine: r.engine, Built: map[string]*Table{}, Candidate: r.before}, prior: r.State.Tables[m.Name]}
+	if r.draft != nil {
+		j.tables.Candidate = r.draft
+	}
+	marks := map[string]Mark{}
+	r.mu.Lock()
+	for _, name := range m.inputs() {
+		j.tables.Built[name], marks[name] = r.built[name], r.built[name].Mark
+	}
+	r.mu.Unlock()
+	if step.Action == Incremental && m.Source == nil {
+		if why := obstacle(m, j.prior, marks, []string{m.Syntax.Additive.Table}); why != "" {
+			step.Action, step.Why = Rebuild, why
+		}
+	}
+	j.step = *step
+
+	j.table = &Table{
+		Mark:        Mark{Version: r.version(m, marks, r.id), Lineage: r.id, Epoch: r.id},
+		Fingerprint: m.Fingerprint, QueryPrint: m.queryPrint, Inputs: marks, Columns: m.Columns,
+	}
+	if step.onlyAdds {
+		j.table.Mark.Lineage = j.prior.Mark.Lineage
+	}
+	if step.keepsEpoch(m) {
+		j.table.Mark.Epoch = j.prior.Mark.Epoch
+	}
+	if err := j.do(ctx); err != nil {
+		return err
+	}
+	j.table.Mark.Parts = len(j.table.Parts)
+	for _, part := range j.table.Parts {
+		j.table.Rows += part.Rows.Rows
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.built[m.Name] = j.table
+	return nil
+}
+
+func (j *job) do(ctx context.Context) (err error) {
+	var bytes int64
+	for _, batch := range j.step.added {
+		bytes += batch.Size
+	}
+	j.meter = j.progress.Start(j.Name, bytes)
+	defer j.meter.Done()
+	if j.session, err = j.tables.Session(ctx, j.inputs()...); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, j.session.Close()) }()
+	if j.Source != nil {
+		return j.buildTyped(ctx)
+	}
+	return j.buildDerived(ctx)
+}

@@ -1,0 +1,142 @@
+package models
+
+import (
+	"context"
+	"slices"
+
+	"github.com/tieout/tieout/contracts"
+	"github.com/tieout/tieout/internal/engine"
+)
+
+const stateFile = "private/state.json"
+
+// State is what has been built. Saving it is what makes a build real; all of it can be built again from raw.
+type State struct {
+	Tables map[string]*Table `json:"tables"`
+	// Candidate holds the published tables.
+	Candidate *engine.Part `json:"candidate,omitempty"`
+}
+
+// Mark says which rows a table holds.
+type Mark struct {
+	// Version is a digest of all that decides the rows.
+	Version string `json:"version"`
+	// Lineage stays while its models stay and batches are only added.
+	Lineage string `json:"lineage"`
+	// Epoch stays while the rows of its earlier parts keep their outcomes. Then
+	// the parts after the first Parts are all that has changed since this mark.
+	Epoch string `json:"epoch"`
+	Parts int    `json:"parts"`
+}
+
+// Table is a built model.
+type Table struct {
+	Mark        Mark   `json:"mark"`
+	Fingerprint string `json:"fingerprint"`
+	QueryPrint  string `json:"query_print"`
+	// Inputs are the marks of the models that it was built from.
+	Inputs  map[string]Mark `json:"inputs,omitempty"`
+	Columns []engine.Column `json:"columns"`
+	// Rows is how many are stored, whatever their outcome.
+	Rows int64 `json:"rows"`
+	// Parts hold a validated table's rows.
+	Parts []Part `json:"parts,omitempty"`
+
+	// Source is set for a model that reads one. Its parts hold every row that its
+	// query gave, with the Carried fields and the first of Conditions that held.
+	Source     string          `json:"source,omitempty"`
+	Carried    []engine.Column `json:"carried,omitempty"`
+	Conditions []Condition     `json:"conditions,omitempty"`
+	// Fates lists the rows that lost to another with the same grain.
+	Fates *engine.Part `json:"fates,omitempty"`
+}
+
+// Part is the rows of some batches, or of one step of a model that reads no source.
+type Part struct {
+	Rows engine.Part `json:"rows"`
+	// Untyped lists the records that were rejected before the model saw them.
+	Untyped *engine.Part `json:"untyped,omitempty"`
+	Batches []Typed      `json:"batches,omitempty"`
+	// Dropped are the first few records that the query gave no row for.
+	Dropped []int64 `json:"dropped,omitempty"`
+}
+
+// Typed is a batch with its control totals.
+type Typed struct {
+	contracts.Totals
+	// Key is the same while the batch would be typed the same under one contract.
+	Key   string `json:"key"`
+	Place int    `json:"place"`
+	File  string `json:"file"`
+}
+
+// ReadState returns what a warehouse has built.
+func ReadState(ctx context.Context, store engine.Store) (*State, error) {
+	state := &State{Tables: map[string]*Table{}}
+	_, err := engine.Load(ctx, store, stateFile, state)
+	return state, err
+}
+
+// Save makes the state the warehouse's, and removes the parts that it does not hold.
+func (s *State) Save(ctx context.Context, store engine.Store, e engine.Engine) error {
+	if err := engine.Save(ctx, store, stateFile, s); err != nil {
+		return err
+	}
+	return e.Sweep(ctx, s.Stored())
+}
+
+// Stored returns every part that the state holds.
+func (s *State) Stored() []engine.Part {
+	stored := present(s.Candidate)
+	for _, t := range s.Tables {
+		stored = append(stored, t.stored()...)
+	}
+	return stored
+}
+
+func (t *Table) stored() []engine.Part {
+	stored := present(t.Fates)
+	for _, part := range t.Parts {
+		stored = append(append(stored, part.Rows), present(part.Untyped)...)
+	}
+	return stored
+}
+
+func present(part *engine.Part) []engine.Part {
+	if part == nil {
+		return nil
+	}
+	return []engine.Part{*part}
+}
+
+// Batches returns the batches in the table, in landing order.
+func (t *Table) Batches() []Typed {
+	var batches []Typed
+	for _, part := range t.Parts {
+		batches = append(batches, part.Batches...)
+	}
+	slices.SortFunc(batches, func(a, b Typed) int { return a.Place - b.Place })
+	return batches
+}
+
+// Altered returns the tables whose stored rows are no longer as they were written.
+func (s *State) Altered(ctx context.Context, e engine.Engine) (map[string]bool, error) {
+	altered := map[string]bool{}
+	intact := map[string]bool{}
+	for _, part := range s.Stored() {
+		var err error
+		if intact[part.Name], err = e.Intact(ctx, part); err != nil {
+			return nil, err
+		}
+	}
+	for name, t := range s.Tables {
+		parts := t.stored()
+		if IsPublished(name) {
+			parts = present(s.Candidate)
+		}
+		if slices.ContainsFunc(parts, func(part engine.Part) bool { return !intact[part.Name] }) {
+			altered[name] = true
+		}
+	}
+	return altered, nil
+}

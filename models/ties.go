@@ -1,0 +1,177 @@
+package models
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tieout/tieout/contracts"
+	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/problem"
+)
+
+// Tie is a checked entry of a model's reconcile. Its SQL is ready to run.
+type Tie struct {
+	// From is the table there, or empty for a SELECT.
+	From string
+	// Relation is the table or the SELECT there.
+	Relation string
+	// Reads are the models that its SQL reads apart from From.
+	Reads []string
+	// Where and Here say which rows take part, and are "true" for all.
+	Where, Here string
+	// Count is the column that adds up to the rows there. One without a name stands for 1.
+	Count         *engine.Column
+	By, Keys, Sum []Pair
+	// Print covers all of the above. Clock is true when it reads the clock.
+	Print string
+	Clock bool
+	// names are the columns that its SQL names there.
+	names []string
+}
+
+// Pair is a column here and the expression there that it is held against.
+type Pair struct {
+	Here  engine.Column
+	There string
+	// ThereType is the expression's type.
+	ThereType engine.Column
+	// field is the expression's column, if it is nothing more.
+	field string
+}
+
+// AllRows is the condition of a tie that has none.
+const AllRows = "true"
+
+var (
+	tableName  = regexp.MustCompile(`^[\p{L}\p{N}_.]+$`)
+	columnName = regexp.MustCompile(`^(?:([\p{L}_][\p{L}\p{N}_]*)|"([^"]+)")$`)
+)
+
+func (c *check) checkTie(ctx context.Context, written contracts.Tie) {
+	tie := Tie{Where: AllRows, Here: AllRows}
+	if !c.findFrom(ctx, written, &tie) {
+		return
+	}
+	before := len(c.problems)
+	pairs := slices.Concat(written.By, written.Keys, written.Sum)
+	there := slices.Clone(pairs)
+	if written.Where.Text != "" {
+		there = append(there, contracts.Named{Name: "where", Term: written.Where})
+	}
+	var here []contracts.Named
+	if written.Here.Text != "" {
+		here = append(here, contracts.Named{Name: "here", Term: written.Here})
+	}
+	prints := []string{tie.From, tie.Print, written.Count.Text, fmt.Sprint(len(written.By), len(written.Keys))}
+	for i, term := range slices.Concat(there, here) {
+		syntax, _ := c.parseTerm(ctx, c.dialect.ParseExpression, term.Name, term.Term)
+		tie.Reads, tie.Clock = union(tie.Reads, tablesOf(syntax)), tie.Clock || syntax.Clock
+		prints = append(prints, term.Name, syntax.Canonical)
+		if i < len(there) {
+			tie.names = union(tie.names, syntax.Names)
+		}
+	}
+	tie.Print, c.ClockChecks = strings.Join(prints, "\x00"), c.ClockChecks || tie.Clock
+
+	c.checkCount(written.Count, &tie)
+	if types := c.types(ctx, c.Alias(engine.TableIdent(c.Name)), here); len(types) == 1 && c.isBoolean(here[0], types[0]) {
+		tie.Here = engine.Bracket(c.syntax[written.Here.Text].Text)
+	}
+	types := c.types(ctx, tie.Relation, there)
+	if len(types) > len(pairs) && c.isBoolean(there[len(pairs)], types[len(pairs)]) {
+		tie.Where = engine.Bracket(c.syntax[written.Where.Text].Text)
+	}
+	checked := make([]Pair, len(pairs))
+	grouping := len(written.By) + len(written.Keys)
+	for i, pair := range pairs {
+		column, ok := c.column("reconcile", contracts.Term{Text: pair.Name, At: pair.At})
+		if ok && types != nil {
+			checked[i] = c.checkPair(pair, column, types[i], i >= grouping)
+		}
+	}
+	if len(c.problems) == before && types != nil {
+		tie.By, tie.Keys, tie.Sum = checked[:len(written.By)], checked[len(written.By):grouping], checked[grouping:]
+		c.Ties = append(c.Ties, tie)
+	}
+}
+
+func (c *check) findFrom(ctx context.Context, written contracts.Tie, tie *Tie) bool {
+	from := strings.TrimSpace(written.From.Text)
+	switch {
+	case c.Source != nil && (from == "" || strings.EqualFold(from, RawTable(c.Source))):
+		tie.From = RawTable(c.Source)
+	case from == "" && len(c.Reads) == 1:
+		tie.From = c.Reads[0]
+	case from == "":
+		c.problems.Add(written.At, fmt.Sprintf("the model reads %d tables, so this entry needs `from`; %s", len(c.Reads), problem.Suggest("", c.Reads)))
+		return false
+	case tableName.MatchString(from):
+		if tie.From = strings.ToLower(from); !c.isModel(written.From.At, tie.From) {
+			return false
+		}
+	default:
+		syntax, ok := c.checkQuery(ctx, "from", written.From)
+		tie.Relation, tie.Reads, tie.Print = engine.Bracket(syntax.Text), tablesOf(syntax), syntax.Canonical
+		return ok
+	}
+	if tie.From == c.Name {
+		c.problems.Add(written.At, "a table always agrees with itself; name an input in `from`, or use `audits`")
+		return false
+	}
+	tie.Relation = engine.TableIdent(tie.From)
+	return c.known([]string{tie.From})
+}
+
+func (c *check) checkCount(count contracts.Term, tie *Tie) {
+	switch count.Text {
+	case "":
+	case "1":
+		tie.Count = &engine.Column{}
+	default:
+		if column, ok := c.column("count", count); ok && c.summable(count.At, column) {
+			tie.Count = &column
+		}
+	}
+}
+
+func (c *check) checkPair(written contracts.Named, here, there engine.Column, summed bool) Pair {
+	there.Name = written.Text
+	if summed {
+		_ = c.summable(written.At, here) && c.summable(written.At, there)
+	} else {
+		c.comparable(written.At, here, there)
+	}
+	pair := Pair{Here: here, There: engine.Bracket(c.syntax[written.Text].Text), ThereType: there}
+	if name := columnName.FindStringSubmatch(written.Text); name != nil {
+		pair.field = name[1] + name[2]
+	}
+	return pair
+}
+
+func (c *check) summable(at problem.Position, column engine.Column) bool {
+	_, exact := column.Scale()
+	if !exact {
+		c.problems.Add(at, fmt.Sprintf("%s is %s, and only integers and decimals add up exactly", column.Name, column.Type))
+	}
+	return exact
+}
+
+// comparable refuses keys that the engine would convert in order to compare: 007 is not 7.
+func (c *check) comparable(at problem.Position, here, there engine.Column) bool {
+	family := func(column engine.Column) string {
+		if _, exact := column.Scale(); exact {
+			return "number"
+		}
+		if column.Type == "DATE" || strings.HasPrefix(column.Type, "TIMESTAMP") {
+			return "time"
+		}
+		return column.Type
+	}
+	if family(here) != family(there) {
+		c.problems.Add(at, fmt.Sprintf("%s is %s here and %s is %s there; give them one type", here.Name, here.Type, there.Name, there.Type))
+	}
+	return family(here) == family(there)
+}

@@ -1,0 +1,239 @@
+package models
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/tieout/tieout/internal/column"
+	"github.com/tieout/tieout/internal/engine"
+)
+
+const (
+	// partRecords bounds a part, unless one batch is larger, and so what taking a batch out has to write again.
+	partRecords = 2_500_000
+	// Parts of under smallPart rows are joined when there are manyParts of them.
+	smallPart = 100_000
+	manyParts = 32
+)
+
+// buildTyped builds a model that reads a source.
+func (j *job) buildTyped(ctx context.Context) error {
+	t := j.table
+	t.Source, t.Carried, t.Conditions = j.Source.Name, j.carried, j.Conditions
+	if j.step.Action != Rebuild {
+		if err := j.keepParts(ctx); err != nil {
+			return err
+		}
+	}
+	earlier := len(t.Parts)
+	for batches := j.step.added; len(batches) > 0; {
+		n, records := 1, batches[0].Records
+		for ; n < len(batches) && records+batches[n].Records <= partRecords; n++ {
+			records += batches[n].Records
+		}
+		part, err := j.typePart(ctx, batches[:n])
+		if err != nil {
+			return err
+		}
+		t.Parts, batches = append(t.Parts, part), batches[n:]
+	}
+	if t.Mark.Epoch == j.id {
+		earlier = 0
+	}
+	return j.settleFates(ctx, earlier)
+}
+
+// keepParts takes over the earlier parts, writing again only those that have to change.
+func (j *job) keepParts(ctx context.Context) error {
+	var groups [][]Part
+	var small []Part
+	for _, part := range j.prior.Parts {
+		if !slices.ContainsFunc(part.Batches, func(b Typed) bool { return !j.step.dropped[b.Key] }) {
+			continue
+		}
+		if groups = append(groups, []Part{part}); part.Rows.Rows < smallPart {
+			small = append(small, part)
+		}
+	}
+	if len(small) >= manyParts {
+		groups = append(slices.DeleteFunc(groups, func(g []Part) bool { return g[0].Rows.Rows < smallPart }), small)
+		j.table.Mark.Epoch = j.id
+	}
+	for _, group := range groups {
+		part := group[0]
+		if len(group) > 1 || j.step.Action == Rejudge || slices.ContainsFunc(part.Batches, func(b Typed) bool { return j.step.dropped[b.Key] }) {
+			var err error
+			if part, err = j.rewrite(ctx, group); err != nil {
+				return err
+			}
+		}
+		j.table.Parts = append(j.table.Parts, part)
+	}
+	return nil
+}
+
+// rewrite makes one part of the rows that are still live in some, and judges them again.
+func (j *job) rewrite(ctx context.Context, parts []Part) (Part, error) {
+	var next Part
+	gone := []string{"0"}
+	for _, part := range parts {
+		next.Dropped = append(next.Dropped, part.Dropped...)
+		for _, b := range part.Batches {
+			if j.step.dropped[b.Key] {
+				gone = append(gone, strconv.Itoa(b.Place))
+			} else {
+				next.Batches = append(next.Batches, b)
+			}
+		}
+	}
+	live := func(relation string) string {
+		return fmt.Sprintf("select * from %s where %s not in (%s)", relation, PlaceOf, strings.Join(gone, ", "))
+	}
+	var err error
+	if next.Rows, err = j.storeJudged(ctx, live(j.tables.scan(j.table, parts))); err != nil {
+		return next, err
+	}
+	return next, j.storeUntyped(ctx, &next, func(int64) (string, error) { return live(j.tables.untyped(parts)), nil })
+}
+
+// typePart types batches, runs the model's query on them, and stores every row with its verdict.
+func (j *job) typePart(ctx context.Context, batches []Batch) (part Part, err error) {
+	scan, records := Scan(ctx, j.Source, batches, j.namesProvenance() || len(j.carried) > 0, j.meter)
+	defer func() { err = errors.Join(err, scan.Close()) }()
+	feed := &drainable{Feed: scan}
+	source, err := j.session.Feed(ctx, feed, records)
+	if err != nil {
+		return part, err
+	}
+	query, err := j.overSource(ctx, source)
+	if err != nil {
+		return part, err
+	}
+	if part.Rows, err = j.storeJudged(ctx, query); err != nil {
+		return part, err
+	}
+	if err := feed.drain(); err != nil {
+		return part, err
+	}
+
+	var typed int64
+	for i, totals := range scan.Totals() {
+		part.Batches = append(part.Batches, Typed{totals, batches[i].key(), batches[i].Place, batches[i].Path})
+		typed += totals.Typed
+	}
+	if typed != part.Rows.Rows {
+		if part.Dropped, err = j.findDropped(ctx, batches, part); err != nil {
+			return part, err
+		}
+	}
+	return part, j.storeUntyped(ctx, &part, func(rejects int64) (string, error) {
+		relation, err := j.session.Feed(ctx, scan.Rejects(), rejects)
+		return "select * from " + relation, err
+	})
+}
+
+// overSource returns the model's query on typed records, with the carried fields beside each row.
+func (j *job) overSource(ctx context.Context, source string) (string, error) {
+	query := j.SQL
+	if len(j.carried) > 0 {
+		// A feed can be read once, and this reads the records twice.
+		var err error
+		if source, _, err = j.session.Stage(ctx, "select * from "+source); err != nil {
+			return "", err
+		}
+		fields := make([]string, len(j.carried))
+		for i, field := range j.carried {
+			fields[i] = "r." + engine.Ident(field.Name) + " as " + engine.Ident(carriedPrefix+field.Name)
+		}
+		query = fmt.Sprintf("select m.*, %s from %s as m left join %s as r on r._row = m._row", strings.Join(fields, ", "), engine.Bracket(j.SQL), source)
+	}
+	visible := engine.Names(engine.Columns(j.engine, j.Source.Columns()))
+	if !j.namesProvenance() {
+		visible = visible[:len(visible)-len(provenance)]
+	}
+	return query, j.session.Define(ctx, RawTable(j.Source), "select "+engine.Idents(visible)+" from "+source)
+}
+
+// storeJudged stores a query's rows, each with the first condition that holds for it.
+func (j *job) storeJudged(ctx context.Context, query string) (engine.Part, error) {
+	columns := j.table.storedColumns()
+	verdict := "case when false then 0"
+	for i, condition := range j.Conditions {
+		verdict += fmt.Sprintf("\nwhen %s then %d", condition.Holds, i+1)
+	}
+	return j.session.Store(ctx, fmt.Sprintf("select %s, %s else 0 end as _verdict from %s",
+		engine.Idents(engine.Names(columns[:len(columns)-1])), verdict, j.Alias(engine.Bracket(query))), columns)
+}
+
+// storeUntyped stores the part's rejected records, if its batches have any.
+func (j *job) storeUntyped(ctx context.Context, part *Part, query func(rejects int64) (string, error)) error {
+	var rejects int64
+	for _, b := range part.Batches {
+		rejects += b.Records - b.Typed
+	}
+	if rejects == 0 {
+		return nil
+	}
+	text, err := query(rejects)
+	if err != nil {
+		return err
+	}
+	stored, err := j.session.Store(ctx, text, untypedColumns)
+	part.Untyped = &stored
+	return err
+}
+
+// findDropped types the batches again to name some records that the query lost.
+func (j *job) findDropped(ctx context.Context, batches []Batch, part Part) (rows []int64, err error) {
+	scan, records := Scan(ctx, j.Source, batches, false, j.meter)
+	defer func() { err = errors.Join(err, scan.Close()) }()
+	source, err := j.session.Feed(ctx, scan, records)
+	if err != nil {
+		return nil, err
+	}
+	result, err := j.session.Query(ctx, fmt.Sprintf(`
+		select _row from %s as r
+		where not exists (select 1 from %s as m where m._row = r._row)
+		order by _row limit 5`, source, j.tables.scan(j.table, []Part{part})))
+	for _, row := range result.Rows {
+		rows = append(rows, engine.Int(row[0]))
+	}
+	return rows, err
+}
+
+// drainable is a feed that can be read to its end after the engine has stopped
+// early, as it does when a join can give no rows. The control totals must count every record.
+type drainable struct {
+	column.Feed
+	mu      sync.Mutex
+	cursors []column.Cursor
+}
+
+func (d *drainable) Cursor() column.Cursor {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.cursors = append(d.cursors, d.Feed.Cursor())
+	return d.cursors[len(d.cursors)-1]
+}
+
+func (d *drainable) drain() error {
+	if len(d.cursors) == 0 {
+		d.Cursor()
+	}
+	for _, cursor := range d.cursors {
+		var err error
+		for err == nil {
+			_, err = cursor.Next()
+		}
+		if !errors.Is(err, io.EOF) {
+			return err
+		}
+	}
+	return nil
+}

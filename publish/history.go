@@ -1,0 +1,115 @@
+package publish
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/problem"
+)
+
+const holdFile = "hold.json"
+
+// Hold keeps readers on a release that somebody rolled back to.
+type Hold struct {
+	Release int       `json:"release"`
+	Since   time.Time `json:"since"`
+	// Newest is the last release that had been published by then.
+	Newest int `json:"newest"`
+}
+
+// History says where a warehouse's releases stand. Reading it takes no lock.
+type History struct {
+	// Current is the release that readers see, or 0.
+	Current int
+	// Newest is the last release that readers have ever seen. Releases count from 1, without gaps.
+	Newest int
+	Hold   *Hold
+}
+
+// ReadHistory returns where the releases stand.
+func ReadHistory(ctx context.Context, store engine.Store) (*History, error) {
+	h, hold := &History{}, &Hold{}
+	var err error
+	if h.Current, err = store.Current(ctx); err != nil {
+		return nil, err
+	}
+	held, err := engine.Load(ctx, store, holdFile, hold)
+	if err != nil {
+		return nil, err
+	}
+	if held {
+		h.Hold = hold
+	}
+	h.Newest = max(h.Current, hold.Newest)
+
+	// One folder past the newest is a release that never got its swap. More mean
+	// that the link or the hold was lost, and then none may be written over.
+	names, err := store.List(ctx, "releases")
+	for _, name := range names {
+		if number, err := strconv.Atoi(name); err == nil && number > h.Newest+1 {
+			h.Newest = number
+		}
+	}
+	return h, err
+}
+
+// Prune deletes the tables of all but the newest releases and the current one. Receipts stay.
+func (h *History) Prune(ctx context.Context, store engine.Store, keep int) error {
+	for number := h.Newest - max(keep, 1); number > 0; number-- {
+		if number == h.Current {
+			continue
+		}
+		if err := store.Drop(ctx, number); err != nil {
+			return fmt.Errorf("prune release %d: %w", number, err)
+		}
+	}
+	return nil
+}
+
+// Readable refuses a release that does not exist, or whose tables are gone. 0 means the current one.
+func (h *History) Readable(ctx context.Context, store engine.Store, release int) (int, error) {
+	if release == 0 && h.Current == 0 {
+		return 0, problem.Refusal("nothing is published; `tieout build` makes a release")
+	}
+	if release == 0 {
+		release = h.Current
+	}
+	if release < 0 || release > h.Newest {
+		return 0, problem.New(fmt.Sprintf("there is no release %d; `tieout releases` lists them", release))
+	}
+	held, err := store.Holds(ctx, release)
+	if err == nil && !held {
+		err = problem.New(fmt.Sprintf("release %d has only its receipt left; `tieout releases` shows those that can be read", release))
+	}
+	return release, err
+}
+
+// Rollback swaps readers to an earlier release, and holds them there. For 0 that is
+// the one before the current, or the one that is held already, so that it is safe to repeat.
+func Rollback(ctx context.Context, store engine.Store, release int) (int, error) {
+	h, err := ReadHistory(ctx, store)
+	if err != nil {
+		return 0, err
+	}
+	switch {
+	case release != 0:
+	case h.Hold != nil:
+		release = h.Hold.Release
+	case h.Current <= 1:
+		return 0, problem.New("there is no earlier release to go back to")
+	default:
+		release = h.Current - 1
+	}
+	if _, err := h.Readable(ctx, store, release); err != nil {
+		return 0, err
+	}
+	if h.Hold == nil || h.Hold.Release != release || h.Hold.Newest != h.Newest {
+		if err := engine.Save(ctx, store, holdFile, Hold{release, time.Now().UTC().Truncate(time.Second), h.Newest}); err != nil {
+			return 0, err
+		}
+	}
+	return release, store.Point(ctx, release)
+}

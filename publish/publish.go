@@ -1,0 +1,85 @@
+// Package publish keeps three things true at every instant, crashes included:
+// the link names a release that reconciled; a release is never written again;
+// and pruning never removes the current one.
+package publish
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/problem"
+	"github.com/tieout/tieout/reconcile"
+)
+
+// Options adjust publishing. None of them skips the gate.
+type Options struct {
+	// Resume lifts the hold that a rollback left.
+	Resume bool
+	// Keep is how many releases keep their tables.
+	Keep int
+}
+
+// Publish swaps readers to a candidate, given a verdict that passes it. It returns the
+// release that readers then see, and whether it is new: they may see this candidate already.
+func Publish(ctx context.Context, store engine.Store, c reconcile.Candidate, verdict *reconcile.Verdict, o Options) (release int, isNew bool, err error) {
+	if !verdict.Report.OK || verdict.Candidate != c.ID() {
+		return 0, false, errors.New("publish: the verdict does not pass this candidate")
+	}
+	h, err := ReadHistory(ctx, store)
+	if err != nil {
+		return 0, false, err
+	}
+	if h.Hold != nil && !o.Resume {
+		return h.Current, false, problem.Refusal(fmt.Sprintf("publishing is on hold since the rollback to release %d; "+
+			"the candidate reconciles, and `tieout publish --resume` publishes it", h.Hold.Release))
+	}
+
+	shown, err := h.shows(ctx, store, verdict)
+	if err == nil && !shown {
+		err = h.release(ctx, store, c, verdict)
+	}
+	if err == nil && h.Hold != nil {
+		err = store.Remove(ctx, holdFile)
+	}
+	if err == nil {
+		err = h.Prune(ctx, store, o.Keep)
+	}
+	return h.Current, !shown, err
+}
+
+// shows reports whether readers already see the candidate of a verdict.
+func (h *History) shows(ctx context.Context, store engine.Store, verdict *reconcile.Verdict) (bool, error) {
+	if h.Current == 0 || h.Current != h.Newest {
+		return false, nil
+	}
+	receipt, err := ReadReceipt(ctx, store, h.Current)
+	if err != nil || receipt.Candidate != verdict.Candidate {
+		return false, err
+	}
+	return store.Holds(ctx, h.Current)
+}
+
+func (h *History) release(ctx context.Context, store engine.Store, c reconcile.Candidate, verdict *reconcile.Verdict) error {
+	number := h.Newest + 1
+	files, err := newReceipt(number, c, verdict).files(ctx, store, c.Project.Files)
+	if err == nil {
+		// A run that was killed before its swap may have left one that no reader ever saw.
+		err = store.Remove(ctx, engine.ReleaseFolder(number))
+	}
+	if err == nil {
+		err = store.Release(ctx, number, *c.State.Candidate, files)
+	}
+	if err == nil {
+		err = context.Cause(ctx)
+	}
+	if err == nil {
+		err = store.Point(ctx, number)
+	}
+	if err != nil {
+		return fmt.Errorf("publish release %d: %w", number, err)
+	}
+	h.Current, h.Newest = number, number
+	return nil
+}

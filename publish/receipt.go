@@ -1,0 +1,110 @@
+package publish
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"path"
+	"time"
+
+	"github.com/tieout/tieout/internal/digest"
+	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/land"
+	"github.com/tieout/tieout/models"
+	"github.com/tieout/tieout/reconcile"
+)
+
+// The files beside a release's tables.
+const (
+	ReceiptFile = "receipt.json"
+	// SealFile holds the receipt's SHA-256, as sha256sum writes it.
+	SealFile = "receipt.sha256"
+)
+
+// Receipt says what a release was built from and what was proved of it. It holds
+// no values from the data but sums, so it is kept for ever and readers may see it.
+type Receipt struct {
+	Release     int       `json:"release"`
+	PublishedAt time.Time `json:"published_at"`
+	// Previous is the SHA-256 of the receipt before this one, which makes them a chain.
+	Previous string `json:"previous,omitempty"`
+	// SHA256 is that of the release's tables.
+	SHA256 string `json:"sha256"`
+	// Candidate is the digest that the verdict was given on.
+	Candidate string `json:"candidate"`
+	// Project names the stored copy of the sources, macros and models.
+	Project   string          `json:"project"`
+	Batches   []Batch         `json:"batches"`
+	Decisions []land.Decision `json:"decisions,omitempty"`
+	Models    []Model         `json:"models"`
+}
+
+// Batch is a batch that was live in a release.
+type Batch struct {
+	Number int    `json:"number"`
+	Source string `json:"source"`
+	Path   string `json:"path"`
+	SHA256 string `json:"sha256"`
+}
+
+// Model is a model's contract and balance in a release.
+type Model struct {
+	reconcile.Balance
+	Version     int             `json:"version"`
+	Fingerprint string          `json:"fingerprint"`
+	Grain       []string        `json:"grain"`
+	Columns     []engine.Column `json:"columns"`
+	// Order is the list for an ORDER BY that gives the rows in the model's order.
+	Order string `json:"order,omitempty"`
+}
+
+// ReadReceipt returns a release's receipt.
+func ReadReceipt(ctx context.Context, store engine.Store, release int) (*Receipt, error) {
+	receipt := &Receipt{}
+	name := path.Join(engine.ReleaseFolder(release), ReceiptFile)
+	found, err := engine.Load(ctx, store, name, receipt)
+	if err == nil && !found {
+		err = fmt.Errorf("the warehouse's %s is missing; restore it from a backup", name)
+	}
+	return receipt, err
+}
+
+// ProjectFile names the stored copy of the project that the release was built with, as [models.Files].
+func (r *Receipt) ProjectFile() string { return "private/projects/" + r.Project + ".json" }
+
+func newReceipt(release int, c reconcile.Candidate, verdict *reconcile.Verdict) *Receipt {
+	r := &Receipt{
+		Release: release, PublishedAt: time.Now().UTC().Truncate(time.Second),
+		SHA256: c.State.Candidate.SHA256, Candidate: verdict.Candidate, Project: c.Project.Files.Digest(),
+		Batches: []Batch{}, Decisions: c.Ledger.Decisions,
+	}
+	for _, source := range c.Project.Sources {
+		for _, b := range c.Batches[source.Name] {
+			r.Batches = append(r.Batches, Batch{b.Number, b.Source, b.Path, b.SHA256})
+		}
+	}
+	for _, balance := range verdict.Report.Models {
+		m := c.Project.Model(balance.Name)
+		r.Models = append(r.Models, Model{balance.Public(), m.Contract.Version, m.Fingerprint, m.Grain, m.Columns, m.Order})
+	}
+	return r
+}
+
+// files links the receipt to the one before it, and returns what to store beside the tables.
+func (r *Receipt) files(ctx context.Context, store engine.Store, project models.Files) (map[string][]byte, error) {
+	if r.Release > 1 {
+		previous, err := store.Read(ctx, path.Join(engine.ReleaseFolder(r.Release-1), ReceiptFile))
+		if err != nil {
+			return nil, fmt.Errorf("read the last receipt: %w", err)
+		}
+		r.Previous = digest.Bytes(previous)
+	}
+	if _, err := store.Read(ctx, r.ProjectFile()); err != nil {
+		if err := engine.Save(ctx, store, r.ProjectFile(), project); err != nil {
+			return nil, err
+		}
+	}
+	text, err := json.MarshalIndent(r, "", "  ")
+	text = append(text, '\n')
+	return map[string][]byte{ReceiptFile: text, SealFile: []byte(digest.Bytes(text) + "  " + ReceiptFile + "\n")}, err
+}

@@ -1,0 +1,33 @@
+package publish
+
+import (
+	"context"
+
+	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/reconcile"
+)
+
+const verdictFile = "private/verdict.json"
+
+// LastVerdict returns the verdict that was given last, or nil.
+func LastVerdict(ctx context.Context, store engine.Store) (*reconcile.Verdict, error) {
+	verdict := &reconcile.Verdict{}
+	if found, err := engine.Load(ctx, store, verdictFile, verdict); !found {
+		return nil, err
+	}
+	return verdict, nil
+}
+
+// Judge returns the verdict on a candidate: the stored one if it is on exactly
+// this candidate, and otherwise a new one, which it stores.
+func Judge(ctx context.Context, store engine.Store, c reconcile.Candidate) (*reconcile.Verdict, error) {
+	last, err := LastVerdict(ctx, store)
+	if err != nil {
+		return nil, err
+	}
+	verdict, err := reconcile.Reconcile(ctx, c, last)
+	if err != nil || verdict == last {
+		return verdict, err
+	}
+	return verdict, engine.Save(ctx, store, verdictFile, verdict)
+}

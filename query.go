@@ -1,0 +1,58 @@
+package tieout
+
+import (
+	"context"
+	"errors"
+
+	"github.com/tieout/tieout/internal/duck"
+	"github.com/tieout/tieout/internal/restricted"
+	"github.com/tieout/tieout/models"
+	"github.com/tieout/tieout/publish"
+)
+
+// Query is one SELECT and what it may see.
+type Query struct {
+	SQL string
+	// Release is the one to read, or 0 for the current one.
+	Release int
+	// Restricted adds raw.*, validated.*, rejects.* and candidate.*, and takes the lock.
+	Restricted bool
+}
+
+// Query runs a query that can only read. On a release it takes no lock.
+func (w *Warehouse) Query(ctx context.Context, q Query, to Printer) error {
+	if q.Restricted {
+		return w.write(ctx, func(t *turn) error { return t.queryRestricted(ctx, q, to) })
+	}
+	h, err := publish.ReadHistory(ctx, w.store)
+	if err != nil {
+		return err
+	}
+	release, err := h.Readable(ctx, w.store, q.Release)
+	if err != nil {
+		return err
+	}
+	return duck.PrintRelease(ctx, w.store, release, w.memory(), q.SQL, to)
+}
+
+func (t *turn) queryRestricted(ctx context.Context, q Query, to Printer) error {
+	h, err := publish.ReadHistory(ctx, t.store)
+	if err != nil {
+		return err
+	}
+	view := restricted.View{Sources: t.sources, Batches: models.LiveBatches(t.sources, t.ledger, t.store)}
+	if q.Release != 0 || h.Current != 0 {
+		release, err := h.Readable(ctx, t.store, q.Release)
+		if err != nil {
+			return err
+		}
+		if view.Receipt, err = publish.ReadReceipt(ctx, t.store, release); err != nil {
+			return err
+		}
+	}
+	view.State, err = models.ReadState(ctx, t.store)
+	if err := errors.Join(err, t.startEngine(ctx)); err != nil {
+		return err
+	}
+	return view.Print(ctx, t.engine, q.SQL, to)
+}

@@ -1,0 +1,220 @@
+package reconcile
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/words"
+	"github.com/tieout/tieout/models"
+)
+
+// Tally adds up the stored rows that had one outcome.
+type Tally struct {
+	// Verdict is the number from 1 of the condition that left them out. If it is 0, Fate says what else did.
+	Verdict int         `json:"verdict,omitempty"`
+	Fate    models.Fate `json:"fate,omitempty"`
+	Rows    int64       `json:"rows"`
+	// Sums follow the model's amounts.
+	Sums []decimal.Decimal `json:"sums,omitempty"`
+}
+
+func (t *Tally) add(other Tally) {
+	t.Rows += other.Rows
+	t.Sums = addSums(t.Sums, other.Sums)
+}
+
+func addSums(sums, more []decimal.Decimal) []decimal.Decimal {
+	total := make([]decimal.Decimal, max(len(sums), len(more)))
+	copy(total, sums)
+	for i, sum := range more {
+		total[i] = total[i].Add(sum)
+	}
+	return total
+}
+
+// stored is what the engine holds of one batch.
+type stored struct {
+	Tally
+	positions                   decimal.Decimal
+	untyped, rejected, filtered int64
+	// derived follows the model's amounts, and has the totals there of those without a field.
+	derived []decimal.Decimal
+}
+
+// checkBalance holds what the engine stored against the control totals that were taken as the records were typed.
+func (ch *checker) checkBalance(ctx context.Context) error {
+	if ch.Source == nil {
+		result, err := ch.session.Query(ctx, "select count(*) from "+engine.TableIdent(ch.Name))
+		if err == nil {
+			ch.proof.Balance.Records = engine.Int(result.Rows[0][0])
+			ch.proof.Balance.Accepted = ch.proof.Balance.Records
+		}
+		return err
+	}
+	if ch.skip > 0 {
+		ch.proof.Tallies, ch.proof.Derived = slices.Clone(ch.last.Tallies), ch.last.Derived
+	}
+	places, conflicts, err := ch.tally(ctx)
+	if err != nil {
+		return err
+	}
+	if err := ch.totalThere(ctx, places); err != nil {
+		return err
+	}
+	multiplied, err := ch.multiplied(ctx)
+	if err != nil {
+		return err
+	}
+	for _, part := range ch.table.Parts[ch.skip:] {
+		for _, b := range part.Batches {
+			s := places.at(int64(b.Place))
+			delete(places, int64(b.Place))
+			ch.holdAgainstControl(b, s, part.Dropped, multiplied)
+			if err := ch.checkRejects(ctx, b, s); err != nil {
+				return err
+			}
+		}
+	}
+	for _, place := range slices.Sorted(maps.Keys(places)) {
+		ch.find(Finding{Check: Unexplained, Message: "rows are unexplained: their _row is that of no record",
+			Mend: []string{"pass _row on unchanged in " + ch.Path}}.counting(0, places[place].Rows))
+	}
+	ch.summarize()
+	ch.checkSource()
+	return ch.checkConflicts(ctx, conflicts)
+}
+
+type places map[int64]*stored
+
+func (p places) at(place int64) *stored {
+	if p[place] == nil {
+		p[place] = &stored{}
+	}
+	return p[place]
+}
+
+// tally adds up the rows that are not yet proved, by batch and by outcome.
+func (ch *checker) tally(ctx context.Context) (p places, conflicts int64, err error) {
+	sums := ""
+	for _, amount := range ch.Amounts {
+		sums += ", sum(" + engine.Ident(amount.Column) + ")"
+	}
+	result, err := ch.session.Query(ctx, fmt.Sprintf(`
+		select %s, _verdict, _fate, count(*), sum(%s) %s from %s group by 1, 2, 3`,
+		models.PlaceOf, models.PositionOf, sums, ch.tables.Outcomes(ch.Name, ch.skip)))
+	p = places{}
+	for _, row := range result.Rows {
+		t := Tally{Verdict: int(engine.Int(row[1])), Fate: models.Fate(engine.Int(row[2])), Rows: engine.Int(row[3])}
+		for _, sum := range row[5:] {
+			t.Sums = append(t.Sums, exact(sum))
+		}
+		s := p.at(engine.Int(row[0]))
+		s.add(t)
+		s.positions = s.positions.Add(exact(row[4]))
+		if t.Fate == models.Conflict {
+			conflicts += t.Rows
+		}
+		switch {
+		case t.Verdict == 0:
+		case ch.isFilter(t.Verdict):
+			s.filtered, t.Fate = s.filtered+t.Rows, 0
+		default:
+			s.rejected, t.Fate = s.rejected+t.Rows, 0
+		}
+		if i := slices.IndexFunc(ch.proof.Tallies, func(o Tally) bool { return o.Verdict == t.Verdict && o.Fate == t.Fate }); i >= 0 {
+			ch.proof.Tallies[i].add(t)
+		} else {
+			ch.proof.Tallies = append(ch.proof.Tallies, t)
+		}
+	}
+	return p, conflicts, err
+}
+
+func (ch *checker) isFilter(verdict int) bool { return ch.Conditions[verdict-1].Kind == models.Filter }
+
+// totalThere counts the stored records that were not typed, and adds up the amounts that have no control total.
+func (ch *checker) totalThere(ctx context.Context, p places) error {
+	result, err := ch.session.Query(ctx, fmt.Sprintf("select %s, count(*) from %s group by 1", models.PlaceOf, ch.tables.Untyped(ch.Name, ch.skip)))
+	for _, row := range result.Rows {
+		p.at(engine.Int(row[0])).untyped = engine.Int(row[1])
+	}
+	if err != nil || !slices.ContainsFunc(ch.Amounts, func(a models.Amount) bool { return a.Field == "" }) {
+		return err
+	}
+
+	sums := make([]string, len(ch.Amounts))
+	for i, amount := range ch.Amounts {
+		if sums[i] = "0"; amount.Field == "" {
+			sums[i] = "sum(" + amount.There + ")"
+		}
+	}
+	raw := models.RawTable(ch.Source)
+	if err := ch.session.Define(ctx, raw, ch.tables.SourceRows(ch.Name, ch.skip, false)); err != nil {
+		return err
+	}
+	result, err = ch.session.Query(ctx, fmt.Sprintf("select %s, %s from %s group by 1", models.PlaceOf, strings.Join(sums, ", "), engine.TableIdent(raw)))
+	for _, row := range result.Rows {
+		s := p.at(engine.Int(row[0]))
+		for _, sum := range row[1:] {
+			s.derived = append(s.derived, exact(sum))
+		}
+		ch.proof.Derived = addSums(ch.proof.Derived, s.derived)
+	}
+	return err
+}
+
+// multiplied returns some records that the query gave more than one row for.
+// Counts alone would miss one that makes up for a record that was dropped.
+func (ch *checker) multiplied(ctx context.Context) ([]Record, error) {
+	if !ch.Syntax.Multiplies {
+		return nil, nil
+	}
+	repeats, err := ch.session.Repeats(ctx, "(select _row from "+ch.tables.Outcomes(ch.Name, ch.skip)+")", []string{models.RowColumn})
+	if repeats == "" || err != nil {
+		return nil, err
+	}
+	result, err := ch.session.Query(ctx, fmt.Sprintf(`
+		select _row, count(*) from %s group by _row having count(*) > 1 order by _row limit %d`, repeats, mostAlike))
+	var records []Record
+	for _, row := range result.Rows {
+		records = append(records, ch.record(engine.Int(row[0]), "gave "+words.Count(engine.Int(row[1]), "row")))
+	}
+	return records, err
+}
+
+func (ch *checker) holdAgainstControl(b models.Typed, s *stored, dropped []int64, multiplied []Record) {
+	records := slices.Clone(multiplied)
+	for _, row := range dropped {
+		records = append(records, ch.record(row, "gave no row"))
+	}
+	records = slices.DeleteFunc(records, func(r Record) bool { return r.Batch != b.Batch })
+	if s.Rows != b.Typed || s.untyped != b.Records-b.Typed || !s.positions.Equal(b.Positions) || len(records) > 0 {
+		ch.find(Finding{Check: Unexplained, Records: records,
+			Message: fmt.Sprintf("records of batch %d (%s) are unexplained: the query must give one row for each", b.Batch, b.File),
+			Mend: []string{"in " + ch.Path + ", leave records out with `filters` or `references`, not with a WHERE or an inner join",
+				"join each lookup on its whole grain"},
+		}.counting(b.Records, s.Rows+s.untyped))
+		return
+	}
+
+	zero := make([]decimal.Decimal, len(ch.Amounts))
+	got, derived := addSums(zero, s.Sums), addSums(zero, s.derived)
+	for i, amount := range ch.Amounts {
+		want := derived[i]
+		if amount.Field != "" {
+			want = b.Sums[amount.Field]
+		}
+		if !want.Equal(got[i]) {
+			ch.find(Finding{Check: Sum,
+				Message: fmt.Sprintf("%s does not add up to what the records of batch %d (%s) hold", amount.Name, b.Batch, b.File),
+				Mend:    []string{fmt.Sprintf("if %s changes it on purpose, say how: reconcile: [{sum: {%s: EXPRESSION}}]", ch.Path, amount.Name)},
+			}.against(want, got[i], amount.Scale))
+		}
+	}
+}

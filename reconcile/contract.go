@@ -1,0 +1,84 @@
+package reconcile
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/models"
+)
+
+var conditionChecks = map[models.ConditionKind]Check{
+	models.Filter: Rule, models.Rule: Rule, models.NotNull: NotNull, models.Reference: Reference, models.NullGrain: Grain,
+}
+
+// checkConditions holds every row that stands against the rules, not_null and references.
+func (ch *checker) checkConditions(ctx context.Context) error {
+	if len(ch.Conditions) == 0 {
+		return nil
+	}
+	skip := ch.skip
+	if ch.Source == nil && (len(ch.Consults) > 0 || ch.ClockJudges) {
+		skip = 0
+	}
+	rows := ch.Alias("(" + ch.tables.Rows(ch.Name, skip) + ")")
+	// As when rows are judged, a condition is not tried on a row that an earlier one caught.
+	first := "case"
+	for i, condition := range ch.Conditions {
+		first += fmt.Sprintf(" when %s then %d", condition.Holds, i)
+	}
+	first += " end"
+	result, err := ch.session.Query(ctx, fmt.Sprintf(`
+		select breach, count(*) from (select %s as breach from %s) where breach is not null group by 1 order by 1 limit %d`,
+		first, rows, len(ch.Conditions)))
+	for _, row := range result.Rows {
+		condition := ch.Conditions[engine.Int(row[0])]
+		f := Finding{Check: conditionChecks[condition.Kind], Message: "rows fail the contract: " + condition.Reason,
+			Mend: []string{"correct the query or the header in " + ch.Path + ", or reject such records in the model that reads their source"},
+		}.counting(0, engine.Int(row[1]))
+		if f.Keys, err = ch.sample(ctx, rows, first+" = "+row[0].String, condition.Columns); err != nil {
+			return err
+		}
+		ch.find(f)
+	}
+	return err
+}
+
+// sample describes the first few rows that meet a condition, by their grain and some more columns.
+func (ch *checker) sample(ctx context.Context, rows, condition string, more []string) ([]string, error) {
+	names := append(slices.Clone(ch.Grain), slices.DeleteFunc(slices.Clone(more), func(name string) bool { return slices.Contains(ch.Grain, name) })...)
+	if len(names) == 0 {
+		names = engine.Names(ch.Columns)
+	}
+	result, err := ch.session.Query(ctx, fmt.Sprintf("select %[1]s from %[2]s where %[3]s order by %[1]s limit %[4]d",
+		engine.Idents(names), rows, condition, mostAlike))
+	var keys []string
+	for _, row := range result.Rows {
+		keys = append(keys, describeKey(names, row))
+	}
+	return keys, err
+}
+
+func (ch *checker) checkAudits(ctx context.Context) error {
+	for _, audit := range ch.Audits {
+		offenders, rows, err := ch.session.Stage(ctx, "select * from "+engine.Bracket(audit.SQL))
+		if err != nil {
+			return fmt.Errorf("audit %s: %w", audit.Name, err)
+		}
+		if rows == 0 {
+			continue
+		}
+		result, err := ch.session.Query(ctx, fmt.Sprintf("select * from %s order by all limit %d", offenders, mostAlike))
+		if err != nil {
+			return err
+		}
+		f := Finding{Check: Audit, Message: "the audit " + audit.Name + " returned rows",
+			Mend: []string{"tieout query --restricted SQL, to look into them"}}.counting(0, rows)
+		for _, row := range result.Rows {
+			f.Keys = append(f.Keys, describeKey(result.Columns, row))
+		}
+		ch.find(f)
+	}
+	return nil
+}

@@ -1,0 +1,73 @@
+package reconcile
+
+import (
+	"database/sql"
+	"fmt"
+	"strings"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/tieout/tieout/contracts"
+	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/models"
+)
+
+// exact reads a value that the query made an exact number. A sum of no rows is zero.
+func exact(value sql.NullString) decimal.Decimal {
+	number, _ := decimal.NewFromString(value.String)
+	return number
+}
+
+// against fills in a finding's figures.
+func (f Finding) against(want, got decimal.Decimal, scale int32) Finding {
+	f.Want, f.Got, f.Difference = want.StringFixed(scale), got.StringFixed(scale), got.Sub(want).StringFixed(scale)
+	if got.GreaterThan(want) {
+		f.Difference = "+" + f.Difference
+	}
+	return f
+}
+
+func (f Finding) counting(want, got int64) Finding {
+	return f.against(decimal.NewFromInt(want), decimal.NewFromInt(got), 0)
+}
+
+// describeKey writes values as region=west, day=2026-01-02, with quotes wherever two keys could look alike.
+func describeKey(names []string, values engine.Row) string {
+	const longest = 80
+	pairs := make([]string, len(names))
+	for i, name := range names {
+		text := values[i].String
+		if runes := []rune(text); len(runes) > longest {
+			text = string(runes[:longest]) + "…"
+		}
+		switch quoted := fmt.Sprintf("%q", text); {
+		case !values[i].Valid:
+			text = "null"
+		case text == "", text == "null", text != strings.TrimSpace(text), strings.ContainsAny(text, ",="), len(quoted) != len(text)+2:
+			text = quoted
+		}
+		pairs[i] = name + "=" + text
+	}
+	return strings.Join(pairs, ", ")
+}
+
+// record finds a row's id in its file.
+func (ch *checker) record(row int64, note string) Record {
+	for _, part := range ch.table.Parts {
+		for _, b := range part.Batches {
+			if int64(b.Place) == row/contracts.RowsPerBatch {
+				return recordAt(b, row%contracts.RowsPerBatch, note)
+			}
+		}
+	}
+	return Record{File: "no file", Element: row, Note: note}
+}
+
+func recordAt(b models.Typed, position int64, note string) Record {
+	if b.Numbered {
+		return Record{Batch: b.Batch, File: b.File, Element: position, Note: note}
+	}
+	return Record{Batch: b.Batch, File: b.File, Line: position, Note: note}
+}
+
+func exclude(batch int) string { return fmt.Sprintf("tieout batch exclude %d --reason TEXT", batch) }

@@ -1,0 +1,89 @@
+package reconcile
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/tieout/tieout/internal/digest"
+	"github.com/tieout/tieout/models"
+)
+
+// Proof is the outcome of one model's checks, with the totals that they proved.
+// Stored rows never change, so a later check adds only new rows to those totals.
+type Proof struct {
+	// Key covers the model's checks and every table that they read.
+	Key        string      `json:"key"`
+	CheckPrint string      `json:"check_print"`
+	Mark       models.Mark `json:"mark"`
+	Balance    Balance     `json:"balance"`
+	Findings   []Finding   `json:"-"`
+	// Tallies add up the rows of a model that reads a source, by outcome.
+	Tallies []Tally `json:"tallies,omitempty"`
+	// Derived has, for each amount without a control total, the total of its expression over the source.
+	Derived []decimal.Decimal `json:"derived,omitempty"`
+	// Totals has, for each tie, its groups there.
+	Totals []Totals `json:"totals,omitempty"`
+}
+
+// Totals are the figures there of one tie. Mark is zero if there were too many to keep.
+type Totals struct {
+	Mark models.Mark `json:"mark"`
+	// Groups are rows of SQL literals: the keys, then the figures.
+	Groups []string `json:"groups,omitempty"`
+}
+
+// covered returns how many of a table's parts are as they were when it was proved.
+func covered(proved, now models.Mark) int {
+	if proved.Epoch != now.Epoch || proved.Parts > now.Parts {
+		return 0
+	}
+	return proved.Parts
+}
+
+// ID returns a digest of all that a verdict on the candidate rests on.
+func (c Candidate) ID() string {
+	texts := append(c.notes(), fmt.Sprint(len(c.Ledger.Decisions)))
+	if c.State.Candidate != nil {
+		texts = append(texts, c.State.Candidate.SHA256)
+	}
+	for _, m := range c.Project.Models {
+		texts = append(texts, c.key(m))
+	}
+	return digest.Of(texts...)
+}
+
+func (c Candidate) key(m *models.Model) string {
+	texts := []string{m.Name, m.CheckPrint, fmt.Sprint(len(c.Ledger.Decisions))}
+	for _, name := range involved(m) {
+		if t := c.State.Tables[name]; t != nil {
+			texts = append(texts, fmt.Sprint(t.Mark))
+		}
+		if models.IsPublished(name) && c.State.Candidate != nil {
+			texts = append(texts, c.State.Candidate.SHA256)
+		}
+	}
+	return digest.Of(texts...)
+}
+
+// involved returns the tables that a model's checks read.
+func involved(m *models.Model) []string {
+	tables := append([]string{m.Name}, m.Consults...)
+	for _, tie := range m.Ties {
+		if tables = append(tables, tie.Reads...); tie.From != "" && !isToSource(m, tie) {
+			tables = append(tables, tie.From)
+		}
+	}
+	for _, audit := range m.Audits {
+		tables = append(tables, audit.Reads...)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(tables)))
+}
+
+func isToSource(m *models.Model, tie models.Tie) bool {
+	return m.Source != nil && tie.From == models.RawTable(m.Source)
+}
+
+// readsClock reports whether a model's checks may pass now and fail later.
+func readsClock(m *models.Model) bool { return m.ClockChecks || m.ClockJudges }

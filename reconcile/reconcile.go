@@ -1,0 +1,182 @@
+// Package reconcile decides whether a candidate may be published. It reads and
+// never writes. Each check holds two figures that were reached apart against each
+// other, exactly, and one that fails is a finding, not an error.
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/words"
+	"github.com/tieout/tieout/land"
+	"github.com/tieout/tieout/models"
+)
+
+// Candidate is a build that is up for publishing.
+type Candidate struct {
+	models.Build
+	// Ledger says which rejects have been accepted.
+	Ledger *land.Ledger
+	Engine engine.Engine
+}
+
+// Verdict is a report on exactly one candidate.
+type Verdict struct {
+	// Candidate is a digest of everything that was judged and of what it was judged by.
+	Candidate string `json:"candidate"`
+	Report    Report `json:"report"`
+	// Proofs are what the next verdict can build on, by model.
+	Proofs map[string]Proof `json:"proofs"`
+}
+
+// Reconcile judges a candidate. Whatever the last verdict proved of rows that
+// have not changed since is not proved again; last may be nil.
+func Reconcile(ctx context.Context, c Candidate, last *Verdict) (*Verdict, error) {
+	if last == nil {
+		last = &Verdict{}
+	}
+	if stale := c.stale(); len(stale) > 0 {
+		return &Verdict{Report: Report{Models: []Balance{}, Findings: stale}, Proofs: last.Proofs}, nil
+	}
+	altered, err := c.State.Altered(ctx, c.Engine)
+	if err != nil {
+		return nil, err
+	}
+	if len(altered) > 0 {
+		last = &Verdict{}
+	} else if c.ID() == last.Candidate && !slices.ContainsFunc(c.Project.Models, readsClock) {
+		return last, nil
+	}
+
+	proofs, err := c.prove(ctx, last.Proofs)
+	// Files that were tampered with may not even open, and the findings below say so.
+	if err != nil && (len(altered) == 0 || ctx.Err() != nil) {
+		return nil, err
+	}
+	v := &Verdict{Report: Report{Models: []Balance{}, Findings: []Finding{}, Notes: c.notes()}, Proofs: map[string]Proof{}}
+	for i, proof := range proofs {
+		v.Report.Models = append(v.Report.Models, proof.Balance)
+		v.Report.Findings = append(v.Report.Findings, proof.Findings...)
+		if len(altered) == 0 && len(proof.Findings) == 0 {
+			v.Proofs[c.Project.Models[i].Name] = proof
+		}
+	}
+	for _, m := range c.Project.Models {
+		if altered[m.Name] {
+			v.Report.Findings = append(v.Report.Findings, Finding{Check: Altered, Model: m.Name,
+				Message: "the file that holds its rows has been changed or removed since it was built", Mend: []string{"tieout run"}})
+		}
+	}
+	if v.Report.OK = len(v.Report.Findings) == 0; len(altered) == 0 {
+		v.Candidate = c.ID()
+	}
+	return v, nil
+}
+
+func (c Candidate) stale() []Finding {
+	var findings []Finding
+	note := func(model, message string) {
+		findings = append(findings, Finding{Check: Stale, Model: model, Message: message, Mend: []string{"tieout run"}})
+	}
+	for _, step := range c.Stale() {
+		note(step.Model, "it is out of date: "+step.Why)
+	}
+	if len(findings) == 0 && (c.State.Candidate == nil || len(c.State.Tables) != len(c.Project.Models)) {
+		note("", "the candidate does not hold the project's present set of models")
+	}
+	return findings
+}
+
+func (c Candidate) notes() []string {
+	var notes []string
+	for _, source := range c.Project.Sources {
+		read := slices.ContainsFunc(c.Project.Models, func(m *models.Model) bool { return m.Source == source })
+		if batches := len(c.Batches[source.Name]); !read && batches > 0 {
+			notes = append(notes, fmt.Sprintf("no model reads %s, so its %s are in no balance", models.RawTable(source), words.Count(batches, "batch")))
+		}
+	}
+	return notes
+}
+
+func (c Candidate) prove(ctx context.Context, last map[string]Proof) (proofs []Proof, err error) {
+	tables, err := c.State.Open(ctx, c.Engine)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, tables.Close()) }()
+
+	proofs = make([]Proof, len(c.Project.Models))
+	g, ctx := errgroup.WithContext(ctx)
+	g.SetLimit(min(4, runtime.GOMAXPROCS(0)))
+	for i, m := range c.Project.Models {
+		if proofs[i] = last[m.Name]; proofs[i].Key == c.key(m) && !readsClock(m) {
+			continue
+		}
+		g.Go(func() error {
+			ch := &checker{Candidate: c, Model: m, tables: tables, table: c.State.Tables[m.Name], last: last[m.Name]}
+			if err := ch.run(ctx); err != nil {
+				return fmt.Errorf("reconcile %s (%s): %w", m.Name, m.Path, err)
+			}
+			proofs[i] = ch.proof
+			return nil
+		})
+	}
+	if err := g.Wait(); err != nil {
+		return nil, err
+	}
+	return proofs, nil
+}
+
+// checker checks one model.
+type checker struct {
+	Candidate
+	*models.Model
+	tables  *models.Tables
+	table   *models.Table
+	session engine.Session
+	// skip is how many of the table's parts the last proof still covers.
+	skip        int
+	last, proof Proof
+}
+
+func (ch *checker) run(ctx context.Context) (err error) {
+	if ch.session, err = ch.tables.Session(ctx, involved(ch.Model)...); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, ch.session.Close()) }()
+
+	if ch.last.CheckPrint != ch.CheckPrint {
+		ch.last = Proof{}
+	}
+	ch.skip = covered(ch.last.Mark, ch.table.Mark)
+	ch.proof = Proof{Key: ch.key(ch.Model), CheckPrint: ch.CheckPrint, Mark: ch.table.Mark, Balance: Balance{
+		Name: ch.Name, Untied: ch.Untied(), Unreconciled: ch.Contract.Unreconciled, Exempt: ch.Exempt(),
+	}}
+	for _, check := range []func(context.Context) error{ch.checkBalance, ch.checkGrain, ch.checkConditions, ch.checkTies, ch.checkAudits} {
+		if err := check(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// mostAlike is how many findings of one kind a model reports, and how many keys or records a finding names.
+const mostAlike = 5
+
+func (ch *checker) find(f Finding) {
+	alike := 0
+	for _, earlier := range ch.proof.Findings {
+		if earlier.Check == f.Check {
+			alike++
+		}
+	}
+	if f.Model = ch.Name; alike < 4*mostAlike {
+		ch.proof.Findings = append(ch.proof.Findings, f)
+	}
+}

@@ -1,0 +1,159 @@
+package reconcile
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Report is the reconciler's account of a candidate. Every amount is exact, as text.
+type Report struct {
+	OK       bool      `json:"ok"`
+	Models   []Balance `json:"models"`
+	Findings []Finding `json:"findings"`
+	// Notes are worth knowing and refuse nothing.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// Outcomes splits a figure by what became of the records.
+type Outcomes[T any] struct {
+	Accepted T `json:"accepted"`
+	Rejected T `json:"rejected"`
+	// Duplicates include the Superseded.
+	Duplicates T `json:"duplicates"`
+	Superseded T `json:"superseded"`
+	Filtered   T `json:"filtered"`
+}
+
+// Balance accounts for one model. Records is the sum of accepted, rejected,
+// duplicates and filtered. For a model that reads no source it is the number of rows.
+type Balance struct {
+	Name    string `json:"name"`
+	Source  string `json:"source,omitempty"`
+	Batches int    `json:"batches,omitempty"`
+	Records int64  `json:"records"`
+	Outcomes[int64]
+	// Ignored are the files' other records: those of another source, or named by `ignore`.
+	Ignored int64   `json:"ignored,omitempty"`
+	Money   []Money `json:"money,omitempty"`
+	// Rejects and Filters say why records were left out. A filter is listed even if it matched nothing.
+	Rejects []Cause `json:"rejects,omitempty"`
+	Filters []Cause `json:"filters,omitempty"`
+	Ties    []Tie   `json:"ties,omitempty"`
+	// NewFields are in the files and not in the source's contract.
+	NewFields []string `json:"new_fields,omitempty"`
+	// Untied are the decimal columns that nothing is held against.
+	Untied       []string `json:"untied,omitempty"`
+	Unreconciled string   `json:"unreconciled,omitempty"`
+	// Exempt says why the same batches and models may give other rows.
+	Exempt string `json:"exempt,omitempty"`
+}
+
+// Money is the balance of one column.
+type Money struct {
+	Column string `json:"column"`
+	// Total is what the records hold, wherever it could be read.
+	Total string `json:"total"`
+	Outcomes[string]
+	// Unreadable counts the rejects whose amount is unknown. They are in no sum.
+	Unreadable int64 `json:"unreadable"`
+}
+
+// Cause is a reason that records were left out.
+type Cause struct {
+	Reason  string `json:"reason"`
+	Records int64  `json:"records"`
+	// Money is by column.
+	Money map[string]string `json:"money,omitempty"`
+}
+
+// Tie is what one entry of a model's reconcile compared.
+type Tie struct {
+	From    string   `json:"from"`
+	Figures []Figure `json:"figures"`
+}
+
+// Figure is a total there and the total here that is held against it.
+type Figure struct {
+	Check   Check  `json:"check"`
+	Subject string `json:"subject"`
+	// Group is such as currency=EUR, or empty for the total of all groups.
+	Group string `json:"group,omitempty"`
+	Want  string `json:"want"`
+	Got   string `json:"got"`
+}
+
+// Check names a kind of finding. The names are stable.
+type Check string
+
+// The checks.
+const (
+	Landing       Check = "land"
+	Held          Check = "hold"
+	Unreadable    Check = "unreadable"
+	Stale         Check = "stale"
+	Altered       Check = "altered"
+	Empty         Check = "empty"
+	Unexplained   Check = "balance"
+	MaxRejects    Check = "max_rejects"
+	Conflict      Check = "conflict"
+	Unclaimed     Check = "unclaimed"
+	UnknownFields Check = "unknown_fields"
+	MixedSigns    Check = "mixed_signs"
+	Grain         Check = "grain"
+	Keys          Check = "keys"
+	Count         Check = "count"
+	Sum           Check = "sum"
+	Nulls         Check = "nulls"
+	Coverage      Check = "coverage"
+	Rule          Check = "rule"
+	NotNull       Check = "not_null"
+	Reference     Check = "reference"
+	Audit         Check = "audit"
+)
+
+// Finding is a reason to refuse the release.
+type Finding struct {
+	Check   Check  `json:"check"`
+	Model   string `json:"model,omitempty"`
+	Message string `json:"message"`
+	Want    string `json:"want,omitempty"`
+	Got     string `json:"got,omitempty"`
+	// Difference is Got less Want.
+	Difference string `json:"difference,omitempty"`
+	// Keys are some of the offending keys or rows, and Records some of the records behind them.
+	Keys    []string `json:"keys,omitempty"`
+	Records []Record `json:"records,omitempty"`
+	// Mend lists what would put it right, any one of them.
+	Mend []string `json:"mend,omitempty"`
+}
+
+// Record is where a record stands in its file.
+type Record struct {
+	Batch int    `json:"batch"`
+	File  string `json:"file"`
+	Line  int64  `json:"line,omitempty"`
+	// Element stands in for Line in a file that is one JSON array.
+	Element int64  `json:"element,omitempty"`
+	Note    string `json:"note,omitempty"`
+}
+
+func (r Record) String() string {
+	place := fmt.Sprintf("%s line %d (batch %d)", r.File, r.Line, r.Batch)
+	if r.Line == 0 {
+		place = fmt.Sprintf("%s element %d (batch %d)", r.File, r.Element, r.Batch)
+	}
+	if r.Note == "" {
+		return place
+	}
+	return place + ": " + r.Note
+}
+
+// Public returns the balance without the names of groups and of new fields,
+// which come from the data, and so is safe to keep for ever and to show to readers.
+func (b Balance) Public() Balance {
+	b.NewFields, b.Ties = nil, slices.Clone(b.Ties)
+	for i, tie := range b.Ties {
+		b.Ties[i].Figures = slices.DeleteFunc(slices.Clone(tie.Figures), func(f Figure) bool { return f.Group != "" })
+	}
+	return b
+}

@@ -1,0 +1,221 @@
+package reconcile
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/words"
+	"github.com/tieout/tieout/models"
+)
+
+// shownGroups is the most groups that a report lists one by one.
+const shownGroups = 12
+
+func (ch *checker) checkTies(ctx context.Context) error {
+	if ch.Source != nil && len(ch.Ties) > 0 {
+		if err := ch.session.Define(ctx, models.RawTable(ch.Source), ch.tables.SourceRows(ch.Name, 0, true)); err != nil {
+			return err
+		}
+	}
+	ch.proof.Totals = make([]Totals, len(ch.Ties))
+	for i, tie := range ch.Ties {
+		ch.proof.Balance.Ties = append(ch.proof.Balance.Ties, Tie{From: cmp.Or(tie.From, "a query")})
+		if err := ch.checkKeys(ctx, i); err != nil {
+			return err
+		}
+		if err := ch.checkTotals(ctx, i); err != nil {
+			return err
+		}
+	}
+	return ch.checkCoverage(ctx)
+}
+
+func (ch *checker) comparison(tie models.Tie, by []models.Pair, measures []measure) comparison {
+	return comparison{
+		there: tie.Relation + " where " + tie.Where,
+		here:  ch.Alias(engine.TableIdent(ch.Name)) + " where " + tie.Here,
+		by:    by, measures: measures,
+	}
+}
+
+func measuresOf(tie models.Tie) []measure {
+	var measures []measure
+	if tie.Count != nil {
+		count := measure{check: Count, subject: "rows", there: "count(*)", here: "count(*)"}
+		if tie.Count.Name != "" {
+			count.subject, count.here = tie.Count.Name, "sum("+engine.Ident(tie.Count.Name)+")"
+			count.scale, _ = tie.Count.Scale()
+		}
+		measures = append(measures, count)
+	}
+	for _, pair := range tie.Sum {
+		here := engine.Ident(pair.Here.Name)
+		measures = append(measures, measure{Sum, pair.Here.Name, "sum(" + pair.There + ")", "sum(" + here + ")", pair.Scale()})
+		if tie.Count != nil && tie.Count.Name == "" {
+			measures = append(measures, measure{Nulls, pair.Here.Name, "count(*) - count(" + pair.There + ")", "count(*) - count(" + here + ")", 0})
+		}
+	}
+	return measures
+}
+
+// checkTotals compares a tie's counts and sums. The side here is always added up
+// afresh. The side there may be what was proved of its old rows plus a scan of its new ones.
+func (ch *checker) checkTotals(ctx context.Context, i int) error {
+	tie, report := ch.Ties[i], &ch.proof.Balance.Ties[i]
+	c := ch.comparison(tie, tie.By, measuresOf(tie))
+	if len(c.measures) == 0 {
+		return nil
+	}
+	var mark models.Mark
+	if there := ch.State.Tables[tie.From]; there != nil && len(tie.Reads) == 0 && !tie.Clock {
+		mark = there.Mark
+	}
+	if i < len(ch.last.Totals) {
+		if skip := covered(ch.last.Totals[i].Mark, mark); skip > 0 {
+			added := "added." + models.Short(tie.From)
+			if err := ch.session.Define(ctx, added, ch.tables.Rows(tie.From, skip)); err != nil {
+				return err
+			}
+			c.there, c.proved = engine.TableIdent(added)+" where "+tie.Where, ch.last.Totals[i].Groups
+		}
+	}
+	result, err := c.run(ctx, ch.session)
+	if err != nil {
+		return err
+	}
+	if result.all <= mostGroups && mark.Parts > 0 {
+		ch.proof.Totals[i] = Totals{mark, result.literals()}
+	}
+
+	for j, m := range c.measures {
+		shown := []group{result.total}
+		if len(tie.By) > 0 && result.all <= shownGroups {
+			shown = append(shown, result.groups...)
+		}
+		for _, g := range shown {
+			if m.check != Nulls || !g.want[j].IsZero() {
+				report.Figures = append(report.Figures, Figure{m.check, m.subject, describeKey(c.keyNames()[:len(g.key)], g.key),
+					g.want[j].StringFixed(m.scale), g.got[j].StringFixed(m.scale)})
+			}
+		}
+		if err := ch.findDifferences(ctx, tie, c, result, j); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// findDifferences reports the groups in which the j'th measure disagrees.
+func (ch *checker) findDifferences(ctx context.Context, tie models.Tie, c comparison, result compared, j int) error {
+	m, from := c.measures[j], cmp.Or(tie.From, "the query in `from`")
+	message := map[Check]string{
+		Count: fmt.Sprintf("%s here do not add up to the rows of %s", m.subject, from),
+		Sum:   fmt.Sprintf("the sum of %s differs from that of %s", m.subject, from),
+		Nulls: fmt.Sprintf("the number of nulls in %s differs from that in %s", m.subject, from),
+	}[m.check]
+	if result.differing[j] > 1 {
+		message += " in " + words.Count(result.differing[j], "group")
+	}
+	differing := result.differ(j)
+	if len(differing) == 0 && (result.differing[j] > 0 || !result.total.want[j].Equal(result.total.got[j])) {
+		differing = []group{result.total}
+	}
+	for _, g := range differing {
+		f := Finding{Check: m.check, Message: message, Mend: []string{
+			"look in " + ch.Path + " for a join that multiplies or drops rows, or a WHERE that `reconcile` does not repeat",
+		}}.against(g.want[j], g.got[j], m.scale)
+		if len(g.key) > 0 {
+			f.Keys = []string{describeKey(c.keyNames(), g.key)}
+		} else {
+			var err error
+			if f.Keys, err = ch.narrow(ctx, tie, m); err != nil {
+				return err
+			}
+		}
+		ch.find(f)
+	}
+	return nil
+}
+
+// differ returns the first few groups in which the j'th measure disagrees.
+func (c compared) differ(j int) []group {
+	groups := slices.DeleteFunc(slices.Clone(c.groups), func(g group) bool { return g.want[j].Equal(g.got[j]) })
+	return groups[:min(len(groups), mostAlike)]
+}
+
+// narrow finds where a total went wrong, by the columns of the grain that the table there has too.
+func (ch *checker) narrow(ctx context.Context, tie models.Tie, m measure) ([]string, error) {
+	var by []models.Pair
+	if from := ch.Project.Model(tie.From); from != nil {
+		for _, here := range ch.Columns {
+			if there, _ := engine.Find(from.Columns, here.Name); slices.Contains(ch.Grain, here.Name) && there.Type == here.Type {
+				by = append(by, models.Pair{Here: here, There: engine.Ident(there.Name), ThereType: there})
+			}
+		}
+	}
+	if len(by) == 0 {
+		return nil, nil
+	}
+	c := ch.comparison(tie, by, []measure{m})
+	result, err := c.run(ctx, ch.session)
+	var keys []string
+	for _, g := range result.differ(0) {
+		keys = append(keys, fmt.Sprintf("%s (want %s, got %s)", describeKey(c.keyNames(), g.key), g.want[0].StringFixed(m.scale), g.got[0].StringFixed(m.scale)))
+	}
+	return keys, err
+}
+
+// checkKeys compares the two sides' sets of keys, each of which counts once.
+func (ch *checker) checkKeys(ctx context.Context, i int) error {
+	tie, report := ch.Ties[i], &ch.proof.Balance.Ties[i]
+	if len(tie.Keys) == 0 {
+		return nil
+	}
+	c := ch.comparison(tie, slices.Concat(tie.By, tie.Keys), []measure{{check: Keys, there: "max(1)", here: "max(1)"}})
+	result, err := c.run(ctx, ch.session)
+	if err != nil {
+		return err
+	}
+	subject, want, got := strings.Join(c.keyNames()[len(tie.By):], ", "), result.total.want[0], result.total.got[0]
+	report.Figures = append(report.Figures, Figure{Check: Keys, Subject: subject, Want: want.String(), Got: got.String()})
+	differing := result.differ(0)
+	if len(differing) == 0 {
+		return nil
+	}
+	f := Finding{Check: Keys, Message: fmt.Sprintf("%s of %s stand on one side only: here or in %s", words.Count(result.differing[0], "value"), subject, report.From),
+		Mend: []string{"look in " + ch.Path + " for a join or a WHERE that loses or invents keys"}}.against(want, got, 0)
+	for _, g := range differing {
+		side := " (missing here)"
+		if g.want[0].IsZero() {
+			side = " (only here)"
+		}
+		f.Keys = append(f.Keys, describeKey(c.keyNames(), g.key)+side)
+	}
+	ch.find(f)
+	return nil
+}
+
+// checkCoverage finds rows that no entry takes in. Those of a model that reads a source are all in its balance.
+func (ch *checker) checkCoverage(ctx context.Context) error {
+	var covered []string
+	for _, tie := range ch.Ties {
+		covered = append(covered, "coalesce("+tie.Here+", false)")
+	}
+	if ch.Source != nil || len(ch.Ties) == 0 || slices.ContainsFunc(ch.Ties, func(tie models.Tie) bool { return tie.Here == models.AllRows }) {
+		return nil
+	}
+	rows, uncovered := ch.Alias(engine.TableIdent(ch.Name)), "not ("+strings.Join(covered, " or ")+")"
+	result, err := ch.session.Query(ctx, "select count(*) from "+rows+" where "+uncovered)
+	if err != nil || engine.Int(result.Rows[0][0]) == 0 {
+		return err
+	}
+	f := Finding{Check: Coverage, Message: "no entry of `reconcile` covers these rows",
+		Mend: []string{"add an entry whose `here` takes them in, in " + ch.Path}}.counting(0, engine.Int(result.Rows[0][0]))
+	f.Keys, err = ch.sample(ctx, rows, uncovered, nil)
+	ch.find(f)
+	return err
+}

@@ -1,0 +1,92 @@
+package tieout
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+
+	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/problem"
+	"github.com/tieout/tieout/land"
+	"github.com/tieout/tieout/models"
+	"github.com/tieout/tieout/publish"
+	"github.com/tieout/tieout/reconcile"
+)
+
+// Status is where things stand.
+type Status struct {
+	// Release is the one that readers see, or nil.
+	Release *Release      `json:"release"`
+	Hold    *publish.Hold `json:"hold,omitempty"`
+	// Pending is what has happened since. It is nil for a user who may not read the warehouse's private folder.
+	Pending *Pending `json:"pending,omitempty"`
+}
+
+// Pending is what readers do not see yet.
+type Pending struct {
+	// Batches are live and not in the release.
+	Batches []int `json:"batches"`
+	// ProjectEdited is true when the project's files differ from those that the release was built with.
+	ProjectEdited bool `json:"project_edited"`
+	// Findings are why the last candidate was refused.
+	Findings []reconcile.Finding `json:"findings"`
+}
+
+// Status takes no lock, so it answers while a build runs.
+func (w *Warehouse) Status(ctx context.Context) (Status, error) {
+	h, err := publish.ReadHistory(ctx, w.store)
+	if err != nil {
+		return Status{}, err
+	}
+	status, receipt := Status{Hold: h.Hold}, &publish.Receipt{}
+	if h.Current > 0 {
+		status.Release = &Release{}
+		if *status.Release, receipt, err = w.release(ctx, h, h.Current); err != nil {
+			return status, err
+		}
+	}
+	status.Pending, err = w.pending(ctx, receipt)
+	// A reader may have no project at hand, and no right to the ledger.
+	if _, noProject := errors.AsType[Problems](err); errors.Is(err, fs.ErrPermission) || noProject && h.Newest > 0 {
+		err = nil
+	}
+	return status, err
+}
+
+func (w *Warehouse) pending(ctx context.Context, receipt *publish.Receipt) (*Pending, error) {
+	files, err := models.ReadFiles(os.DirFS(w.dir))
+	if err != nil {
+		return nil, err
+	}
+	t := &turn{Warehouse: w}
+	// Sources with mistakes are left out; `check` is what reports those.
+	t.sources, _ = files.Sources()
+	if t.ledger, err = land.ReadLedger(ctx, w.store); err != nil {
+		return nil, err
+	}
+	p := &Pending{Batches: []int{}, Findings: []reconcile.Finding{}, ProjectEdited: receipt.Project != "" && receipt.Project != files.Digest()}
+	released := map[int]bool{}
+	for _, b := range receipt.Batches {
+		released[b.Number] = true
+	}
+	for _, b := range t.batches() {
+		if b.State == Live && !released[b.Number] {
+			p.Batches = append(p.Batches, b.Number)
+		}
+	}
+	verdict, err := publish.LastVerdict(ctx, w.store)
+	if verdict != nil {
+		p.Findings = verdict.Report.Findings
+	}
+	return p, err
+}
+
+// needWarehouse stands in for loading the project, for calls that need none but must not create a warehouse.
+func (t *turn) needWarehouse(ctx context.Context) error {
+	exists, err := engine.CheckFormat(ctx, t.store)
+	if err == nil && !exists {
+		err = problem.New("there is no warehouse here yet; `tieout build` makes one")
+	}
+	return err
+}

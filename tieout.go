@@ -1,0 +1,122 @@
+// Package tieout turns event files into published tables, and proves that
+// nothing was lost, doubled or rounded on the way.
+//
+//	files ──Land──▶ raw ──Run──▶ validated ──Run──▶ candidate ──Reconcile──▶ Publish ──▶ readers
+//
+// Each call reads the project afresh and holds the warehouse's lock no longer than it runs.
+package tieout
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/tieout/tieout/internal/config"
+	"github.com/tieout/tieout/internal/folder"
+	"github.com/tieout/tieout/internal/problem"
+	"github.com/tieout/tieout/land"
+	"github.com/tieout/tieout/models"
+	"github.com/tieout/tieout/reconcile"
+)
+
+// Warehouse is a project and the warehouse that it builds.
+type Warehouse struct {
+	dir     string
+	options Options
+	config  *config.Config
+	store   *folder.Folder
+}
+
+// Options adjust how a warehouse is used.
+type Options struct {
+	// Wait makes a call wait for another writer, rather than fail with [ErrBusy].
+	Wait bool
+	// Progress, if set, is told of long tasks.
+	Progress Progress
+}
+
+// Open returns the warehouse of the project in dir. It writes nothing, and there is nothing to close.
+func Open(ctx context.Context, dir string, o Options) (*Warehouse, error) {
+	w := &Warehouse{options: o}
+	var err error
+	if w.dir, err = filepath.Abs(dir); err != nil {
+		return nil, err
+	}
+	if info, err := os.Stat(w.dir); err != nil || !info.IsDir() {
+		return nil, problem.New(fmt.Sprintf("there is no folder %s", dir))
+	}
+	if w.config, err = config.Read(w.dir); err != nil {
+		return nil, err
+	}
+	if w.store, err = folder.Open(ctx, w.config.Warehouse); err != nil {
+		return nil, err
+	}
+	return w, nil
+}
+
+// Result is what a build did. OK is true when readers see every live batch.
+type Result struct {
+	reconcile.Report
+	Landed []land.Outcome `json:"landed,omitempty"`
+	Steps  []models.Step  `json:"steps,omitempty"`
+	// Release is the one that readers see afterwards, or 0. Published is true if it is new.
+	Release   int  `json:"release"`
+	Published bool `json:"published"`
+}
+
+// Build lands, runs, reconciles and publishes. If the data is refused, the error
+// is a [Refusal], the result says why, and the last release stands.
+func (w *Warehouse) Build(ctx context.Context) (r Result, err error) {
+	err = w.build(ctx, func(t *turn) (err error) {
+		if r.Landed, err = t.land(ctx, Landing{}); err != nil {
+			return t.refuseFiles(ctx, &r, err)
+		}
+		if r.Steps, err = t.run(ctx, models.All); err != nil {
+			return t.refuse(ctx, &r, reconcile.Unreadable, err)
+		}
+		return t.publish(ctx, &r, false)
+	})
+	return r, err
+}
+
+// Check returns the project, or all of its mistakes as [Problems]. It needs no data.
+func (w *Warehouse) Check(ctx context.Context) (*models.Project, error) {
+	t := &turn{Warehouse: w}
+	err := t.load(ctx)
+	return t.project, errors.Join(err, t.close())
+}
+
+// Run builds the selected models that are out of date. Readers see nothing of it yet.
+func (w *Warehouse) Run(ctx context.Context, s models.Selection) (steps []models.Step, err error) {
+	err = w.build(ctx, func(t *turn) (err error) {
+		steps, err = t.run(ctx, s)
+		return err
+	})
+	return steps, err
+}
+
+// Reconcile returns the report on the candidate. A failed check is a finding in it, not an error.
+func (w *Warehouse) Reconcile(ctx context.Context) (report reconcile.Report, err error) {
+	err = w.build(ctx, func(t *turn) error {
+		verdict, err := t.judge(ctx)
+		if err == nil {
+			report = verdict.Report
+		}
+		return err
+	})
+	return report, err
+}
+
+// Publish swaps readers to the candidate if it reconciles, and is otherwise a [Refusal].
+func (w *Warehouse) Publish(ctx context.Context) (r Result, err error) {
+	err = w.build(ctx, func(t *turn) error { return t.publish(ctx, &r, false) })
+	return r, err
+}
+
+// Resume is Publish after a rollback: it also lifts the hold.
+func (w *Warehouse) Resume(ctx context.Context) (r Result, err error) {
+	err = w.build(ctx, func(t *turn) error { return t.publish(ctx, &r, true) })
+	return r, err
+}

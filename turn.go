@@ -1,0 +1,166 @@
+package tieout
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/tieout/tieout/contracts"
+	"github.com/tieout/tieout/internal/duck"
+	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/words"
+	"github.com/tieout/tieout/land"
+	"github.com/tieout/tieout/models"
+	"github.com/tieout/tieout/publish"
+	"github.com/tieout/tieout/reconcile"
+)
+
+// turn is one call's hold on the warehouse.
+type turn struct {
+	*Warehouse
+	sources []*contracts.Source
+	ledger  *land.Ledger
+	// engine, project and state are nil until the call needs them.
+	engine  engine.Engine
+	project *models.Project
+	state   *models.State
+	unlock  func() error
+}
+
+// build gives a turn with the checked project and all that has been built.
+func (w *Warehouse) build(ctx context.Context, do func(*turn) error) error {
+	return w.take(ctx, (*turn).load, func(t *turn) (err error) {
+		if t.state, err = models.ReadState(ctx, w.store); err != nil {
+			return err
+		}
+		return do(t)
+	})
+}
+
+// write gives a turn with the sources and the ledger, whatever state the models are in.
+func (w *Warehouse) write(ctx context.Context, do func(*turn) error) error {
+	return w.take(ctx, (*turn).loadSources, do)
+}
+
+// take reads the project before it locks, so that a wrong one creates no warehouse.
+func (w *Warehouse) take(ctx context.Context, load func(*turn, context.Context) error, do func(*turn) error) (err error) {
+	t := &turn{Warehouse: w}
+	defer func() {
+		if closeErr := t.close(); err == nil {
+			err = closeErr
+		}
+	}()
+	if err := load(t, ctx); err != nil {
+		return err
+	}
+	if t.unlock, err = w.store.Lock(ctx, w.options.Wait); err != nil {
+		return err
+	}
+	if t.ledger, err = land.ReadLedger(ctx, w.store); err != nil {
+		return err
+	}
+	return do(t)
+}
+
+func (t *turn) loadSources(context.Context) error {
+	files, err := models.ReadFiles(os.DirFS(t.dir))
+	if err == nil {
+		t.sources, err = files.Sources()
+	}
+	return err
+}
+
+func (t *turn) load(ctx context.Context) error {
+	files, err := models.ReadFiles(os.DirFS(t.dir))
+	if err != nil {
+		return err
+	}
+	if err := t.startEngine(ctx); err != nil {
+		return err
+	}
+	if t.project, err = models.Load(ctx, files, t.engine); err != nil {
+		return err
+	}
+	t.sources = t.project.Sources
+	return nil
+}
+
+func (w *Warehouse) memory() int64 { return cmp.Or(w.config.Memory, duck.DefaultMemory()) }
+
+func (t *turn) startEngine(ctx context.Context) error {
+	e, err := duck.Open(ctx, t.store, t.memory())
+	if err == nil {
+		t.engine = e
+	}
+	return err
+}
+
+func (t *turn) close() (err error) {
+	if t.engine != nil {
+		err = t.engine.Close()
+	}
+	if t.unlock != nil {
+		err = errors.Join(err, t.unlock())
+	}
+	return err
+}
+
+func (t *turn) candidate() reconcile.Candidate {
+	build := models.Build{Project: t.project, Batches: models.LiveBatches(t.sources, t.ledger, t.store), State: t.state}
+	return reconcile.Candidate{Build: build, Ledger: t.ledger, Engine: t.engine}
+}
+
+func (t *turn) run(ctx context.Context, s models.Selection) ([]models.Step, error) {
+	next, steps, err := t.candidate().Run(ctx, t.engine, s, t.options.Progress)
+	if next == nil {
+		return steps, err
+	}
+	t.state = next
+	// What was finished is worth keeping even after a failure.
+	return steps, cmp.Or(err, next.Save(context.WithoutCancel(ctx), t.store, t.engine))
+}
+
+func (t *turn) judge(ctx context.Context) (*reconcile.Verdict, error) {
+	meter := t.options.Progress.Start("reconcile", 0)
+	defer meter.Done()
+	return publish.Judge(ctx, t.store, t.candidate())
+}
+
+func (t *turn) publish(ctx context.Context, r *Result, resume bool) error {
+	verdict, err := t.judge(ctx)
+	if err != nil {
+		return err
+	}
+	if r.Report = verdict.Report; !r.OK {
+		return t.refuse(ctx, r, "", Refusal("the release is refused: "+words.Count(len(r.Findings), "finding")))
+	}
+	r.Release, r.Published, err = publish.Publish(ctx, t.store, t.candidate(), verdict, publish.Options{Resume: resume, Keep: t.config.KeepReleases})
+	return t.refuse(ctx, r, reconcile.Held, err)
+}
+
+// refuse completes a result if err is a refusal, which becomes its finding unless it has some.
+func (t *turn) refuse(ctx context.Context, r *Result, check reconcile.Check, err error) error {
+	if _, refused := errors.AsType[Refusal](err); !refused {
+		return err
+	}
+	if r.OK = false; len(r.Findings) == 0 {
+		r.Findings = []reconcile.Finding{{Check: check, Message: err.Error()}}
+	}
+	if r.Models == nil {
+		r.Models = []reconcile.Balance{}
+	}
+	var readErr error
+	r.Release, readErr = t.store.Current(ctx)
+	return cmp.Or(readErr, err)
+}
+
+func (t *turn) refuseFiles(ctx context.Context, r *Result, err error) error {
+	for _, outcome := range r.Landed {
+		if outcome.Action == land.Refused {
+			r.Findings = append(r.Findings, reconcile.Finding{Check: reconcile.Landing, Message: fmt.Sprintf("%s: %s", outcome.Path, outcome.Why)})
+		}
+	}
+	return t.refuse(ctx, r, reconcile.Landing, err)
+}
