@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 
-	"github.com/tieout/tieout/internal/duck"
 	"github.com/tieout/tieout/internal/restricted"
 	"github.com/tieout/tieout/models"
 	"github.com/tieout/tieout/publish"
@@ -32,7 +31,7 @@ func (w *Warehouse) Query(ctx context.Context, q Query, to Printer) error {
 	if err != nil {
 		return err
 	}
-	return duck.PrintRelease(ctx, w.store, release, w.memory(), q.SQL, to)
+	return w.printRelease(ctx, release, q.SQL, to)
 }
 
 func (t *turn) queryRestricted(ctx context.Context, q Query, to Printer) error {

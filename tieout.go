@@ -14,10 +14,11 @@ import (
 	"path/filepath"
 
 	"github.com/tieout/tieout/internal/config"
-	"github.com/tieout/tieout/internal/folder"
+	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/problem"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/models"
+	"github.com/tieout/tieout/publish"
 	"github.com/tieout/tieout/reconcile"
 )
 
@@ -26,7 +27,7 @@ type Warehouse struct {
 	dir     string
 	options Options
 	config  *config.Config
-	store   *folder.Folder
+	store   engine.Store
 }
 
 // Options adjust how a warehouse is used.
@@ -50,7 +51,7 @@ func Open(ctx context.Context, dir string, o Options) (*Warehouse, error) {
 	if w.config, err = config.Read(w.dir); err != nil {
 		return nil, err
 	}
-	if w.store, err = folder.Open(ctx, w.config.Warehouse); err != nil {
+	if w.store, err = w.openStore(ctx); err != nil {
 		return nil, err
 	}
 	return w, nil
@@ -85,6 +86,9 @@ func (w *Warehouse) Build(ctx context.Context) (r Result, err error) {
 func (w *Warehouse) Check(ctx context.Context) (*models.Project, error) {
 	t := &turn{Warehouse: w}
 	err := t.load(ctx)
+	if err == nil {
+		err = publish.CheckVersions(ctx, w.store, t.project)
+	}
 	return t.project, errors.Join(err, t.close())
 }
 

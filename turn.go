@@ -8,7 +8,6 @@ import (
 	"os"
 
 	"github.com/tieout/tieout/contracts"
-	"github.com/tieout/tieout/internal/duck"
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/words"
 	"github.com/tieout/tieout/land"
@@ -85,16 +84,6 @@ func (t *turn) load(ctx context.Context) error {
 	}
 	t.sources = t.project.Sources
 	return nil
-}
-
-func (w *Warehouse) memory() int64 { return cmp.Or(w.config.Memory, duck.DefaultMemory()) }
-
-func (t *turn) startEngine(ctx context.Context) error {
-	e, err := duck.Open(ctx, t.store, t.memory())
-	if err == nil {
-		t.engine = e
-	}
-	return err
 }
 
 func (t *turn) close() (err error) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"io"
 	"io/fs"
 	"os"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/tieout/tieout/internal/digest"
 	"github.com/tieout/tieout/internal/folder"
 	"github.com/tieout/tieout/internal/problem"
 )
@@ -123,17 +123,13 @@ func settledStamp(info fs.FileInfo) string {
 	return folder.Stamp(info)
 }
 
-// steadyFile reads a file as it was when it was opened, or fails at the end.
-// Appending to it does no harm: the rest lands next time, as a grown copy.
+// steadyFile reads a file as far as it reached when it was opened.
 type steadyFile struct {
-	file   *os.File
-	before fs.FileInfo
-	stamp  string
-	rest   io.Reader
-	sum    uint32
+	io.Reader
+	file  *os.File
+	size  int64
+	stamp string
 }
-
-var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 func openSteady(path string) (*steadyFile, error) {
 	file, err := os.Open(path)
@@ -144,28 +140,18 @@ func openSteady(path string) (*steadyFile, error) {
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	return &steadyFile{file: file, before: info, stamp: settledStamp(info), rest: io.LimitReader(file, info.Size())}, nil
+	return &steadyFile{io.LimitReader(file, info.Size()), file, info.Size(), settledStamp(info)}, nil
 }
 
-func (f *steadyFile) Read(p []byte) (int, error) {
-	n, err := f.rest.Read(p)
-	f.sum = crc32.Update(f.sum, castagnoli, p[:n])
-	if errors.Is(err, io.EOF) {
-		if err := f.confirm(); err != nil {
-			return n, err
-		}
-	}
-	return n, err
-}
-
-func (f *steadyFile) confirm() error {
+// confirm fails unless the file still starts with the bytes that were read, so that no
+// mix of two versions lands. Appending does no harm: the rest lands next time, as a grown copy.
+func (f *steadyFile) confirm(sha256 string) error {
 	after, err := f.file.Stat()
 	if err != nil || folder.Stamp(after) == f.stamp {
 		return err
 	}
-	again := crc32.New(castagnoli)
-	n, err := io.Copy(again, io.NewSectionReader(f.file, 0, f.before.Size()))
-	if err == nil && (n != f.before.Size() || again.Sum32() != f.sum) {
+	again, err := digest.Reader(io.NewSectionReader(f.file, 0, f.size))
+	if err == nil && (again != sha256 || after.Size() < f.size) {
 		return errors.New("it was rewritten while it was being read; try again when it is complete")
 	}
 	return err

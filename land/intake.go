@@ -100,6 +100,11 @@ func (in *intake) pass(ctx context.Context, to io.Writer, meter progress.Meter, 
 		return err
 	}
 	in.sha256, in.size = digest.Sum(tap.hash), tap.size
+	if file, ok := r.(*steadyFile); ok {
+		if err := file.confirm(in.sha256); err != nil {
+			return err
+		}
+	}
 	in.grown = in.size > in.known.Size && tap.atMark == in.known.SHA256
 	if source != nil && in.records < source.MinRecords {
 		return problem.Refusal(fmt.Sprintf("it has %d records, and min_records is %d; "+

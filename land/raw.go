@@ -16,7 +16,7 @@ import (
 const RawFolder = "private/raw"
 
 // blockSize keeps a block and its compressed form in a core's cache.
-const blockSize = 256 << 10
+const blockSize = 64 << 10
 
 // Blob says where a batch's bytes are: an S2 stream in a file of raw. Small
 // batches share a file, so that thousands of them cost one sync.

@@ -75,6 +75,9 @@ func (c *check) checkNames(columns []engine.Column) bool {
 		if _, twice := engine.Find(columns[:i], name); twice {
 			c.problems.Add(c.query.At, fmt.Sprintf("column %q is selected twice; rename one with `as`, or leave it out with `exclude`", column.Name))
 		}
+		if column.Type == `"NULL"` {
+			c.problems.Add(c.query.At, fmt.Sprintf("column %q has no type; cast it, as in null::text", column.Name))
+		}
 		if name == verdictColumn || name == fateColumn || strings.HasPrefix(name, carriedPrefix) {
 			c.problems.Add(c.query.At, fmt.Sprintf("tieout uses the column name %q itself; choose another", column.Name))
 		}

@@ -80,7 +80,7 @@ func (c *check) checkReference(ctx context.Context, reference contracts.Referenc
 		return
 	}
 
-	var columns, present, equal []string
+	var columns, values, keys, present, equal []string
 	for i, name := range reference.Columns {
 		here, ok := c.column("references", contracts.Term{Text: name, At: reference.At})
 		if !ok {
@@ -96,11 +96,16 @@ func (c *check) checkReference(ctx context.Context, reference contracts.Referenc
 		}
 		value := engine.Ident(Short(c.Name)) + "." + engine.Ident(here.Name)
 		columns = append(columns, here.Name)
+		values, keys = append(values, value), append(keys, engine.Ident(key.Name))
 		present = append(present, value+" is not null")
 		equal = append(equal, "_there."+engine.Ident(key.Name)+" = "+value)
 	}
 	holds := fmt.Sprintf("%s and not exists (select 1 from %s as _there where %s)",
 		strings.Join(present, " and "), engine.TableIdent(target.Name), strings.Join(equal, " and "))
+	if len(keys) == 1 {
+		// The same, in a form that the engine runs many times faster.
+		holds = fmt.Sprintf("%s and %s not in (select %s from %s where %[3]s is not null)", present[0], values[0], keys[0], engine.TableIdent(target.Name))
+	}
 	_, flaws, err := c.dialect.Describe(ctx, "select 1 from "+c.Alias(engine.TableIdent(c.Name))+" where "+holds, nil)
 	if c.sound(reference.At, "references", flaws, err) {
 		c.addCondition(Reference, columns, strings.Join(columns, ", ")+" is not in "+target.Name, holds)

@@ -26,10 +26,13 @@ func (m *Model) NewestWins() bool {
 	return policy == contracts.Last || policy == contracts.Latest
 }
 
+// hasKey reports whether two records can share the grain.
+func (m *Model) hasKey() bool { return !slices.Contains(m.Grain, RowColumn) }
+
 // settleFates decides among rows that share a grain. The first earlier parts
 // are settled among themselves, so only keys that the later ones hold are looked at again.
 func (j *job) settleFates(ctx context.Context, earlier int) error {
-	if slices.Contains(j.Grain, RowColumn) {
+	if !j.hasKey() {
 		return nil
 	}
 	t := j.table
@@ -38,8 +41,7 @@ func (j *job) settleFates(ctx context.Context, earlier int) error {
 	if earlier > 0 {
 		t.Fates = j.prior.Fates
 		var err error
-		met, _, err = j.session.Stage(ctx, fmt.Sprintf("select * from %s as old where exists (select 1 from %s as new where %s)",
-			j.competing(t.Parts[:earlier]), pool, engine.SameKey("old", "new", j.Grain)))
+		met, _, err = j.session.Stage(ctx, engine.Among(j.competing(t.Parts[:earlier]), pool, j.Grain))
 		if err != nil {
 			return err
 		}
@@ -79,7 +81,7 @@ func (j *job) withEarlierFates(ctx context.Context, query, met string) (string, 
 		j.table.Mark.Epoch = j.id
 	}
 	return fmt.Sprintf(`
-		select * from %s as was where not exists (select 1 from %s as m where m._row = was._row)
+		select * from %s where _row not in (select _row from %s)
 		union all select * from %s`, before, met, now), err
 }
 

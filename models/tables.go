@@ -89,13 +89,18 @@ func (ts *Tables) Rows(table string, skip int) string {
 		return "select * from " + ts.Candidate.Table(Short(table))
 	}
 	t := ts.Built[table]
-	return "select " + engine.Idents(engine.Names(t.Columns)) + " from " + ts.accepted(t, t.Parts[skip:])
+	return "select " + engine.Idents(engine.Names(t.Columns)) + " from " + ts.accepted(t, ts.scan(t, t.Parts[skip:]))
 }
 
-// Earlier returns the query for the rows that Rows leaves out.
-func (ts *Tables) Earlier(table string, parts int) string {
-	t := ts.Built[table]
-	return "select " + engine.Idents(engine.Names(t.Columns)) + " from " + ts.accepted(t, t.Parts[:parts])
+// Earlier returns the query for those keys of a relation that stand among the rows that Rows skips.
+func (ts *Tables) Earlier(ctx context.Context, session engine.Session, table string, parts int, keys string, key []string) (string, error) {
+	t, columns := ts.Built[table], engine.Idents(key)
+	if t.Source != "" {
+		columns = engine.Idents(union(key, []string{RowColumn, verdictColumn}))
+	}
+	// Few rows have such a key, so finding them first spares the rest a look at their fate.
+	met, _, err := session.Stage(ctx, engine.Among("(select "+columns+" from "+ts.scan(t, t.Parts[:parts])+")", keys, key))
+	return "select " + engine.Idents(key) + " from " + ts.accepted(t, met), err
 }
 
 // SourceRows returns the query for the source's carried fields: of every row, or of those that were accepted.
@@ -107,7 +112,7 @@ func (ts *Tables) SourceRows(table string, skip int, acceptedOnly bool) string {
 	}
 	rows := ts.scan(t, t.Parts[skip:])
 	if acceptedOnly {
-		rows = ts.accepted(t, t.Parts[skip:])
+		rows = ts.accepted(t, rows)
 	}
 	return "select " + strings.Join(fields, ", ") + " from " + rows
 }
@@ -137,13 +142,13 @@ func (ts *Tables) untyped(parts []Part) string {
 	return ts.Engine.Scan(stored, untypedColumns)
 }
 
-func (ts *Tables) accepted(t *Table, parts []Part) string {
-	rows := ts.scan(t, parts) + " as r"
+// accepted adds to a relation of stored rows the WHERE that keeps those that stand.
+func (ts *Tables) accepted(t *Table, rows string) string {
 	if t.Source != "" {
 		rows += " where _verdict = 0"
 	}
 	if t.Fates != nil {
-		rows += " and not exists (select 1 from " + ts.fates(t) + " as f where f._row = r._row)"
+		rows += " and _row not in (select _row from " + ts.fates(t) + ")"
 	}
 	return rows
 }

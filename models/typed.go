@@ -26,10 +26,12 @@ const (
 func (j *job) buildTyped(ctx context.Context) error {
 	t := j.table
 	t.Source, t.Carried, t.Conditions = j.Source.Name, j.carried, j.Conditions
-	if j.step.Action != Rebuild {
+	if j.watch = "true"; j.step.Action != Rebuild {
 		if err := j.keepParts(ctx); err != nil {
 			return err
 		}
+	} else if j.hasKey() {
+		j.watch = j.session.Watch(j.Grain)
 	}
 	earlier := len(t.Parts)
 	for batches := j.step.added; len(batches) > 0; {
@@ -163,7 +165,8 @@ func (j *job) overSource(ctx context.Context, source string) (string, error) {
 // storeJudged stores a query's rows, each with the first condition that holds for it.
 func (j *job) storeJudged(ctx context.Context, query string) (engine.Part, error) {
 	columns := j.table.storedColumns()
-	verdict := "case when false then 0"
+	// The watch stands first, so that it is tried on every row.
+	verdict := "case when not (" + j.watch + ") then 0"
 	for i, condition := range j.Conditions {
 		verdict += fmt.Sprintf("\nwhen %s then %d", condition.Holds, i+1)
 	}
@@ -198,8 +201,8 @@ func (j *job) findDropped(ctx context.Context, batches []Batch, part Part) (rows
 		return nil, err
 	}
 	result, err := j.session.Query(ctx, fmt.Sprintf(`
-		select _row from %s as r
-		where not exists (select 1 from %s as m where m._row = r._row)
+		select _row from %s
+		where _row not in (select _row from %s where _row is not null)
 		order by _row limit 5`, source, j.tables.scan(j.table, []Part{part})))
 	for _, row := range result.Rows {
 		rows = append(rows, engine.Int(row[0]))

@@ -31,6 +31,9 @@ func Publish(ctx context.Context, store engine.Store, c reconcile.Candidate, ver
 	if err != nil {
 		return 0, false, err
 	}
+	if err := CheckVersions(ctx, store, c.Project); err != nil {
+		return h.Current, false, err
+	}
 	if h.Hold != nil && !o.Resume {
 		return h.Current, false, problem.Refusal(fmt.Sprintf("publishing is on hold since the rollback to release %d; "+
 			"the candidate reconciles, and `tieout publish --resume` publishes it", h.Hold.Release))

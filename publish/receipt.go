@@ -74,7 +74,7 @@ func (r *Receipt) ProjectFile() string { return "private/projects/" + r.Project 
 
 func newReceipt(release int, c reconcile.Candidate, verdict *reconcile.Verdict) *Receipt {
 	r := &Receipt{
-		Release: release, PublishedAt: time.Now().UTC().Truncate(time.Second),
+		Release: release, PublishedAt: time.Now().UTC().Truncate(time.Millisecond),
 		SHA256: c.State.Candidate.SHA256, Candidate: verdict.Candidate, Project: c.Project.Files.Digest(),
 		Batches: []Batch{}, Decisions: c.Ledger.Decisions,
 	}

@@ -20,14 +20,11 @@ func (ch *checker) checkGrain(ctx context.Context) error {
 	key := engine.Idents(ch.Grain)
 	keys := fmt.Sprintf("(select %s from (%s))", key, ch.tables.Rows(ch.Name, ch.skip))
 	if ch.skip > 0 {
-		var err error
-		keys, _, err = ch.session.Stage(ctx, fmt.Sprintf(`
-			select %s from (%s) as old where exists (select 1 from %s as new where %s)
-			union all select * from %[3]s`,
-			key, ch.tables.Earlier(ch.Name, ch.skip), keys, engine.SameKey("old", "new", ch.Grain)))
+		proved, err := ch.tables.Earlier(ctx, ch.session, ch.Name, ch.skip, keys, ch.Grain)
 		if err != nil {
 			return err
 		}
+		keys = "(" + proved + " union all select * from " + keys + ")"
 	}
 	repeats, err := ch.session.Repeats(ctx, keys, ch.Grain)
 	if repeats == "" || err != nil {

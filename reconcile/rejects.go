@@ -88,13 +88,11 @@ func (ch *checker) checkConflicts(ctx context.Context, conflicts int64) error {
 	if conflicts == 0 {
 		return nil
 	}
-	key := engine.Idents(append(slices.Clone(ch.Grain), models.RowColumn))
+	key, outcomes := engine.Idents(append(slices.Clone(ch.Grain), models.RowColumn)), ch.tables.Outcomes(ch.Name, 0)
 	rivals, err := ch.session.Query(ctx, fmt.Sprintf(`
 		with losers as (select %[1]s from %[2]s where _fate = %[3]d order by _row limit %[4]d)
-		select %[1]s from %[2]s as rival
-		where _fate <> %[5]d and exists (select 1 from losers where %[6]s)
-		order by %[1]s limit %[7]d`,
-		key, ch.tables.Outcomes(ch.Name, 0), models.Conflict, mostAlike, models.Duplicate, engine.SameKey("rival", "losers", ch.Grain), 2*mostAlike))
+		select %[1]s from (%[5]s) where _fate <> %[6]d order by %[1]s limit %[7]d`,
+		key, outcomes, models.Conflict, mostAlike, engine.Among(outcomes, "losers", ch.Grain), models.Duplicate, 2*mostAlike))
 	f := Finding{Check: Conflict, Message: "rows share the grain and differ",
 		Mend: []string{"say which one stands with `on_conflict` in " + ch.Path}}.counting(0, conflicts)
 	if ch.Contract.OnConflict.Policy == contracts.Latest {

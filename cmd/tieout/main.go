@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"strings"
 	"syscall"
 	"time"
@@ -29,7 +30,11 @@ const (
 // grace is how long a command has to stop by itself after a signal. Ending it outright is just as safe.
 const grace = 3 * time.Second
 
+// gcPercent trades a few megabytes for fewer collections; nearly all memory is DuckDB's.
+const gcPercent = 300
+
 func main() {
+	debug.SetGCPercent(gcPercent)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, func() {
 		stop()

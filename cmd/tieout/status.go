@@ -16,19 +16,23 @@ import (
 func init() { commands = append(commands, (*cli).statusCommand) }
 
 func (c *cli) statusCommand() *cobra.Command {
-	return &cobra.Command{
+	var maxAge age
+	cmd := &cobra.Command{
 		Use:     "status",
 		GroupID: groupRead,
 		Short:   "Say what readers see, and what they do not see yet",
 		Args:    cobra.NoArgs,
 		RunE: c.on(func(ctx context.Context, w *tieout.Warehouse, _ []string) error {
 			status, err := w.Status(ctx)
-			if err == nil {
-				show(c, status, c.printStatus)
+			if err != nil {
+				return err
 			}
-			return err
+			show(c, status, c.printStatus)
+			return maxAge.check(status.Release)
 		}),
 	}
+	cmd.Flags().Var(&maxAge, "max-age", "exit 3 unless the release is younger than this, such as 90m, 26h or 7d")
+	return cmd
 }
 
 func (c *cli) printStatus(s tieout.Status) {

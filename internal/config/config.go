@@ -27,15 +27,16 @@ type Config struct {
 	// Memory is the engine's budget in bytes, or 0 for its default.
 	Memory       int64
 	KeepReleases int
+	Engine
 }
 
 // Shape declares the file's keys.
 func (c *Config) Shape() yamlfile.Shape {
-	return yamlfile.Object(
+	return yamlfile.Object(append(c.Engine.keys(),
 		yamlfile.Optional("warehouse", "the folder that tieout writes", yamlfile.Text(&c.Warehouse)),
 		yamlfile.Optional("memory", "what the engine may use before it spills to disk, such as 2GiB", yamlfile.Scalar(c.setMemory)),
 		yamlfile.Optional("keep_releases", "how many releases can still be read and rolled back to", yamlfile.Int(&c.KeepReleases, 1)),
-	)
+	)...)
 }
 
 func (c *Config) setMemory(text string, _ problem.Position) error {

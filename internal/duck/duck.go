@@ -33,6 +33,7 @@ type Engine struct {
 	folder  *folder.Folder
 	dialect *dialect.Dialect
 	feeds   feeds
+	sieves  sieves
 	names   atomic.Int64
 }
 
@@ -48,12 +49,21 @@ func Open(ctx context.Context, warehouse *folder.Folder, memory int64) (*Engine,
 	}
 	e := &Engine{db: db, folder: warehouse}
 	if e.dialect, err = dialect.New(ctx, db); err == nil {
-		err = e.feeds.register(ctx, db)
+		err = e.register(ctx)
 	}
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
 	return e, nil
+}
+
+// register adds the functions through which rows pass between Go and DuckDB.
+func (e *Engine) register(ctx context.Context) error {
+	conn, err := e.db.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	return errors.Join(e.feeds.register(conn), e.sieves.register(conn), conn.Close())
 }
 
 // start opens an in-memory DuckDB, runs the set-up and then shuts it in.

@@ -33,12 +33,7 @@ type feed struct {
 	failure atomic.Pointer[error]
 }
 
-func (fs *feeds) register(ctx context.Context, db *sql.DB) error {
-	conn, err := db.Conn(ctx)
-	if err != nil {
-		return err
-	}
-	defer conn.Close()
+func (fs *feeds) register(conn *sql.Conn) error {
 	text, err := duckdb.NewTypeInfo(duckdb.TYPE_VARCHAR)
 	if err != nil {
 		return err

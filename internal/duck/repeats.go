@@ -2,24 +2,105 @@ package duck
 
 import (
 	"context"
+	"database/sql"
+	"errors"
 	"fmt"
+	"sync"
 
+	"github.com/duckdb/duckdb-go/v2"
+
+	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/repeat"
 )
 
-// Repeats groups by a hash, which is far cheaper than by the values. A collision
-// only adds rows, and callers compare the real values.
-func (s *session) Repeats(ctx context.Context, relation string, key []string) (string, error) {
-	hash := "0"
-	if len(key) > 0 {
-		hash = "hash(" + engine.Idents(key) + ")"
+const siftFunction = "tieout_sift"
+
+func hashOf(key []string) string {
+	if len(key) == 0 {
+		return "0::ubigint"
 	}
-	hashes, n, err := s.Stage(ctx, fmt.Sprintf(`
-		select h from (select %s as h from %s) group by h having count(*) > 1`, hash, relation))
-	if n == 0 || err != nil {
+	return "hash(" + engine.Idents(key) + ")"
+}
+
+// sift returns a condition that hands each row's hash to a sieve, until the next is asked for.
+func (s *session) sift(sieve *repeat.Sieve, key []string) string {
+	s.engine.sieves.byToken.Store(s.token, sieve)
+	return fmt.Sprintf("%s(%d::bigint, %s) = 0", siftFunction, s.token, hashOf(key))
+}
+
+func (s *session) Watch(key []string) string {
+	s.watched = repeat.NewSieve()
+	return s.sift(s.watched, key)
+}
+
+// Repeats sifts the keys' hashes in Go, in a fraction of the time and memory that
+// a GROUP BY takes. A collision only adds rows, and callers compare the real values.
+func (s *session) Repeats(ctx context.Context, relation string, key []string) (string, error) {
+	pour := func(sieve *repeat.Sieve) error {
+		// As a filter it might be moved below those in the relation.
+		_, err := s.Exec(ctx, "select count("+s.sift(sieve, key)+") from "+relation)
+		return err
+	}
+	sieve := s.watched
+	if s.watched = nil; sieve == nil {
+		sieve = repeat.NewSieve()
+		if err := pour(sieve); err != nil {
+			return "", err
+		}
+	}
+	repeated, err := sieve.Repeated(pour)
+	s.engine.sieves.byToken.Delete(s.token)
+	if len(repeated) == 0 || err != nil {
 		return "", err
 	}
-	rows, _, err := s.Stage(ctx, fmt.Sprintf(`
-		select * from %s where %s in (select h from %s)`, relation, hash, hashes))
+	halves := make([]int64, len(repeated))
+	for i, h := range repeated {
+		halves[i] = int64(h >> 1)
+	}
+	hashes, err := s.Feed(ctx, column.Bigints("h", halves), int64(len(halves)))
+	if err != nil {
+		return "", err
+	}
+	rows, _, err := s.Stage(ctx, fmt.Sprintf("select * from %s where (%s >> 1)::bigint in (select h from %s)", relation, hashOf(key), hashes))
 	return rows, err
+}
+
+// sieves is the SQL function that hands hashes to the sieve with a random token.
+type sieves struct {
+	byToken sync.Map
+	config  duckdb.ScalarFuncConfig
+}
+
+func (ss *sieves) register(conn *sql.Conn) error {
+	token, err1 := duckdb.NewTypeInfo(duckdb.TYPE_BIGINT)
+	hash, err2 := duckdb.NewTypeInfo(duckdb.TYPE_UBIGINT)
+	if err := errors.Join(err1, err2); err != nil {
+		return err
+	}
+	ss.config = duckdb.ScalarFuncConfig{InputTypeInfos: []duckdb.TypeInfo{token, hash}, ResultTypeInfo: token, Volatile: true}
+	return duckdb.RegisterScalarUDF(conn, siftFunction, ss)
+}
+
+func (ss *sieves) Config() duckdb.ScalarFuncConfig { return ss.config }
+
+func (ss *sieves) Executor() duckdb.ScalarFuncExecutor {
+	return duckdb.ScalarFuncExecutor{ChunkContextExecutor: ss.sift}
+}
+
+func (ss *sieves) sift(_ context.Context, state *duckdb.ChunkIteratorState) error {
+	chunk := state.GetInputChunk()
+	rows := chunk.GetSize()
+	tokens, err1 := chunk.GetVector(0)
+	hashes, err2 := chunk.GetVector(1)
+	if err := errors.Join(err1, err2); err != nil || rows == 0 {
+		return err
+	}
+	sieve, ok := ss.byToken.Load(values[int64](handle(tokens), 1)[0])
+	if !ok {
+		return errors.New("no such sieve")
+	}
+	sieve.(*repeat.Sieve).Add(values[uint64](handle(hashes), rows))
+	clear(values[int64](handle(state.GetResultVector()), rows))
+	return nil
 }

@@ -6,10 +6,12 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 
 	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/repeat"
 )
 
 // session resolves table names in a catalog of its own, which holds nothing but what was defined in it.
@@ -19,6 +21,9 @@ type session struct {
 	catalog string
 	schemas []string
 	feeds   []*feed
+	// token names the session's sieve, and watched is the one that Watch started.
+	token   int64
+	watched *repeat.Sieve
 }
 
 // Session implements [engine.Engine].
@@ -27,7 +32,7 @@ func (e *Engine) Session(ctx context.Context) (engine.Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &session{engine: e, conn: conn, catalog: e.newName("session")}
+	s := &session{engine: e, conn: conn, catalog: e.newName("session"), token: rand.Int64()}
 	// The macros are in memory.main.
 	_, err = s.Exec(ctx, fmt.Sprintf("attach ':memory:' as %[1]s; set search_path = '%[1]s.main,memory.main'", s.catalog))
 	if err != nil {
@@ -103,5 +108,6 @@ func (s *session) Close() error {
 	for _, f := range s.feeds {
 		s.engine.feeds.remove(f)
 	}
+	s.engine.sieves.byToken.Delete(s.token)
 	return err
 }

@@ -1,6 +1,9 @@
 package engine
 
-import "strings"
+import (
+	"fmt"
+	"strings"
+)
 
 // Ident quotes a name.
 func Ident(name string) string {
@@ -41,11 +44,15 @@ func Casts(columns []Column) string {
 	return strings.Join(casts, ", ")
 }
 
-// SameKey is the condition that two relations agree on the columns, none of them null.
-func SameKey(left, right string, columns []string) string {
-	terms := []string{"true"}
-	for _, c := range columns {
-		terms = append(terms, left+"."+Ident(c)+" = "+right+"."+Ident(c))
+// Among returns the query for the rows of a relation whose key stands in another.
+func Among(relation, other string, key []string) string {
+	if len(key) == 0 {
+		return "select * from " + relation + " where exists (select 1 from " + other + ")"
 	}
-	return strings.Join(terms, " and ")
+	equal := make([]string, len(key))
+	for i, name := range key {
+		equal[i] = "_these." + Ident(name) + " = _those." + Ident(name)
+	}
+	return fmt.Sprintf("select _these.* from %s as _these join (select distinct %s from %s) as _those on %s",
+		relation, Idents(key), other, strings.Join(equal, " and "))
 }

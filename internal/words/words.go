@@ -10,7 +10,9 @@ import (
 )
 
 // Count returns a phrase such as "1 batch" or "20 batches".
-func Count[N int | int64](n N, noun string) string { return english.Plural(int(n), noun, "") }
+func Count[N int | int64](n N, noun string) string {
+	return strconv.Itoa(int(n)) + " " + english.PluralWord(int(n), noun, "")
+}
 
 // Visible spells out the control characters in users' text, which a terminal would obey.
 func Visible(text string) string {

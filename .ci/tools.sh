@@ -1,0 +1,21 @@
+# Installs the programs that tests need. To be sourced.
+
+TOOLS="${TIEOUT_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/tieout-tools}"
+
+# conda_install NAME PACKAGE... puts conda-forge packages in $TOOLS/NAME, once.
+conda_install() {
+	local prefix="$TOOLS/$1"
+	shift
+	[ -e "$prefix/.complete" ] && return
+	command -v micromamba >/dev/null || { echo "micromamba is needed to install $*" >&2; return 1; }
+	rm -rf "$prefix"
+	micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$@"
+	touch "$prefix/.complete"
+}
+
+# debian_install PACKAGE... installs those Debian packages that are missing.
+debian_install() {
+	dpkg -s "$@" >/dev/null 2>&1 && return
+	apt-get update -qq
+	DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "$@"
+}

@@ -1,0 +1,62 @@
+version: "2"
+
+linters:
+  default: standard
+  enable: [depguard, errorlint, gocritic, misspell, nolintlint, revive, unconvert, unparam]
+  settings:
+    errcheck:
+      exclude-functions:
+        - fmt.Fprint
+        - fmt.Fprintf
+        - fmt.Fprintln
+    depguard:
+      # A stage imports only the stages before it, and no engine.
+      rules:
+        contracts:
+          files: ["${base-path}/contracts/*.go"]
+          deny:
+            - pkg: github.com/tieout/tieout/land
+            - pkg: github.com/tieout/tieout/models
+            - pkg: github.com/tieout/tieout/reconcile
+            - pkg: github.com/tieout/tieout/publish
+            - pkg: database/sql
+        land:
+          files: ["${base-path}/land/*.go"]
+          deny:
+            - pkg: github.com/tieout/tieout/models
+            - pkg: github.com/tieout/tieout/reconcile
+            - pkg: github.com/tieout/tieout/publish
+        models:
+          files: ["${base-path}/models/*.go"]
+          deny:
+            - pkg: github.com/tieout/tieout/reconcile
+            - pkg: github.com/tieout/tieout/publish
+        reconcile:
+          files: ["${base-path}/reconcile/*.go"]
+          deny:
+            - pkg: github.com/tieout/tieout/publish
+        engines:
+          files:
+            - "${base-path}/contracts/*.go"
+            - "${base-path}/land/*.go"
+            - "${base-path}/models/*.go"
+            - "${base-path}/reconcile/*.go"
+            - "${base-path}/publish/*.go"
+            - "!$test"
+          deny:
+            - pkg: github.com/duckdb
+            - pkg: github.com/trinodb
+            - pkg: github.com/tieout/tieout/internal/duck
+            - pkg: github.com/tieout/tieout/internal/trino
+  exclusions:
+    rules:
+      # Closing something that was only read loses nothing.
+      - linters: [errcheck]
+        source: '^\s*defer .*(Close|RemoveAll)\('
+
+formatters:
+  enable: [gofmt]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,29 @@
+GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.16.0
+
+.PHONY: build demo test lint fuzz bench
+
+build: ## Write bin/tieout
+	go build -o bin/tieout ./cmd/tieout
+
+demo: build ## Build the sample project in bin/demo
+	rm -rf bin/demo
+	bin/tieout init -C bin/demo
+	bin/tieout build -C bin/demo
+	bin/tieout query -C bin/demo "select * from revenue"
+
+test: ## Run the tests that need no service
+	go test ./...
+
+lint:
+	go vet ./...
+	go run $(GOLANGCI_LINT) run
+
+fuzz: ## Fuzz each parser for FUZZTIME
+	for target in $$(go test ./contracts -list '^Fuzz' | grep ^Fuzz); do \
+		go test ./contracts -run '^$$' -fuzz "^$$target$$" -fuzztime $(or $(FUZZTIME),30s) || exit; \
+	done
+
+bench: build ## Time tieout against hand-written SQL; CASES picks some by a regular expression
+	go run ./bench -tieout bin/tieout -cases '$(CASES)'
+
+include $(wildcard make/*.mk)

@@ -1,0 +1,113 @@
+// Package repeat finds the values that occur more than once among millions of hashes, in bounded memory.
+package repeat
+
+import (
+	"math"
+	"math/bits"
+	"runtime"
+	"slices"
+	"sync"
+)
+
+const (
+	// Hashes are dealt into buckets by their top bits, so that each bucket's table fits in a core's cache.
+	bucketBits = 8
+	blockSize  = 512
+	// mostHashes is how many are held at once: 256 MiB of them.
+	mostHashes = 32 << 20
+)
+
+// Sieve takes hashes from several goroutines.
+type Sieve struct {
+	mu sync.Mutex
+	// Only the hashes that leave share when divided by shares are kept, and only until room have been seen.
+	share, shares uint64
+	room, seen    int64
+	open          [1 << bucketBits][]uint64
+	full          [1 << bucketBits][][]uint64
+}
+
+// NewSieve returns an empty sieve.
+func NewSieve() *Sieve { return &Sieve{shares: 1, room: mostHashes} }
+
+// Repeated returns the hashes that were added more than once. If they were too many
+// to hold it takes them a share at a time, and pour has to add them all again for each.
+func (s *Sieve) Repeated(pour func(*Sieve) error) ([]uint64, error) {
+	if s.seen <= s.room {
+		return s.repeated(), nil
+	}
+	shares := uint64(s.seen/s.room + 1)
+	*s = Sieve{}
+	var repeated []uint64
+	for share := range shares {
+		sieve := &Sieve{share: share, shares: shares, room: math.MaxInt64}
+		if err := pour(sieve); err != nil {
+			return nil, err
+		}
+		repeated = append(repeated, sieve.repeated()...)
+	}
+	return repeated, nil
+}
+
+// Add takes some hashes.
+func (s *Sieve) Add(hashes []uint64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.seen += int64(len(hashes)); s.seen > s.room {
+		return
+	}
+	for _, h := range hashes {
+		if s.shares > 1 && h%s.shares != s.share {
+			continue
+		}
+		b := h >> (64 - bucketBits)
+		if len(s.open[b]) == blockSize {
+			s.full[b], s.open[b] = append(s.full[b], s.open[b]), make([]uint64, 0, blockSize)
+		}
+		s.open[b] = append(s.open[b], h)
+	}
+}
+
+func (s *Sieve) repeated() []uint64 {
+	workers := runtime.GOMAXPROCS(0)
+	found := make([][]uint64, workers)
+	var wg sync.WaitGroup
+	for w := range workers {
+		wg.Go(func() {
+			var t table
+			for b := w; b < len(s.open); b += workers {
+				found[w] = t.repeated(found[w], append(s.full[b], s.open[b]))
+			}
+		})
+	}
+	wg.Wait()
+	return slices.Concat(found...)
+}
+
+// table counts hashes up to two, by open addressing.
+type table struct {
+	hashes []uint64
+	counts []uint8
+}
+
+func (t *table) repeated(found []uint64, blocks [][]uint64) []uint64 {
+	width := bits.Len(uint((len(blocks)-1)*blockSize+len(blocks[len(blocks)-1]))) + 1
+	if size := 1 << width; size > len(t.hashes) {
+		t.hashes, t.counts = make([]uint64, size), make([]uint8, size)
+	}
+	hashes, counts := t.hashes[:1<<width], t.counts[:1<<width]
+	clear(counts)
+	for _, block := range blocks {
+		for _, h := range block {
+			i := h << bucketBits >> (64 - width)
+			for counts[i] != 0 && hashes[i] != h {
+				i = (i + 1) & (1<<width - 1)
+			}
+			if counts[i] == 1 {
+				found = append(found, h)
+			}
+			hashes[i], counts[i] = h, min(counts[i]+1, 2)
+		}
+	}
+	return found
+}
