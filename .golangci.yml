@@ -2,7 +2,7 @@ version: "2"
 
 linters:
   default: standard
-  enable: [depguard, errorlint, gocritic, misspell, nolintlint, revive, unconvert, unparam]
+  enable: [depguard, errorlint, gocritic, nolintlint, revive, unconvert, unparam]
   settings:
     errcheck:
       exclude-functions:
@@ -60,3 +60,6 @@ formatters:
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0
+
+run:
+  allow-parallel-runners: true

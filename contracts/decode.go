@@ -59,7 +59,7 @@ func fill(r io.Reader, b []byte) (filled []byte, ended bool, err error) {
 	for len(b) < cap(b) {
 		n, err := r.Read(b[len(b):cap(b)])
 		b = b[:len(b)+n]
-		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a failure, not the end
+		if err == io.EOF { // a wrapped EOF is a failure, not the end
 			return b, true, nil
 		}
 		if err != nil {
@@ -102,7 +102,7 @@ type meter struct {
 func (m *meter) Read(p []byte) (int, error) {
 	n, err := m.Reader.Read(p)
 	m.bytes += int64(n)
-	if err != nil && err != io.EOF { //nolint:errorlint // as in fill
+	if err != nil && err != io.EOF {
 		m.failure = err
 	}
 	return n, err
@@ -121,7 +121,7 @@ func (in *inflater) Read(p []byte) (int, error) {
 		return 0, refuse("the %s data inflates past the limit of %d MiB plus %d times its size; if it is genuine, decompress it first",
 			in.format, inflationAllowance>>20, maxInflation)
 	}
-	if in.packed.failure != nil || err != nil && err != io.EOF { //nolint:errorlint // as in fill
+	if in.packed.failure != nil || err != nil && err != io.EOF {
 		return n, in.explain(err)
 	}
 	return n, err

@@ -32,7 +32,7 @@ type Config struct {
 
 // Shape declares the file's keys.
 func (c *Config) Shape() yamlfile.Shape {
-	return yamlfile.Object(append(c.Engine.keys(),
+	return yamlfile.Object(append(c.keys(),
 		yamlfile.Optional("warehouse", "the folder that tieout writes", yamlfile.Text(&c.Warehouse)),
 		yamlfile.Optional("memory", "what the engine may use before it spills to disk, such as 2GiB", yamlfile.Scalar(c.setMemory)),
 		yamlfile.Optional("keep_releases", "how many releases can still be read and rolled back to", yamlfile.Int(&c.KeepReleases, 1)),
