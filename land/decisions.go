@@ -1,6 +1,7 @@
 package land
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -28,21 +29,50 @@ type Decision struct {
 // Positions is a set of records in a batch, as runs of first and last position, in order.
 type Positions [][2]int64
 
-// Add takes positions in rising order.
-func (p *Positions) Add(position int64) {
-	if last := len(*p) - 1; last >= 0 && position <= (*p)[last][1]+1 {
-		(*p)[last][1] = position
-		return
+// Len returns the number of records.
+func (p Positions) Len() (records int64) {
+	for _, run := range p {
+		records += run[1] - run[0] + 1
 	}
-	*p = append(*p, [2]int64{position, position})
+	return records
 }
 
-// Decide records a decision.
-func (l *Ledger) Decide(d Decision) {
-	if d.Ruling != Accept {
-		l.Batches[d.Batch-1].Excluded = d.Ruling == Exclude
+// Merge returns the records that are in any of the sets, whose runs may be in any order.
+func Merge(sets ...Positions) (merged Positions) {
+	runs := slices.Concat(sets...)
+	slices.SortFunc(runs, func(a, b [2]int64) int { return cmp.Compare(a[0], b[0]) })
+	for _, run := range runs {
+		if last := len(merged) - 1; last >= 0 && run[0] <= merged[last][1]+1 {
+			merged[last][1] = max(merged[last][1], run[1])
+		} else {
+			merged = append(merged, run)
+		}
 	}
-	l.Decisions = append(l.Decisions, d)
+	return merged
+}
+
+// Has reports whether a record is in the set.
+func (p Positions) Has(position int64) bool {
+	i, _ := slices.BinarySearchFunc(p, position, func(run [2]int64, position int64) int { return cmp.Compare(run[1], position) })
+	return i < len(p) && p[i][0] <= position
+}
+
+// Decide records a decision, and reports whether it changed anything. One that
+// does not is left out, so a command that is run again gives the same ledger.
+func (l *Ledger) Decide(d Decision) bool {
+	changes := false
+	if d.Ruling == Accept {
+		for model, rejects := range d.Rejects {
+			accepted := Merge(l.Accepted(d.Batch, model)...)
+			changes = changes || Merge(accepted, rejects).Len() > accepted.Len()
+		}
+	} else if b := &l.Batches[d.Batch-1]; b.Excluded != (d.Ruling == Exclude) {
+		b.Excluded, changes = !b.Excluded, true
+	}
+	if changes {
+		l.Decisions = append(l.Decisions, d)
+	}
+	return changes
 }
 
 // Accepted returns the sets of a model's rejects in a batch that no longer refuse

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tieout/tieout"
 	"github.com/tieout/tieout/internal/printer"
+	"github.com/tieout/tieout/land"
 )
 
 func init() { commands = append(commands, (*cli).batchCommand) }
@@ -17,7 +18,7 @@ func (c *cli) batchCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "batch",
 		GroupID: groupEvidence,
-		Short:   "List landed batches, or get one's bytes back",
+		Short:   "List landed batches, get one's bytes back, or exclude, include or accept one",
 		Long:    "A batch is named by its number, or by eight or more digits of its SHA-256.",
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
@@ -40,7 +41,14 @@ func (c *cli) batchCommand() *cobra.Command {
 		RunE: c.on(func(ctx context.Context, w *tieout.Warehouse, args []string) error {
 			return w.Cat(ctx, args[0], c.stdout)
 		}),
-	})
+	},
+		c.decisionCommand(land.Exclude, "Take a batch out of every table, and keep its bytes",
+			"A batch that it had replaced counts again. Readers see the change after the next build."),
+		c.decisionCommand(land.Include, "Bring an excluded batch back",
+			"It takes its old place in landing order. Readers see the change after the next build."),
+		c.decisionCommand(land.Accept, "Stop the rejects that a batch has now from refusing the release",
+			"They stay unpublished and in every balance. A record of the batch that is rejected later is not covered."),
+	)
 	return cmd
 }
 
