@@ -92,45 +92,42 @@ func (c *check) checkQuery(ctx context.Context, subject string, query contracts.
 	return syntax, c.sound(query.At, subject, flaws, err)
 }
 
-// types returns the type of each of the header's expressions over one row of a
-// relation, or nil if one is wrong. They are asked for together, and apart only to place a flaw.
+// types returns the type of each of the header's expressions over one row of a relation, and
+// no type for one that is wrong. They are asked for together, and apart only to place a flaw.
 func (c *check) types(ctx context.Context, relation string, terms []contracts.Named) []engine.Column {
-	if len(terms) == 0 {
-		return []engine.Column{}
-	}
 	var values, tests []string
 	for _, term := range terms {
-		syntax, parsed := c.syntax[term.Text]
-		if parsed && c.known(tablesOf(syntax)) {
+		if syntax, parsed := c.syntax[term.Text]; parsed && c.known(tablesOf(syntax)) {
 			values = append(values, engine.Bracket(syntax.Text))
 			// In a WHERE the engine refuses aggregates and windows.
 			tests = append(tests, engine.Bracket(syntax.Text)+" is null")
 		}
 	}
-	if len(values) == len(terms) {
+	if len(values) == len(terms) && len(terms) > 0 {
 		types, flaws, err := c.dialect.Describe(ctx, fmt.Sprintf("select %s from %s where %s",
 			strings.Join(values, ", "), relation, strings.Join(tests, " or ")), nil)
-		if len(flaws) == 0 && err == nil {
+		if len(flaws) == 0 && len(types) == len(terms) {
 			return types
 		}
 		if len(terms) == 1 {
-			for i := range flaws {
-				flaws[i].Line = 1
+			// The expression stands twice in the query, and so may its flaw.
+			message := "must give one value"
+			if len(flaws) > 0 {
+				message = strings.Replace(flaws[0].Message, "WHERE clause cannot", "it is about one row, and cannot", 1)
 			}
-			c.sound(terms[0].At, terms[0].Name, flaws, err)
+			c.sound(terms[0].At, terms[0].Name, []engine.Flaw{{Message: message}}, err)
 		}
 	}
-	for term := range slices.Chunk(terms, 1) {
-		if len(terms) > 1 {
-			c.types(ctx, relation, term)
-		}
+	types := make([]engine.Column, len(terms))
+	for i := 0; len(terms) > 1 && i < len(terms); i++ {
+		types[i] = c.types(ctx, relation, terms[i:i+1])[0]
 	}
-	return nil
+	return types
 }
 
 // isBoolean notes a mistake unless a condition gives true or false.
 func (c *check) isBoolean(condition contracts.Named, got engine.Column) bool {
-	if got.Type != "BOOLEAN" {
+	if got.Type != "BOOLEAN" && got.Type != "" {
 		c.problems.Add(condition.At, fmt.Sprintf("%s: a condition must be true or false, and this gives %s", condition.Name, got.Type))
 	}
 	return got.Type == "BOOLEAN"

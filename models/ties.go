@@ -88,11 +88,11 @@ func (c *check) checkTie(ctx context.Context, written contracts.Tie) {
 	grouping := len(written.By) + len(written.Keys)
 	for i, pair := range pairs {
 		column, ok := c.column("reconcile", contracts.Term{Text: pair.Name, At: pair.At})
-		if ok && types != nil {
+		if ok && types[i].Type != "" {
 			checked[i] = c.checkPair(pair, column, types[i], i >= grouping)
 		}
 	}
-	if len(c.problems) == before && types != nil {
+	if len(c.problems) == before {
 		tie.By, tie.Keys, tie.Sum = checked[:len(written.By)], checked[len(written.By):grouping], checked[grouping:]
 		c.Ties = append(c.Ties, tie)
 	}
