@@ -29,7 +29,7 @@ func TestAFileThatChangesWhileItIsRead(t *testing.T) {
 		lands  bool
 	}{
 		"appended to": {func(f *os.File) error { _, err := f.WriteAt([]byte(line), lines*int64(len(line))); return err }, true},
-		"rewritten":   {func(f *os.File) error { _, err := f.WriteAt([]byte(`{"id":2}`), 0); return err }, false},
+		"rewritten":   {func(f *os.File) error { _, err := f.WriteAt([]byte(" "), 0); return err }, false},
 		"truncated":   {func(f *os.File) error { return f.Truncate(0) }, false},
 	} {
 		t.Run(name, func(t *testing.T) {
