@@ -19,6 +19,7 @@ import (
 	"github.com/tieout/tieout/internal/duck/dialect"
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/folder"
+	"github.com/tieout/tieout/internal/problem"
 )
 
 // threadMemory is what DuckDB needs for each thread to spill rather than fail.
@@ -40,6 +41,10 @@ type Engine struct {
 // Open starts DuckDB within a memory budget in bytes. It touches no file until it is asked to build.
 func Open(ctx context.Context, warehouse *folder.Folder, memory int64) (*Engine, error) {
 	tables, scratch := warehouse.Path(folder.Tables), warehouse.Path(folder.Scratch)
+	if strings.Contains(tables, "?") {
+		return nil, problem.New("DuckDB reads a ? in a path as the start of a query string, so the warehouse cannot be at " +
+			warehouse.Path("") + "; rename the folder, or set `warehouse` in tieout.yaml")
+	}
 	db, err := start(ctx, memory,
 		"set preserve_insertion_order = false",
 		"set temp_directory = "+engine.Literal(filepath.Join(scratch, "spill")),
