@@ -45,10 +45,14 @@ func Open(ctx context.Context, warehouse *folder.Folder, memory int64) (*Engine,
 		return nil, problem.New("DuckDB reads a ? in a path as the start of a query string, so the warehouse cannot be at " +
 			warehouse.Path("") + "; rename the folder, or set `warehouse` in tieout.yaml")
 	}
+	var allowed []string
+	for _, path := range []string{tables, asGlob(tables), scratch, warehouse.Path("releases")} {
+		allowed = append(allowed, engine.Literal(path))
+	}
 	db, err := start(ctx, memory,
 		"set preserve_insertion_order = false",
 		"set temp_directory = "+engine.Literal(filepath.Join(scratch, "spill")),
-		"set allowed_directories = ["+engine.Literal(tables)+", "+engine.Literal(scratch)+", "+engine.Literal(warehouse.Path("releases"))+"]")
+		"set allowed_directories = ["+strings.Join(allowed, ", ")+"]")
 	if err != nil {
 		return nil, err
 	}

@@ -83,11 +83,14 @@ func (e *Engine) Scan(parts []engine.Part, columns []engine.Column) string {
 	}
 	files := make([]string, len(parts))
 	for i, part := range parts {
-		files[i] = engine.Literal(globMark.ReplaceAllString(e.folder.Path(part.Name), "[$0]"))
+		files[i] = engine.Literal(asGlob(e.folder.Path(part.Name)))
 	}
 	return fmt.Sprintf("(select %s from read_parquet([%s], hive_partitioning = false))",
 		engine.Casts(columns), strings.Join(files, ", "))
 }
+
+// asGlob returns the pattern that matches a path and no other, since DuckDB reads every path as a pattern.
+func asGlob(path string) string { return globMark.ReplaceAllString(path, "[$0]") }
 
 // Intact implements [engine.Engine].
 func (e *Engine) Intact(_ context.Context, part engine.Part) (bool, error) {
