@@ -8,6 +8,7 @@ import (
 
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/problem"
+	"github.com/tieout/tieout/internal/remote"
 	"github.com/tieout/tieout/internal/words"
 	"github.com/tieout/tieout/land"
 )
@@ -17,11 +18,20 @@ type Landing struct {
 	// Source limits it to one source.
 	Source string
 	// Files and Inputs stand in for that source's own files. Files are paths,
-	// folders or globs, from the project's folder.
+	// folders or globs, from the project's folder, or https and s3 URLs.
 	Files  []string
 	Inputs []land.Input
 	// DryRun says what would happen, and stores nothing.
 	DryRun bool
+
+	// ready, if set, picks the files that may land now.
+	ready func(source string, in land.Input) bool
+}
+
+// Source supplies files from a place that tieout does not know, such as an API or a queue.
+type Source interface {
+	// Inputs lists what is there now. What has landed before may be listed again.
+	Inputs(context.Context) ([]land.Input, error)
 }
 
 // Land copies files into raw, one batch each. If it refuses some, the others
@@ -46,7 +56,7 @@ func (w *Warehouse) Land(ctx context.Context, l Landing) (outcomes []land.Outcom
 }
 
 func (t *turn) land(ctx context.Context, l Landing) ([]land.Outcome, error) {
-	deliveries, err := t.deliveries(l)
+	deliveries, err := t.deliveries(ctx, l)
 	if err != nil {
 		return nil, err
 	}
@@ -58,35 +68,81 @@ func (t *turn) land(ctx context.Context, l Landing) ([]land.Outcome, error) {
 	return outcomes, err
 }
 
-func (t *turn) deliveries(l Landing) ([]land.Delivery, error) {
-	sources, named := t.sources, len(l.Files)+len(l.Inputs) > 0
-	if l.Source != "" || named {
+func (t *turn) deliveries(ctx context.Context, l Landing) ([]land.Delivery, error) {
+	for name := range t.options.Sources {
+		if _, err := t.source(name); err != nil {
+			return nil, err
+		}
+	}
+	sources := t.sources
+	if l.Source != "" || l.namesFiles() {
 		source, err := t.source(l.Source)
 		if err != nil {
 			return nil, err
 		}
 		sources = []*contracts.Source{source}
 	}
-	disk := land.Disk{Project: t.dir, Warehouse: t.config.Warehouse}
 	var deliveries []land.Delivery
 	for _, source := range sources {
-		delivery, patterns := land.Delivery{Source: source, Inputs: slices.Clone(l.Inputs)}, source.Files
-		if named {
-			patterns = l.Files
+		inputs, err := t.inputs(ctx, source, l)
+		if err != nil {
+			return nil, err
 		}
-		for _, pattern := range patterns {
-			inputs, err := disk.Match(pattern)
-			if err != nil {
-				return nil, err
-			}
-			if named && len(inputs) == 0 {
-				return nil, problem.New(fmt.Sprintf("there is no file at %s", pattern))
-			}
-			delivery.Inputs = append(delivery.Inputs, inputs...)
+		if l.ready != nil {
+			inputs = slices.DeleteFunc(inputs, func(in land.Input) bool { return !l.ready(source.Name, in) })
 		}
-		deliveries = append(deliveries, delivery)
+		deliveries = append(deliveries, land.Delivery{Source: source, Inputs: inputs})
 	}
 	return deliveries, nil
+}
+
+func (l Landing) namesFiles() bool { return len(l.Files)+len(l.Inputs) > 0 }
+
+func (t *turn) inputs(ctx context.Context, source *contracts.Source, l Landing) (inputs []land.Input, err error) {
+	patterns, supplied := l.Files, l.Inputs
+	if !l.namesFiles() {
+		patterns = source.Files
+		if supplied, err = t.supplied(ctx, source); err != nil {
+			return nil, err
+		}
+	}
+	for _, in := range supplied {
+		if in.Path == "" || in.Open == nil {
+			return nil, problem.New(fmt.Sprintf("an input of source %s lacks its Path or its Open", source.Name))
+		}
+		inputs = append(inputs, in.Whole())
+	}
+	disk, web := land.Disk{Project: t.dir, Warehouse: t.config.Warehouse}, remote.Finder{}
+	for _, pattern := range patterns {
+		var found []land.Input
+		if remote.IsURL(pattern) {
+			found, err = web.Match(ctx, pattern)
+		} else {
+			found, err = disk.Match(pattern)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("the files of %s: %w", source.Name, err)
+		}
+		if l.namesFiles() && len(found) == 0 {
+			return nil, problem.New(fmt.Sprintf("there is no file at %s", pattern))
+		}
+		inputs = append(inputs, found...)
+	}
+	return inputs, nil
+}
+
+// supplied returns the inputs from the program's own [Source].
+func (t *turn) supplied(ctx context.Context, source *contracts.Source) (inputs []land.Input, _ error) {
+	for name, own := range t.options.Sources {
+		if strings.EqualFold(name, source.Name) {
+			listed, err := own.Inputs(ctx)
+			if err != nil {
+				return nil, fmt.Errorf("list the inputs of %s: %w", source.Name, err)
+			}
+			inputs = append(inputs, listed...)
+		}
+	}
+	return inputs, nil
 }
 
 func (t *turn) source(name string) (*contracts.Source, error) {

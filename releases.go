@@ -58,10 +58,14 @@ func (w *Warehouse) release(ctx context.Context, h *publish.History, number int)
 // Rollback swaps readers to an earlier release, or for 0 to the one before the
 // current, and returns it. Nothing is published after that until [Warehouse.Resume].
 // It does not read the models, so it works when they are what went wrong.
+// The exports follow, as after a build.
 func (w *Warehouse) Rollback(ctx context.Context, release int) (int, error) {
 	err := w.take(ctx, (*turn).needWarehouse, func(*turn) (err error) {
 		release, err = publish.Rollback(ctx, w.store, release)
 		return err
 	})
+	if err == nil {
+		_, err = w.UpdateExports(ctx)
+	}
 	return release, err
 }

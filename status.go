@@ -21,6 +21,8 @@ type Status struct {
 	Hold    *publish.Hold `json:"hold,omitempty"`
 	// Pending is what has happened since. It is nil for a user who may not read the warehouse's private folder.
 	Pending *Pending `json:"pending,omitempty"`
+	// Exports, like Pending, needs the private folder.
+	Exports []ExportStatus `json:"exports,omitempty"`
 }
 
 // Pending is what readers do not see yet.
@@ -46,7 +48,9 @@ func (w *Warehouse) Status(ctx context.Context) (Status, error) {
 			return status, err
 		}
 	}
-	status.Pending, err = w.pending(ctx, receipt)
+	if status.Exports, err = w.Exports(ctx); err == nil {
+		status.Pending, err = w.pending(ctx, receipt)
+	}
 	// A reader may have no project at hand, and no right to the ledger.
 	if _, noProject := errors.AsType[Problems](err); errors.Is(err, fs.ErrPermission) || noProject && h.Newest > 0 {
 		err = nil

@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 
@@ -36,6 +37,12 @@ type Options struct {
 	Wait bool
 	// Progress, if set, is told of long tasks.
 	Progress Progress
+	// Sources add to the files of the project's sources, by their names.
+	Sources map[string]Source
+	// Exporters join the exports in tieout.yaml, under names of your choice.
+	Exporters map[string]Exporter
+	// HookOutput, if set, receives what on_publish and on_refusal print.
+	HookOutput io.Writer
 }
 
 // Open returns the warehouse of the project in dir. It writes nothing, and there is nothing to close.
@@ -65,13 +72,22 @@ type Result struct {
 	// Release is the one that readers see afterwards, or 0. Published is true if it is new.
 	Release   int  `json:"release"`
 	Published bool `json:"published"`
+	// Exports is where each export stands afterwards.
+	Exports []ExportStatus `json:"exports,omitempty"`
 }
 
-// Build lands, runs, reconciles and publishes. If the data is refused, the error
-// is a [Refusal], the result says why, and the last release stands.
-func (w *Warehouse) Build(ctx context.Context) (r Result, err error) {
+// Build lands, runs, reconciles and publishes, and then updates the exports and
+// runs a hook. If the data is refused, the error is a [Refusal], the result says
+// why, and the last release stands.
+func (w *Warehouse) Build(ctx context.Context) (Result, error) {
+	r, err := w.advance(ctx, Landing{})
+	return w.announce(ctx, r, err)
+}
+
+// advance is the part of a build that holds the lock.
+func (w *Warehouse) advance(ctx context.Context, l Landing) (r Result, err error) {
 	err = w.build(ctx, func(t *turn) (err error) {
-		if r.Landed, err = t.land(ctx, Landing{}); err != nil {
+		if r.Landed, err = t.land(ctx, l); err != nil {
 			return t.refuseFiles(ctx, &r, err)
 		}
 		if r.Steps, err = t.run(ctx, models.All); err != nil {
@@ -116,11 +132,11 @@ func (w *Warehouse) Reconcile(ctx context.Context) (report reconcile.Report, err
 // Publish swaps readers to the candidate if it reconciles, and is otherwise a [Refusal].
 func (w *Warehouse) Publish(ctx context.Context) (r Result, err error) {
 	err = w.build(ctx, func(t *turn) error { return t.publish(ctx, &r, false) })
-	return r, err
+	return w.announce(ctx, r, err)
 }
 
 // Resume is Publish after a rollback: it also lifts the hold.
 func (w *Warehouse) Resume(ctx context.Context) (r Result, err error) {
 	err = w.build(ctx, func(t *turn) error { return t.publish(ctx, &r, true) })
-	return r, err
+	return w.announce(ctx, r, err)
 }

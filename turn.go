@@ -83,7 +83,7 @@ func (t *turn) load(ctx context.Context) error {
 		return err
 	}
 	t.sources = t.project.Sources
-	return nil
+	return t.checkExports()
 }
 
 func (t *turn) close() (err error) {

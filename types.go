@@ -16,6 +16,13 @@ type (
 	Refusal = problem.Refusal
 )
 
+// DeliveryError means that readers see the release, but an export or on_publish
+// failed. The next build tries those again, and no others.
+type DeliveryError struct{ Err error }
+
+func (e *DeliveryError) Error() string { return e.Err.Error() }
+func (e *DeliveryError) Unwrap() error { return e.Err }
+
 // ErrBusy means that another writer holds the warehouse.
 var ErrBusy = engine.ErrBusy
 

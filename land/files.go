@@ -49,7 +49,7 @@ func (d Disk) Match(pattern string) ([]Input, error) {
 	}
 	var found []Input
 	for _, name := range names {
-		if isLitter(filepath.Base(name)) && !strings.HasPrefix(filepath.Base(glob), ".") {
+		if IsLitter(filepath.Base(name)) && !strings.HasPrefix(filepath.Base(glob), ".") {
 			continue
 		}
 		inputs, err := d.inputs(filepath.Join(base, name))
@@ -61,8 +61,8 @@ func (d Disk) Match(pattern string) ([]Input, error) {
 	return found, nil
 }
 
-// isLitter knows the files that editors, spreadsheets and file managers leave beside the data.
-func isLitter(name string) bool {
+// IsLitter knows the files that editors, spreadsheets and file managers leave beside the data.
+func IsLitter(name string) bool {
 	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "~$") ||
 		slices.Contains([]string{"Thumbs.db", "desktop.ini", "__MACOSX"}, name)
 }
@@ -84,7 +84,7 @@ func (d Disk) inputs(path string) ([]Input, error) {
 	}
 	var found []Input
 	for _, entry := range entries {
-		if isLitter(entry.Name()) {
+		if IsLitter(entry.Name()) {
 			continue
 		}
 		inputs, err := d.inputs(filepath.Join(path, entry.Name()))

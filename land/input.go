@@ -2,6 +2,8 @@ package land
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"io"
 )
 
@@ -26,4 +28,38 @@ func Stream(name string, r io.Reader) Input {
 	return Input{Path: name, Nameless: true, Open: func(context.Context) (io.ReadCloser, error) {
 		return io.NopCloser(r), nil
 	}}
+}
+
+// Whole returns the input with a reader that fails for good at its first error,
+// and that fails if the bytes end short of a known size.
+func (in Input) Whole() Input {
+	open := in.Open
+	in.Open = func(ctx context.Context) (io.ReadCloser, error) {
+		r, err := open(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return &wholeReader{ReadCloser: r, left: in.Size}, nil
+	}
+	return in
+}
+
+type wholeReader struct {
+	io.ReadCloser
+	left int64
+	err  error
+}
+
+func (r *wholeReader) Read(p []byte) (n int, _ error) {
+	if r.err != nil {
+		return 0, r.err
+	}
+	n, r.err = r.ReadCloser.Read(p)
+	// Readers of blocks take an unexpected EOF for the last, short block.
+	if r.left -= int64(n); errors.Is(r.err, io.ErrUnexpectedEOF) {
+		r.err = errors.New("it was cut short")
+	} else if errors.Is(r.err, io.EOF) && r.left > 0 {
+		r.err = fmt.Errorf("it was cut short, %d bytes before its end", r.left)
+	}
+	return n, r.err
 }

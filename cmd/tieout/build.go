@@ -27,7 +27,8 @@ func (c *cli) buildCommand() *cobra.Command {
 // hasResult reports whether a call ran to its end, if only to refuse the data.
 func hasResult(err error) bool {
 	_, refused := errors.AsType[tieout.Refusal](err)
-	return err == nil || refused
+	_, undelivered := errors.AsType[*tieout.DeliveryError](err)
+	return err == nil || refused || undelivered
 }
 
 // conclude prints what a build or a publish did, and says what readers see now.
@@ -37,8 +38,8 @@ func (c *cli) conclude(result tieout.Result, err error) error {
 	}
 	show(c, result, c.printResult)
 	switch {
-	case err == nil:
-		return nil
+	case err == nil, result.OK:
+		return err
 	case result.Release == 0:
 		return fmt.Errorf("%w; nothing is published", err)
 	}
@@ -46,6 +47,7 @@ func (c *cli) conclude(result tieout.Result, err error) error {
 }
 
 func (c *cli) printResult(r tieout.Result) {
+	defer c.printExports(r.Exports)
 	if len(r.Landed) > 0 {
 		c.printOutcomes(r.Landed)
 		c.printf("\n")

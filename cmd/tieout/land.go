@@ -9,6 +9,7 @@ import (
 
 	"github.com/tieout/tieout"
 	"github.com/tieout/tieout/internal/printer"
+	"github.com/tieout/tieout/internal/remote"
 	"github.com/tieout/tieout/internal/words"
 	"github.com/tieout/tieout/land"
 )
@@ -29,7 +30,7 @@ func (c *cli) landCommand() *cobra.Command {
 		Short:   "Copy files into raw, untouched, one batch each",
 		Long: `Copy files into raw, untouched, one batch each. Bytes that a source already holds
 are skipped. With no FILE, the source's own "files" are landed. A FILE may be a
-folder, a glob, or - for standard input.`,
+folder, a glob, an https or s3 URL, or - for standard input.`,
 		Example: "  tieout land\n  tieout land payments exports/march/\n  fetch-events | tieout land payments -",
 		RunE: c.on(func(ctx context.Context, w *tieout.Warehouse, args []string) error {
 			for i, arg := range args {
@@ -38,6 +39,8 @@ folder, a glob, or - for standard input.`,
 					l.Source = arg
 				case arg == "-":
 					l.Inputs = []land.Input{land.Stream("(standard input)", os.Stdin)}
+				case remote.IsURL(arg):
+					l.Files = append(l.Files, arg)
 				default:
 					l.Files = append(l.Files, c.path(arg))
 				}

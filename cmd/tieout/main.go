@@ -60,28 +60,34 @@ func run(ctx context.Context, args []string) int {
 	code, message := exitBroke, err.Error()
 	problems, wrong := errors.AsType[tieout.Problems](err)
 	_, refused := errors.AsType[tieout.Refusal](err)
+	_, undelivered := errors.AsType[*tieout.DeliveryError](err)
 	switch {
 	case !c.started:
 		code, message = exitWrong, fmt.Sprintf("%s\nSee `%s --help`.", strings.TrimSpace(message), cmd.CommandPath())
 	case ctx.Err() != nil:
 		code, message = exitInterrupted, "interrupted; nothing is half done, and running the command again finishes it"
-	case wrong:
-		code = exitWrong
 	case refused:
 		code = exitRefused
+	case wrong && !undelivered:
+		code = exitWrong
 	case errors.Is(err, tieout.ErrBusy):
 		code, message = exitBusy, message+"; try again later, or pass --wait"
 	}
 	if c.json && !c.stdout.used {
 		c.printJSON(failure{Error: message, Problems: problems})
 	}
-	if len(problems) == 0 || problems[0].File == "" {
+	complain(message, err)
+	return code
+}
+
+// complain prints an error's message, after the program's name unless it starts with a file and a line.
+func complain(message string, err error) {
+	if problems, _ := errors.AsType[tieout.Problems](err); len(problems) == 0 || problems[0].File == "" {
 		message = "tieout: " + message
 	}
 	for line := range strings.SplitSeq(message, "\n") {
 		fmt.Fprintln(os.Stderr, words.Visible(strings.ReplaceAll(line, "\t", "  ")))
 	}
-	return code
 }
 
 // failure is what --json prints when there is no result.

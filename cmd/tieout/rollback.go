@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 
@@ -13,8 +14,9 @@ import (
 func init() { commands = append(commands, (*cli).rollbackCommand) }
 
 type rolledBack struct {
-	OK      bool `json:"ok"`
-	Release int  `json:"release"`
+	OK      bool                  `json:"ok"`
+	Release int                   `json:"release"`
+	Exports []tieout.ExportStatus `json:"exports,omitempty"`
 }
 
 func (c *cli) rollbackCommand() *cobra.Command {
@@ -30,12 +32,15 @@ Running it again stays there. Nothing is published until "tieout publish --resum
 			if err == nil {
 				release, err = w.Rollback(ctx, release)
 			}
-			if err == nil {
-				show(c, rolledBack{true, release}, func(rolledBack) {
-					c.printf("Readers see release %d. Nothing is published until `tieout publish --resume`.\n", release)
-				})
+			if _, undelivered := errors.AsType[*tieout.DeliveryError](err); err != nil && !undelivered {
+				return err
 			}
-			return err
+			exports, readErr := w.Exports(ctx)
+			show(c, rolledBack{true, release, exports}, func(rolledBack) {
+				c.printf("Readers see release %d. Nothing is published until `tieout publish --resume`.\n", release)
+				c.printExports(exports)
+			})
+			return errors.Join(err, readErr)
 		}),
 	}
 }

@@ -49,6 +49,7 @@ Start with "tieout init", then "tieout build".
 
 Exit codes: 0 done, 1 something broke, 2 the command or the project is wrong,
 3 the data was refused, 4 another writer holds the warehouse.`,
+		Version:       ownVersion(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -77,7 +78,7 @@ type action func(ctx context.Context, w *tieout.Warehouse, args []string) error
 func (c *cli) on(do action) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		c.started = true
-		w, err := tieout.Open(cmd.Context(), c.dir, tieout.Options{Wait: c.wait, Progress: c.bars.reporter()})
+		w, err := tieout.Open(cmd.Context(), c.dir, tieout.Options{Wait: c.wait, Progress: c.bars.reporter(), HookOutput: os.Stderr})
 		if err != nil {
 			return err
 		}

@@ -41,12 +41,9 @@ func (c *cli) printStatus(s tieout.Status) {
 	} else {
 		c.printf("Readers see release %d, published %s (%s) from %s.\n",
 			s.Release.Number, instant(s.Release.PublishedAt), humanize.Time(s.Release.PublishedAt), words.Count(s.Release.Batches, "batch"))
-		grid := printer.Grid{Indent: "  ", Figures: []bool{false, true}}
-		for _, table := range s.Release.Tables {
-			grid.Add(table.Name, words.Count(table.Rows, "row"))
-		}
-		c.printf("%s", &grid)
+		c.printTables(s.Release.Tables)
 	}
+	c.printExports(s.Exports)
 	if s.Hold != nil {
 		c.printf("Publishing is on hold since the rollback at %s; `tieout publish --resume` lifts it.\n", instant(s.Hold.Since))
 	}
@@ -65,6 +62,14 @@ func (c *cli) printStatus(s tieout.Status) {
 	for _, f := range s.Pending.Findings {
 		c.printFinding(f)
 	}
+}
+
+func (c *cli) printTables(tables []tieout.Table) {
+	grid := printer.Grid{Indent: "  ", Figures: []bool{false, true}}
+	for _, table := range tables {
+		grid.Add(table.Name, words.Count(table.Rows, "row"))
+	}
+	c.printf("%s", &grid)
 }
 
 func instant(t time.Time) string { return fmt.Sprint(t.UTC().Format(time.DateTime), " UTC") }

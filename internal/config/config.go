@@ -27,6 +27,9 @@ type Config struct {
 	// Memory is the engine's budget in bytes, or 0 for its default.
 	Memory       int64
 	KeepReleases int
+	Exports      []Export
+	// OnPublish and OnRefusal are shell commands, or empty.
+	OnPublish, OnRefusal string
 	Engine
 }
 
@@ -36,6 +39,9 @@ func (c *Config) Shape() yamlfile.Shape {
 		yamlfile.Optional("warehouse", "the folder that tieout writes", yamlfile.Text(&c.Warehouse)),
 		yamlfile.Optional("memory", "what the engine may use before it spills to disk, such as 2GiB", yamlfile.Scalar(c.setMemory)),
 		yamlfile.Optional("keep_releases", "how many releases can still be read and rolled back to", yamlfile.Int(&c.KeepReleases, 1)),
+		yamlfile.Optional("exports", "copies of the release to keep up to date", yamlfile.List(&c.Exports, (*Export).shape)),
+		yamlfile.Optional("on_publish", "a shell command to run when readers see another release", yamlfile.Text(&c.OnPublish)),
+		yamlfile.Optional("on_refusal", "a shell command to run when the data is refused", yamlfile.Text(&c.OnRefusal)),
 	)...)
 }
 
@@ -64,5 +70,6 @@ func Read(project string) (*Config, error) {
 	if strings.HasPrefix(project+"/", strings.TrimSuffix(c.Warehouse, "/")+"/") {
 		problems.Add(keys["warehouse"], "warehouse: name a folder of its own, not one that holds the project")
 	}
+	c.checkExports(project, &problems)
 	return c, problems.Err()
 }

@@ -4,11 +4,9 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
-	"os"
 	"regexp"
 	"strings"
 
-	"github.com/tieout/tieout/internal/duck/dialect"
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/folder"
 	"github.com/tieout/tieout/internal/problem"
@@ -18,54 +16,20 @@ var nestedDecimal = regexp.MustCompile(`\bDECIMAL\(\d+,\d+\)`)
 
 // PrintRelease runs a user's query on a release, in a DuckDB that can reach no other file.
 func PrintRelease(ctx context.Context, warehouse *folder.Folder, release int, memory int64, query string, to engine.Printer) error {
-	// A reader may not be able to write in the warehouse.
-	spill, err := os.MkdirTemp("", "tieout-query-")
+	r, err := OpenRelease(ctx, warehouse, release, memory, "")
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(spill)
-	db, err := start(ctx, memory,
-		"set temp_directory = "+engine.Literal(spill),
-		"attach "+engine.Literal(warehouse.Path(folder.ReleaseFile(release)))+" as published (type duckdb, read_only)")
-	if err != nil {
-		return err
-	}
-	defer db.Close()
-	if err := dialect.Install(ctx, db); err != nil {
-		return err
-	}
-	conn, err := db.Conn(ctx)
-	if err != nil {
-		return err
-	}
-	defer conn.Close()
-	if _, err := conn.ExecContext(ctx, "set search_path = 'published.main,memory.main'"); err != nil {
-		return err
-	}
-	return printQuery(ctx, conn, query, to)
+	defer r.Close()
+	return r.Print(ctx, query, to)
 }
 
-// printQuery has DuckDB turn values into text, since the driver would take some through a float.
-// The query() function accepts one SELECT and nothing else.
 func printQuery(ctx context.Context, conn *sql.Conn, query string, to engine.Printer) error {
-	from := "from query(" + engine.Literal(query) + ")"
-	columns, err := describe(ctx, conn, from)
+	columns, texts, err := asText(ctx, conn, query)
 	if err != nil {
 		return err
 	}
-	texts := make([]string, len(columns))
-	for i, c := range columns {
-		value := fmt.Sprintf("#%d", i+1)
-		switch {
-		case c.IsNested():
-			value = fmt.Sprintf("to_json(%s::%s)", value, nestedDecimal.ReplaceAllString(c.Type, "VARCHAR"))
-		case c.IsDecimal():
-			// DuckDB writes .10 for a decimal that has no digits before the point.
-			value = fmt.Sprintf(`regexp_replace(%s::varchar, '^(-?)\.', '\10.')`, value)
-		}
-		texts[i] = value + "::varchar"
-	}
-	rows, err := conn.QueryContext(ctx, "select "+strings.Join(texts, ", ")+" "+from)
+	rows, err := conn.QueryContext(ctx, texts)
 	if err != nil {
 		return plain(ctx, err)
 	}
@@ -74,6 +38,31 @@ func printQuery(ctx context.Context, conn *sql.Conn, query string, to engine.Pri
 		return err
 	}
 	return eachRow(rows, len(columns), to.Row)
+}
+
+// asText returns a query's columns, and a query for its rows as text.
+// The query() function accepts one SELECT and nothing else.
+func asText(ctx context.Context, conn *sql.Conn, query string) ([]engine.Column, string, error) {
+	from := "from query(" + engine.Literal(query) + ")"
+	columns, err := describe(ctx, conn, from)
+	texts := make([]string, len(columns))
+	for i, c := range columns {
+		texts[i] = Text(fmt.Sprintf("#%d", i+1), c)
+	}
+	return columns, "select " + strings.Join(texts, ", ") + " " + from, err
+}
+
+// Text has DuckDB turn a column's value into text, since the driver would take some through a float.
+func Text(value string, c engine.Column) string {
+	scale, _ := c.Scale()
+	switch {
+	case c.IsNested():
+		value = fmt.Sprintf("to_json(%s::%s)", value, nestedDecimal.ReplaceAllString(c.Type, "VARCHAR"))
+	case c.Type == fmt.Sprintf("DECIMAL(%d,%[1]d)", scale):
+		// DuckDB writes .10 when the type has no digits before the point.
+		value = fmt.Sprintf("replace(%s::varchar, '.', '0.')", value)
+	}
+	return value + "::varchar"
 }
 
 func describe(ctx context.Context, conn *sql.Conn, query string) ([]engine.Column, error) {

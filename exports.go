@@ -1,0 +1,128 @@
+package tieout
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/tieout/tieout/internal/digest"
+	"github.com/tieout/tieout/internal/export"
+	"github.com/tieout/tieout/internal/follow"
+)
+
+// ExportStatus is where an export from tieout.yaml, or an [Exporter], stands.
+type ExportStatus struct {
+	Name  string      `json:"name"`
+	State ExportState `json:"state"`
+	// Release is the last one that it received whole, or 0.
+	Release int    `json:"release"`
+	Error   string `json:"error,omitempty"`
+	// Lingering names the tables there that the release does not have, and that were not removed.
+	Lingering []string `json:"lingering,omitempty"`
+}
+
+// ExportState says whether an export holds what readers see.
+type ExportState string
+
+// The states.
+const (
+	ExportCurrent ExportState = "current"
+	ExportRunning ExportState = "running"
+	ExportBehind  ExportState = "behind"
+	ExportFailed  ExportState = "failed"
+)
+
+// Exports says where the exports stand. It takes no lock.
+func (w *Warehouse) Exports(ctx context.Context) ([]ExportStatus, error) {
+	current, err := w.store.Current(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var all []ExportStatus
+	for _, f := range w.exports() {
+		r, err := f.Read()
+		if err != nil {
+			return nil, err
+		}
+		status := ExportStatus{f.Name, ExportBehind, r.Release, r.Error, r.Lingering}
+		switch {
+		case f.IsAt(r, current):
+			status.State = ExportCurrent
+		case f.IsRunning():
+			status.State = ExportRunning
+		case r.Error != "":
+			status.State = ExportFailed
+		}
+		all = append(all, status)
+	}
+	return all, nil
+}
+
+// UpdateExports brings the exports, side by side, to the release that readers see, and
+// then runs on_publish if it has not run for that release. Builds and rollbacks end with
+// it. It takes no writer's lock, and does nothing while nothing is published.
+// If some of them fail, the error is a [DeliveryError].
+func (w *Warehouse) UpdateExports(ctx context.Context) ([]ExportStatus, error) {
+	exports := w.exports()
+	failures := make([]error, len(exports))
+	var running sync.WaitGroup
+	for i, f := range exports {
+		running.Go(func() {
+			if err := f.CatchUp(ctx, w.store.Current, w.options.Wait); err != nil {
+				failures[i] = fmt.Errorf("export to %s: %w", f.Name, err)
+			}
+		})
+	}
+	running.Wait()
+	failure := errors.Join(append(failures, w.onPublish(ctx))...)
+	statuses, err := w.Exports(ctx)
+	if failure != nil {
+		err = &DeliveryError{errors.Join(failure, err)}
+	}
+	return statuses, err
+}
+
+func (w *Warehouse) exports() []follow.Follower {
+	var all []follow.Follower
+	for _, e := range w.config.Exports {
+		all = append(all, w.declared(e))
+	}
+	for _, name := range slices.Sorted(maps.Keys(w.options.Exporters)) {
+		all = append(all, follow.Follower{Name: name, Warehouse: w.config.Warehouse, Settings: "exporter",
+			Update: func(ctx context.Context, release int, _ *follow.Record) error {
+				return w.withSnapshot(ctx, release, func(s *Snapshot) error { return w.options.Exporters[name].Export(ctx, s) })
+			}})
+	}
+	return all
+}
+
+// declared follows with an export from tieout.yaml, which also removes the tables that it wrote once and writes no more.
+func (w *Warehouse) declared(e Export) follow.Follower {
+	target := export.To(w.dir, e)
+	f := follow.Follower{
+		Name: e.String(), Warehouse: w.config.Warehouse, Settings: digest.Bytes(fmt.Appendf(nil, "%q %t", e.Tables, e.Exact)),
+		Damaged: func(r follow.Record) bool { return target.Lacks(r.Place, r.Tables) },
+	}
+	f.Update = func(ctx context.Context, release int, r *follow.Record) error {
+		return w.withSnapshot(ctx, release, func(s *Snapshot) error {
+			tables := export.Pick(s, e.Tables)
+			names := export.Names(tables)
+			obsolete := without(r.Tables, names)
+			// Noted first, so that a run that is killed leaves no table unaccounted for.
+			r.Place, r.Tables = target.Place(), slices.Concat(names, obsolete)
+			if err := f.Save(r); err != nil {
+				return err
+			}
+			others, err := target.Write(ctx, s, tables, obsolete)
+			if err == nil {
+				r.Tables = without(r.Tables, without(obsolete, others))
+				r.Lingering = without(others, without(export.Names(s.Tables), obsolete))
+			}
+			return err
+		})
+	}
+	return f
+}

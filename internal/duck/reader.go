@@ -1,0 +1,94 @@
+package duck
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+
+	"github.com/tieout/tieout/internal/duck/dialect"
+	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/folder"
+)
+
+// Reader reads one release, which it keeps even if that is pruned. It takes no
+// lock, and may be used by several goroutines.
+type Reader struct {
+	db *sql.DB
+	// temp is outside the warehouse, where a reader may not be able to write.
+	temp string
+}
+
+// OpenRelease starts a DuckDB that can reach a release, the folder out unless that is empty, and no other file.
+func OpenRelease(ctx context.Context, warehouse *folder.Folder, release int, memory int64, out string) (*Reader, error) {
+	temp, err := os.MkdirTemp("", "tieout-query-")
+	if err != nil {
+		return nil, err
+	}
+	r, allowed := &Reader{temp: temp}, engine.Literal(temp)
+	if out != "" {
+		allowed += ", " + engine.Literal(out)
+	}
+	r.db, err = start(ctx, memory,
+		"set temp_directory = "+engine.Literal(temp),
+		"set allowed_directories = ["+allowed+"]",
+		"attach "+engine.Literal(warehouse.Path(folder.ReleaseFile(release)))+" as published (type duckdb, read_only)")
+	if err != nil {
+		return nil, errors.Join(err, os.RemoveAll(temp))
+	}
+	if err := dialect.Install(ctx, r.db); err != nil {
+		return nil, errors.Join(err, r.Close())
+	}
+	return r, nil
+}
+
+// Close ends the DuckDB and deletes what it spilled.
+func (r *Reader) Close() error { return errors.Join(r.db.Close(), os.RemoveAll(r.temp)) }
+
+func (r *Reader) with(ctx context.Context, do func(*sql.Conn) error) error {
+	conn, err := r.db.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	if _, err := conn.ExecContext(ctx, "set search_path = 'published.main,memory.main'"); err != nil {
+		return err
+	}
+	return do(conn)
+}
+
+// Print streams the rows of one SELECT.
+func (r *Reader) Print(ctx context.Context, query string, to engine.Printer) error {
+	return r.with(ctx, func(conn *sql.Conn) error {
+		columns, texts, err := asText(ctx, conn, query)
+		if err != nil {
+			return err
+		}
+		return r.stream(ctx, conn, texts, printCSV(columns, to))
+	})
+}
+
+// CSV streams a query's rows with no header. Every value is quoted, and null is nothing.
+func (r *Reader) CSV(ctx context.Context, query string, consume Consumer) error {
+	return r.with(ctx, func(conn *sql.Conn) error { return r.stream(ctx, conn, query, consume) })
+}
+
+// Parquet keeps intervals to the millisecond and only positive ones, and drops a time's offset.
+var lossyInParquet = regexp.MustCompile(`\b(INTERVAL|TIME WITH TIME ZONE)([,)\[]|$)`)
+
+// Parquet writes a query's rows to a file in the reader's folder, and counts them.
+// A type that Parquet cannot hold exactly becomes text.
+func (r *Reader) Parquet(ctx context.Context, query string, columns []engine.Column, path string) (rows int64, err error) {
+	values := make([]string, len(columns))
+	for i, c := range columns {
+		if values[i] = engine.Ident(c.Name); lossyInParquet.MatchString(c.Type) {
+			values[i] = engine.Casts([]engine.Column{{Name: c.Name, Type: lossyInParquet.ReplaceAllString(c.Type, "VARCHAR$2")}})
+		}
+	}
+	statement := fmt.Sprintf("copy (select %s from (%s)) to %s (format parquet, use_tmp_file false)", strings.Join(values, ", "), query, engine.Literal(path))
+	err = r.with(ctx, func(conn *sql.Conn) error { return plain(ctx, conn.QueryRowContext(ctx, statement).Scan(&rows)) })
+	return rows, err
+}

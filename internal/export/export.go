@@ -1,0 +1,145 @@
+// Package export copies a release's tables to files or to Postgres. It reads
+// nothing but the release, and what it replaces stays whole until the new copy is.
+package export
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/tieout/tieout/internal/config"
+	"github.com/tieout/tieout/internal/duck"
+	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/folder"
+	"github.com/tieout/tieout/internal/problem"
+	"github.com/tieout/tieout/models"
+	"github.com/tieout/tieout/publish"
+)
+
+// Snapshot is a release that is being exported.
+type Snapshot struct {
+	Release int
+	Tables  []Table
+
+	warehouse *folder.Folder
+	memory    int64
+	opening   sync.Mutex
+	reader    *duck.Reader
+}
+
+// Table is a published table.
+type Table struct {
+	// Name is such as revenue, with no schema.
+	Name    string
+	Columns []engine.Column
+	Rows    int64
+
+	order string
+}
+
+// Target is where an export goes.
+type Target interface {
+	// Write replaces the tables there and removes the obsolete ones where it can.
+	// It returns the names of the others that it finds there.
+	Write(ctx context.Context, s *Snapshot, tables []Table, obsolete []string) (others []string, err error)
+	// Place says where that is just now, with no credential.
+	Place() string
+	// Lacks reports whether tables that were written to a place are plainly not there now.
+	Lacks(place string, tables []string) bool
+}
+
+// To returns the target of an export that has been checked.
+func To(project string, e config.Export) Target {
+	if e.Format == config.Postgres {
+		return newPostgres(e)
+	}
+	return files{e.Folder(project), e.Format, e.Exact}
+}
+
+// Take returns a release to export. The caller closes it with [Close].
+func Take(ctx context.Context, warehouse *folder.Folder, release int, memory int64) (*Snapshot, error) {
+	receipt, err := publish.ReadReceipt(ctx, warehouse, release)
+	if err != nil {
+		return nil, err
+	}
+	s := &Snapshot{Release: release, warehouse: warehouse, memory: memory}
+	for _, m := range receipt.Models {
+		if models.IsPublished(m.Name) {
+			_, name, _ := strings.Cut(m.Name, ".")
+			s.Tables = append(s.Tables, Table{name, m.Columns, m.Accepted, m.Order})
+		}
+	}
+	return s, nil
+}
+
+// Close ends the reading of a snapshot. It is no method, so that an exporter cannot call it.
+func Close(s *Snapshot) error {
+	if s.reader == nil {
+		return nil
+	}
+	return s.reader.Close()
+}
+
+// open starts DuckDB once, able to write in the folder out.
+func (s *Snapshot) open(ctx context.Context, out string) (_ *duck.Reader, err error) {
+	s.opening.Lock()
+	defer s.opening.Unlock()
+	if s.reader == nil {
+		s.reader, err = duck.OpenRelease(ctx, s.warehouse, s.Release, s.memory, out)
+	}
+	return s.reader, err
+}
+
+// Read streams a table's rows in its model's order. Several may be read at once.
+func (s *Snapshot) Read(ctx context.Context, table string, to engine.Printer) error {
+	t, err := s.Table(table)
+	if err != nil {
+		return err
+	}
+	reader, err := s.open(ctx, "")
+	if err != nil {
+		return err
+	}
+	return reader.Print(ctx, t.query(), to)
+}
+
+// Table finds a table as SQL would, with or without "published.".
+func (s *Snapshot) Table(name string) (Table, error) {
+	i := slices.IndexFunc(s.Tables, func(t Table) bool { return IsNamed(t.Name, name) })
+	if i < 0 {
+		return Table{}, problem.New(fmt.Sprintf("release %d has no table %q; %s", s.Release, name, problem.Suggest(name, Names(s.Tables))))
+	}
+	return s.Tables[i], nil
+}
+
+// Pick returns those of the named tables that the release has, or all when none is named.
+func Pick(s *Snapshot, names []string) []Table {
+	return slices.DeleteFunc(slices.Clone(s.Tables), func(t Table) bool {
+		return len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool { return IsNamed(t.Name, name) })
+	})
+}
+
+// IsNamed reports whether a name that a user wrote means a table.
+func IsNamed(table, written string) bool {
+	return strings.EqualFold(table, written) || strings.EqualFold("published."+table, written)
+}
+
+// Names returns the tables' names.
+func Names(tables []Table) []string {
+	names := make([]string, len(tables))
+	for i, t := range tables {
+		names[i] = t.Name
+	}
+	return names
+}
+
+func (t Table) relation() string { return "published.main." + engine.Ident(t.Name) }
+
+func (t Table) query() string {
+	if t.order == "" {
+		return "select * from " + t.relation()
+	}
+	return "select * from " + t.relation() + " order by " + t.order
+}

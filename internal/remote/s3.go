@@ -1,0 +1,96 @@
+package remote
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"github.com/minio/minio-go/v7"
+
+	"github.com/tieout/tieout/internal/problem"
+	"github.com/tieout/tieout/internal/s3"
+	"github.com/tieout/tieout/land"
+)
+
+// objects lists what a key or a glob names, and what is under the folders that it names.
+func (f *Finder) objects(ctx context.Context, pattern string) ([]land.Input, error) {
+	at, err := s3.Parse(pattern)
+	if err != nil {
+		return nil, err
+	}
+	if strings.Contains(strings.ToLower(at.Key), "signature=") {
+		return nil, problem.New("an s3:// URL takes no signature; give a signed URL as https://")
+	}
+	if !doublestar.ValidatePattern(at.Key) {
+		return nil, problem.New(fmt.Sprintf("%s is not a valid glob; look at its brackets and braces", at))
+	}
+	if f.client == nil {
+		if f.client, err = s3.New(); err != nil {
+			return nil, err
+		}
+	}
+	prefix := at.Key[:strings.IndexAny(at.Key+"*", `*?[{\`)]
+	var inputs []land.Input
+	for object := range f.client.ListObjectsIter(ctx, at.Bucket, minio.ListObjectsOptions{Prefix: prefix, Recursive: true}) {
+		if object.Err != nil {
+			return nil, fmt.Errorf("list %s: %w", at, explainS3(object.Err))
+		}
+		if matches(at.Key, prefix, object.Key) {
+			inputs = append(inputs, f.object(s3.Location{Bucket: at.Bucket, Key: object.Key}, object))
+		}
+	}
+	// A listing that was cancelled may just end.
+	return inputs, context.Cause(ctx)
+}
+
+// matches treats keys as [land.Disk] treats paths: hidden files and litter match only by name.
+func matches(glob, prefix, key string) bool {
+	if strings.HasSuffix(key, "/") {
+		return false
+	}
+	if key == glob {
+		return true
+	}
+	below := key[strings.LastIndexByte(prefix, '/')+1:]
+	if slices.ContainsFunc(strings.Split(below, "/"), land.IsLitter) && !strings.Contains("/"+glob[len(key)-len(below):], "/.") {
+		return false
+	}
+	inside := strings.TrimPrefix(strings.TrimSuffix(glob, "/")+"/**/*", "/")
+	return doublestar.MatchUnvalidated(glob, key) || doublestar.MatchUnvalidated(inside, key)
+}
+
+func (f *Finder) object(at s3.Location, listed minio.ObjectInfo) land.Input {
+	open := func(ctx context.Context, offset int64) (io.ReadCloser, error) {
+		var o minio.GetObjectOptions
+		if err := o.SetMatchETag(listed.ETag); err != nil {
+			return nil, final{err}
+		}
+		if offset > 0 {
+			o.Set("Range", fmt.Sprintf("bytes=%d-", offset))
+		}
+		body, _, _, err := minio.Core{Client: f.client}.GetObject(ctx, at.Bucket, at.Key, o)
+		if err != nil {
+			// The client has made its own attempts.
+			return nil, final{explainS3(err)}
+		}
+		return body, nil
+	}
+	return land.Input{Path: at.String(), Size: listed.Size, Stamp: listed.ETag, Open: func(ctx context.Context) (io.ReadCloser, error) {
+		return &download{ctx: ctx, open: open}, nil
+	}}.Whole()
+}
+
+// explainS3 leaves out a server's own words on credentials, which may repeat them.
+func explainS3(err error) error {
+	switch response := minio.ToErrorResponse(err); response.StatusCode {
+	case http.StatusPreconditionFailed:
+		return errChanged
+	case http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden:
+		return fmt.Errorf("the server answered %s; check AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY or AWS_PROFILE, and AWS_REGION", response.Code)
+	}
+	return err
+}
