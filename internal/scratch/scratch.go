@@ -3,6 +3,7 @@
 package scratch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -24,7 +25,8 @@ type Area struct {
 // Open loads a project into a new folder in parent, which only this user can
 // enter. An empty parent is the system's folder for temporary files.
 func Open(ctx context.Context, parent string, files models.Files, memory int64) (_ *Area, err error) {
-	dir, err := os.MkdirTemp(parent, "tieout-scratch-")
+	sweep(ctx, cmp.Or(parent, os.TempDir()))
+	dir, err := os.MkdirTemp(parent, prefix)
 	if err != nil {
 		return nil, err
 	}

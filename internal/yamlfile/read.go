@@ -88,6 +88,8 @@ func (n *node) fits(s Shape) bool {
 		return slices.ContainsFunc(s.Choices, n.fits)
 	case LazyKind:
 		return n.fits(s.Item())
+	case AnyKind:
+		return true
 	default:
 		return n.form == scalar
 	}
@@ -108,6 +110,6 @@ func (s Shape) describe() string {
 	}
 	return map[Kind]string{
 		TextKind: string(scalar), IntKind: "a whole number", BoolKind: "true or false",
-		ListKind: string(list), MapKind: string(mapping), ObjectKind: string(mapping),
+		ListKind: string(list), MapKind: string(mapping), ObjectKind: string(mapping), AnyKind: "one, or null",
 	}[s.Kind]
 }

@@ -26,13 +26,16 @@ const (
 	ObjectKind             // Keys
 	EitherKind             // one of Choices
 	LazyKind               // Item
+	AnyKind                // a scalar, a list or a map
 )
 
 // Shape says what may stand at a place in a file, and where to put it.
 type Shape struct {
 	Kind Kind
 	Enum []string
-	Min  int64
+	// Examples are what an editor offers where the values cannot all be listed.
+	Examples []string
+	Min      int64
 	// Item is a function because a shape may contain itself.
 	Item    func() Shape
 	Keys    []Key
@@ -181,6 +184,12 @@ func Either(choices ...Shape) Shape {
 // Lazy makes a shape only when a value for it is there, so that a shape can contain itself.
 func Lazy(shape func() Shape) Shape {
 	return Shape{Kind: LazyKind, Item: shape, store: func(r *reader, n *node) { r.read(n, shape()) }}
+}
+
+// Like names some values that an editor can offer.
+func (s Shape) Like(examples ...string) Shape {
+	s.Examples = examples
+	return s
 }
 
 // At also notes where the value stands: at its key, if it has one.

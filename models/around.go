@@ -1,0 +1,46 @@
+package models
+
+import (
+	"slices"
+
+	"github.com/tieout/tieout/contracts"
+)
+
+// Around returns as much of the project as it takes to build and reconcile one
+// model, when each table in given has the rows of that query in place of its own.
+func (p *Project) Around(target *Model, given map[string]string) *Project {
+	part := &Project{Files: p.Files, Sources: p.Sources, byName: map[string]*Model{}}
+	var visit func(name string)
+	visit = func(name string) {
+		m := p.Model(name)
+		if m == nil || part.byName[name] != nil {
+			return
+		}
+		if query, ok := given[name]; ok {
+			m = &Model{Name: m.Name, Layer: m.Layer, Path: m.Path, Contract: &contracts.Model{}, SQL: query, Columns: m.Columns, Grain: m.Grain}
+		}
+		part.byName[name] = m
+		for _, needed := range slices.Concat(m.Dependencies(), m.CheckedAgainst()) {
+			visit(needed)
+		}
+	}
+	visit(target.Name)
+	for _, m := range p.Models {
+		if kept := part.byName[m.Name]; kept != nil {
+			part.Models = append(part.Models, kept)
+		}
+	}
+	return part
+}
+
+// CheckedAgainst returns the tables that m's ties and audits read.
+func (m *Model) CheckedAgainst() []string {
+	var tables []string
+	for _, tie := range m.Ties {
+		tables = append(append(tables, tie.From), tie.Reads...)
+	}
+	for _, audit := range m.Audits {
+		tables = append(tables, audit.Reads...)
+	}
+	return slices.DeleteFunc(union(tables), func(name string) bool { return name == "" })
+}

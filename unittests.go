@@ -1,0 +1,56 @@
+package tieout
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/tieout/tieout/internal/problem"
+	"github.com/tieout/tieout/internal/scratch"
+	"github.com/tieout/tieout/internal/unittest"
+	"github.com/tieout/tieout/models"
+)
+
+// TestResult is how one unit test went.
+type TestResult = unittest.Result
+
+// Test runs the unit tests under tests/: all, or those whose name, file or model holds
+// one of the patterns. It needs no warehouse. A test that fails is a result, not an error.
+func (w *Warehouse) Test(ctx context.Context, patterns ...string) (_ []TestResult, err error) {
+	if _, err := w.local("test"); err != nil {
+		return nil, err
+	}
+	area, err := w.openScratch(ctx, w.dir)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, area.Close()) }()
+	tests, err := unittest.Load(os.DirFS(w.dir), area.Project)
+	if err != nil {
+		return nil, err
+	}
+	selects := func(pattern string, t *unittest.Test) bool {
+		return strings.Contains(strings.ToLower(t.Name+"\n"+t.At.File+"\n"+t.Model.Name), strings.ToLower(pattern))
+	}
+	for _, pattern := range patterns {
+		if !slices.ContainsFunc(tests, func(t *unittest.Test) bool { return selects(pattern, t) }) {
+			return nil, problem.New(fmt.Sprintf("no test has %q in its name, file or model; `tieout test` runs them all", pattern))
+		}
+	}
+	tests = slices.DeleteFunc(tests, func(t *unittest.Test) bool {
+		return len(patterns) > 0 && !slices.ContainsFunc(patterns, func(pattern string) bool { return selects(pattern, t) })
+	})
+	return unittest.Run(ctx, area, tests)
+}
+
+// openScratch loads the project in dir into a warehouse that is thrown away.
+func (w *Warehouse) openScratch(ctx context.Context, dir string) (*scratch.Area, error) {
+	files, err := models.ReadFiles(os.DirFS(dir))
+	if err != nil {
+		return nil, err
+	}
+	return scratch.Open(ctx, "", files, w.memory())
+}
