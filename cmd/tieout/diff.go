@@ -1,0 +1,73 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tieout/tieout"
+)
+
+func init() { commands = append(commands, (*cli).diffCommand) }
+
+var diffFormats = map[string]func(tieout.Diff) string{"text": tieout.Diff.Text, "markdown": tieout.Diff.Markdown, "json": nil}
+
+func (c *cli) diffCommand() *cobra.Command {
+	var o tieout.DiffOptions
+	var project, format string
+	var releases [2]int
+	cmd := &cobra.Command{
+		Use:     "diff [A [B]]",
+		GroupID: groupChange,
+		Short:   "Compare releases, or the current one with the candidate or another checkout",
+		Long: `Show how the published tables differ: their schemas, the rows added, removed and
+changed by grain, each total before and after, and some of the rows.
+
+  diff                 from the current release to the candidate that "run" built
+  diff A B             from release A to release B, or without B to the current one
+  diff --project DIR   from the current release to DIR's models on this warehouse's
+                       data, built in a scratch area; nothing here changes`,
+		Example: "  tieout diff 6 7 --by currency\n  tieout diff --project ../my-branch --format markdown",
+		Args: func(cmd *cobra.Command, args []string) (err error) {
+			switch _, known := diffFormats[format]; {
+			case !known:
+				return fmt.Errorf("there is no format %q; choose from text, markdown, json", format)
+			case cmd.Flags().Changed("project") && (len(args) > 0 || project == ""):
+				return errors.New("--project takes a folder and compares it with the current release, so name no release")
+			case len(args) > len(releases):
+				return errors.New("name no more than two releases")
+			}
+			for i, arg := range args {
+				if releases[i], err = strconv.Atoi(arg); err != nil || releases[i] < 1 {
+					return fmt.Errorf("%q is not a release's number; `tieout releases` lists them", arg)
+				}
+			}
+			return nil
+		},
+		RunE: c.on(func(ctx context.Context, w *tieout.Warehouse, args []string) (err error) {
+			c.json = c.json || format == "json"
+			var d tieout.Diff
+			switch {
+			case project != "":
+				d, err = w.DiffProject(ctx, c.path(project), o)
+			case len(args) > 0:
+				d, err = w.DiffReleases(ctx, releases[0], releases[1], o)
+			default:
+				d, err = w.DiffCandidate(ctx, o)
+			}
+			if err == nil {
+				show(c, d, func(d tieout.Diff) { c.printf("%s", diffFormats[format](d)) })
+			}
+			return err
+		}),
+	}
+	cmd.Flags().StringVar(&project, "project", "", "build the models in this `folder` on this warehouse's data")
+	cmd.Flags().StringVar(&format, "format", "text", "text, markdown or json")
+	cmd.Flags().IntVar(&o.Samples, "samples", 5, "show `N` added, removed and changed rows of each table")
+	cmd.Flags().StringVar(&o.By, "by", "", "split totals by this `column`, such as currency")
+	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions([]string{"text", "markdown", "json"}, cobra.ShellCompDirectiveNoFileComp))
+	return cmd
+}

@@ -1,0 +1,110 @@
+package tieout
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/tieout/tieout/contracts"
+	"github.com/tieout/tieout/internal/folder"
+	"github.com/tieout/tieout/internal/scratch"
+	"github.com/tieout/tieout/land"
+	"github.com/tieout/tieout/models"
+	"github.com/tieout/tieout/reconcile"
+)
+
+// DiffProject builds the project in dir on this warehouse's live batches, in a scratch area that only
+// this user can read, and compares the current release with the result. It holds the lock only while
+// it copies, and changes nothing here.
+func (w *Warehouse) DiffProject(ctx context.Context, dir string, o DiffOptions) (d Diff, err error) {
+	warehouse, err := w.local("diff --project")
+	if err != nil {
+		return d, err
+	}
+	if dir, err = filepath.Abs(dir); err != nil {
+		return d, err
+	}
+	area, err := w.openScratch(ctx, dir)
+	if err != nil {
+		return d, within(dir, err)
+	}
+	defer func() { err = errors.Join(err, area.Close()) }()
+	trial := &turn{
+		Warehouse: &Warehouse{dir: dir, options: w.options, config: w.config, store: area.Store},
+		engine:    area.Engine, project: area.Project, sources: area.Project.Sources,
+	}
+	var current int
+	if err := w.take(ctx, (*turn).needWarehouse, func(t *turn) (err error) {
+		current, err = t.lend(ctx, warehouse, area, trial)
+		return err
+	}); err != nil {
+		return d, err
+	}
+
+	if err := trial.landNewSources(ctx); err != nil {
+		return d, err
+	}
+	if _, err := trial.run(ctx, models.All); err != nil {
+		return d, err
+	}
+	verdict, err := reconcile.Reconcile(ctx, trial.candidate(), nil)
+	if err != nil {
+		return d, err
+	}
+	d, err = trial.diff(ctx, w, current, "the models in "+filepath.Base(dir), o)
+	for _, f := range verdict.Report.Findings {
+		d.Blocks = append(d.Blocks, f.Summary())
+	}
+	return d, err
+}
+
+// lend gives a trial the live batches, the current release, and what has been built, so that it builds only what differs.
+func (t *turn) lend(ctx context.Context, warehouse *folder.Folder, area *scratch.Area, trial *turn) (current int, err error) {
+	trial.ledger = t.ledger
+	if trial.state, err = models.ReadState(ctx, t.store); err != nil {
+		return 0, err
+	}
+	if current, err = t.store.Current(ctx); err != nil {
+		return 0, err
+	}
+	var files []string
+	if current != 0 {
+		files = append(files, folder.ReleaseFile(current))
+	}
+	for _, source := range trial.sources {
+		for _, b := range t.ledger.Live(source) {
+			files = append(files, land.RawFolder+"/"+b.Blob.File)
+		}
+	}
+	slices.Sort(files)
+	return current, errors.Join(area.Link(warehouse, slices.Compact(files)...), area.CopyParts(warehouse, trial.state.Stored()))
+}
+
+// landNewSources lands the files of sources that the ledger has never heard of, such as a lookup table that comes with the change.
+func (t *turn) landNewSources(ctx context.Context) error {
+	fresh := *t
+	fresh.sources = slices.DeleteFunc(slices.Clone(t.sources), func(source *contracts.Source) bool {
+		return slices.ContainsFunc(t.ledger.Batches, func(b land.Batch) bool { return b.Source == source.Name })
+	})
+	outcomes, err := fresh.land(ctx, Landing{})
+	for _, o := range outcomes {
+		if o.Action == land.Refused {
+			return fmt.Errorf("%w; %s: %s", err, o.Path, o.Why)
+		}
+	}
+	return err
+}
+
+// within says which project's files some mistakes are in.
+func within(dir string, err error) error {
+	problems, wrong := errors.AsType[Problems](err)
+	if !wrong {
+		return err
+	}
+	for i := range problems {
+		problems[i].File = filepath.Join(dir, problems[i].File)
+	}
+	return problems
+}
