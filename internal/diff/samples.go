@@ -91,7 +91,9 @@ func (c *comparison) sampleAll(ctx context.Context) error {
 				order = append(order, engine.Ident(name))
 			}
 		}
-		if err := c.fetch(ctx, kind, func(int) string { return "select * from " + h.relation + " order by " + cmp.Or(strings.Join(order, ", "), "all") }); err != nil {
+		if err := c.fetch(ctx, kind, func(int) string {
+			return "select * from " + h.relation + " order by " + cmp.Or(strings.Join(order, ", "), "all")
+		}); err != nil {
 			return err
 		}
 	}
