@@ -36,18 +36,10 @@ func (j *job) settleFates(ctx context.Context, earlier int) error {
 		return nil
 	}
 	t := j.table
-	pool := j.competing(t.Parts[earlier:])
-	var met string // the earlier rows that have one of those keys
 	if earlier > 0 {
 		t.Fates = j.prior.Fates
-		var err error
-		met, _, err = j.session.Stage(ctx, engine.Among(j.competing(t.Parts[:earlier]), pool, j.Grain))
-		if err != nil {
-			return err
-		}
-		pool = fmt.Sprintf("(select * from %s union all select * from %s)", met, pool)
 	}
-	contested, err := j.session.Repeats(ctx, pool, j.Grain)
+	contested, met, err := j.contested(ctx, rowsOf(t.Parts[:earlier]), rowsOf(t.Parts[earlier:]))
 	if contested == "" || err != nil {
 		return err
 	}
@@ -63,6 +55,23 @@ func (j *job) settleFates(ctx context.Context, earlier int) error {
 	fates, err := j.session.Store(ctx, query, fateColumns)
 	t.Fates = &fates
 	return err
+}
+
+// contested returns the rows that may share a key with a later row, and those of the earlier rows that do.
+func (j *job) contested(ctx context.Context, earlier, later []engine.Part) (contested, met string, err error) {
+	index, pool := engine.Keys(j.session), j.competing(later)
+	if len(earlier) == 0 {
+		contested, err = index.RepeatsIn(ctx, later, pool, j.Grain)
+		return contested, "", err
+	}
+	if earlier, err = index.Holding(ctx, earlier, pool, j.Grain); err != nil {
+		return "", "", err
+	}
+	if met, _, err = j.session.Stage(ctx, engine.Among(j.competing(earlier), pool, j.Grain)); err != nil {
+		return "", "", err
+	}
+	contested, err = j.session.Repeats(ctx, fmt.Sprintf("(select * from %s union all select * from %s)", met, pool), j.Grain)
+	return contested, met, err
 }
 
 // withEarlierFates adds the fates that still stand, and starts a new epoch if one of the rows that were met has a new fate.
@@ -85,7 +94,7 @@ func (j *job) withEarlierFates(ctx context.Context, query, met string) (string, 
 		union all select * from %s`, before, met, now), err
 }
 
-func (j *job) competing(parts []Part) string {
+func (j *job) competing(parts []engine.Part) string {
 	conditions := []string{"_verdict = 0"}
 	if j.NewestWins() {
 		conditions = []string{"true"}
@@ -93,7 +102,7 @@ func (j *job) competing(parts []Part) string {
 			conditions = append(conditions, engine.Ident(name)+" is not null")
 		}
 	}
-	return fmt.Sprintf("(select _row, _verdict, %s from %s where %s)", j.content(), j.tables.scan(j.table, parts), strings.Join(conditions, " and "))
+	return fmt.Sprintf("(select _row, _verdict, %s from %s where %s)", j.content(), j.engine.Scan(parts, j.table.storedColumns()), strings.Join(conditions, " and "))
 }
 
 // content lists the columns in which duplicates are equal: all but those that say where a row came from.

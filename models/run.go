@@ -116,8 +116,6 @@ type job struct {
 	tables  *Tables
 	session engine.Session
 	meter   progress.Meter
-	// watch is a condition to try on every row that is stored.
-	watch string
 	// prior is the table as it was, or nil; table is what it becomes.
 	prior, table *Table
 }

@@ -98,8 +98,12 @@ func (ts *Tables) Earlier(ctx context.Context, session engine.Session, table str
 	if t.Source != "" {
 		columns = engine.Idents(union(key, []string{RowColumn, verdictColumn}))
 	}
+	holding, err := engine.Keys(session).Holding(ctx, rowsOf(t.Parts[:parts]), keys, key)
+	if err != nil {
+		return "", err
+	}
 	// Few rows have such a key, so finding them first spares the rest a look at their fate.
-	met, _, err := session.Stage(ctx, engine.Among("(select "+columns+" from "+ts.scan(t, t.Parts[:parts])+")", keys, key))
+	met, _, err := session.Stage(ctx, engine.Among("(select "+columns+" from "+ts.Engine.Scan(holding, t.storedColumns())+")", keys, key))
 	return "select " + engine.Idents(key) + " from " + ts.accepted(t, met), err
 }
 
@@ -156,11 +160,15 @@ func (ts *Tables) accepted(t *Table, rows string) string {
 func (ts *Tables) fates(t *Table) string { return ts.Engine.Scan(present(t.Fates), fateColumns) }
 
 func (ts *Tables) scan(t *Table, parts []Part) string {
+	return ts.Engine.Scan(rowsOf(parts), t.storedColumns())
+}
+
+func rowsOf(parts []Part) []engine.Part {
 	stored := make([]engine.Part, len(parts))
 	for i, part := range parts {
 		stored[i] = part.Rows
 	}
-	return ts.Engine.Scan(stored, t.storedColumns())
+	return stored
 }
 
 // storedColumns returns the columns of a table's parts. For a source's model the last is the verdict.

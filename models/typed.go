@@ -26,12 +26,10 @@ const (
 func (j *job) buildTyped(ctx context.Context) error {
 	t := j.table
 	t.Source, t.Carried, t.Conditions = j.Source.Name, j.carried, j.Conditions
-	if j.watch = "true"; j.step.Action != Rebuild {
+	if j.step.Action != Rebuild {
 		if err := j.keepParts(ctx); err != nil {
 			return err
 		}
-	} else if j.hasKey() {
-		j.watch = j.session.Watch(j.Grain)
 	}
 	earlier := len(t.Parts)
 	for batches := j.step.added; len(batches) > 0; {
@@ -165,13 +163,12 @@ func (j *job) overSource(ctx context.Context, source string) (string, error) {
 // storeJudged stores a query's rows, each with the first condition that holds for it.
 func (j *job) storeJudged(ctx context.Context, query string) (engine.Part, error) {
 	columns := j.table.storedColumns()
-	// The watch stands first, so that it is tried on every row.
-	verdict := "case when not (" + j.watch + ") then 0"
+	verdict := "case when false then 0"
 	for i, condition := range j.Conditions {
 		verdict += fmt.Sprintf("\nwhen %s then %d", condition.Holds, i+1)
 	}
-	return j.session.Store(ctx, fmt.Sprintf("select %s, %s else 0 end as _verdict from %s",
-		engine.Idents(engine.Names(columns[:len(columns)-1])), verdict, j.Alias(engine.Bracket(query))), columns)
+	return engine.Keys(j.session).StoreKeyed(ctx, fmt.Sprintf("select %s, %s else 0 end as _verdict from %s",
+		engine.Idents(engine.Names(columns[:len(columns)-1])), verdict, j.Alias(engine.Bracket(query))), columns, j.Grain)
 }
 
 // storeUntyped stores the part's rejected records, if its batches have any.

@@ -113,7 +113,8 @@ func (e *Engine) Sweep(ctx context.Context, keep []engine.Part) error {
 	}
 	names, err := e.folder.List(ctx, folder.Tables)
 	for _, name := range names {
-		if !kept[name] {
+		// The hashes of a part's keys are in a file with its name and one more extension.
+		if !kept[name] && !kept[strings.TrimSuffix(name, path.Ext(name))] {
 			err = errors.Join(err, os.Remove(e.folder.Path(path.Join(folder.Tables, name))))
 		}
 	}

@@ -23,36 +23,37 @@ func hashOf(key []string) string {
 	return "hash(" + engine.Idents(key) + ")"
 }
 
-// sift returns a condition that hands each row's hash to a sieve, until the next is asked for.
-func (s *session) sift(sieve *repeat.Sieve, key []string) string {
-	s.engine.sieves.byToken.Store(s.token, sieve)
-	return fmt.Sprintf("%s(%d::bigint, %s) = 0", siftFunction, s.token, hashOf(key))
+// sift returns an expression that is 0 and hands each row's hash to add, until the next is asked for.
+func (s *session) sift(add func([]uint64), key []string) string {
+	s.engine.sieves.byToken.Store(s.token, add)
+	return fmt.Sprintf("%s(%d::bigint, %s)", siftFunction, s.token, hashOf(key))
 }
 
-func (s *session) Watch(key []string) string {
-	s.watched = repeat.NewSieve()
-	return s.sift(s.watched, key)
+// pour hands the hash of each row's key to add, and returns the number of rows.
+func (s *session) pour(ctx context.Context, add func([]uint64), relation string, key []string) (int64, error) {
+	defer s.engine.sieves.byToken.Delete(s.token)
+	return s.Exec(ctx, "select count("+s.sift(add, key)+") from "+relation)
 }
+
+func (s *session) Watch([]string) string { return "true" }
 
 // Repeats sifts the keys' hashes in Go, in a fraction of the time and memory that
 // a GROUP BY takes. A collision only adds rows, and callers compare the real values.
 func (s *session) Repeats(ctx context.Context, relation string, key []string) (string, error) {
-	pour := func(sieve *repeat.Sieve) error {
-		// As a filter it might be moved below those in the relation.
-		_, err := s.Exec(ctx, "select count("+s.sift(sieve, key)+") from "+relation)
+	repeated, err := repeat.Find(func(sieve *repeat.Sieve) error {
+		_, err := s.pour(ctx, sieve.Add, relation, key)
 		return err
-	}
-	sieve := s.watched
-	if s.watched = nil; sieve == nil {
-		sieve = repeat.NewSieve()
-		if err := pour(sieve); err != nil {
-			return "", err
-		}
-	}
-	repeated, err := sieve.Repeated(pour)
-	s.engine.sieves.byToken.Delete(s.token)
-	if len(repeated) == 0 || err != nil {
+	})
+	if err != nil {
 		return "", err
+	}
+	return s.withHashes(ctx, relation, key, repeated)
+}
+
+// withHashes stages the rows whose key has one of the hashes, and returns "" if there are no hashes.
+func (s *session) withHashes(ctx context.Context, relation string, key []string, repeated []uint64) (string, error) {
+	if len(repeated) == 0 {
+		return "", nil
 	}
 	halves := make([]int64, len(repeated))
 	for i, h := range repeated {
@@ -66,7 +67,7 @@ func (s *session) Repeats(ctx context.Context, relation string, key []string) (s
 	return rows, err
 }
 
-// sieves is the SQL function that hands hashes to the sieve with a random token.
+// sieves is the SQL function that hands hashes to the Go function with a random token.
 type sieves struct {
 	byToken sync.Map
 	config  duckdb.ScalarFuncConfig
@@ -96,11 +97,11 @@ func (ss *sieves) sift(_ context.Context, state *duckdb.ChunkIteratorState) erro
 	if err := errors.Join(err1, err2); err != nil || rows == 0 {
 		return err
 	}
-	sieve, ok := ss.byToken.Load(values[int64](handle(tokens), 1)[0])
+	add, ok := ss.byToken.Load(values[int64](handle(tokens), 1)[0])
 	if !ok {
 		return errors.New("no such sieve")
 	}
-	sieve.(*repeat.Sieve).Add(values[uint64](handle(hashes), rows))
+	add.(func([]uint64))(values[uint64](handle(hashes), rows))
 	clear(values[int64](handle(state.GetResultVector()), rows))
 	return nil
 }

@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/tieout/tieout/internal/engine"
-	"github.com/tieout/tieout/internal/repeat"
 )
 
 // session resolves table names in a catalog of its own, which holds nothing but what was defined in it.
@@ -21,9 +20,8 @@ type session struct {
 	catalog string
 	schemas []string
 	feeds   []*feed
-	// token names the session's sieve, and watched is the one that Watch started.
-	token   int64
-	watched *repeat.Sieve
+	// token names the session's sieve.
+	token int64
 }
 
 // Session implements [engine.Engine].

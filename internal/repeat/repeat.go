@@ -27,18 +27,20 @@ type Sieve struct {
 	full          [1 << bucketBits][][]uint64
 }
 
-// NewSieve returns an empty sieve.
-func NewSieve() *Sieve { return &Sieve{shares: 1, room: mostHashes} }
+// Find returns the hashes that pour adds more than once. If they are too many to
+// hold it takes them a share at a time, and pour has to add them all again for each.
+func Find(pour func(*Sieve) error) ([]uint64, error) { return find(pour, mostHashes) }
 
-// Repeated returns the hashes that were added more than once. If they were too many
-// to hold it takes them a share at a time, and pour has to add them all again for each.
-func (s *Sieve) Repeated(pour func(*Sieve) error) ([]uint64, error) {
-	if s.seen <= s.room {
-		return s.repeated(), nil
+func find(pour func(*Sieve) error, room int64) ([]uint64, error) {
+	all := &Sieve{shares: 1, room: room}
+	if err := pour(all); err != nil {
+		return nil, err
 	}
-	shares := uint64(s.seen/s.room + 1)
-	*s = Sieve{}
+	if all.seen <= room {
+		return all.repeated(), nil
+	}
 	var repeated []uint64
+	shares := uint64(all.seen/room + 1)
 	for share := range shares {
 		sieve := &Sieve{share: share, shares: shares, room: math.MaxInt64}
 		if err := pour(sieve); err != nil {
