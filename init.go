@@ -17,7 +17,7 @@ import (
 
 const samplePath = "fixtures/payments"
 
-//go:embed fixtures/payments/sources fixtures/payments/models fixtures/payments/data
+//go:embed fixtures/payments/sources fixtures/payments/models fixtures/payments/data fixtures/payments/tests
 var sample embed.FS
 
 // Init writes a project that builds as it is, and returns the files that it wrote:

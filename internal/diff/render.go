@@ -106,7 +106,7 @@ func (s Sample) cell(column engine.Column) string {
 				continue
 			}
 			if texts = append(texts, "NULL"); value != nil {
-				texts[len(texts)-1] = *value
+				texts[len(texts)-1] = printer.Distinct(*value, true)
 			}
 		}
 	}

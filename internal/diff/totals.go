@@ -106,17 +106,15 @@ func (h half) sum(ctx context.Context, session engine.Session, amounts []string,
 	for _, row := range result.Rows {
 		group := ""
 		if by != "" {
-			group = by + "=" + printer.Cells(row)[0]
+			group = by + "=" + printer.Distinct(row[0].String, row[0].Valid)
 		}
-		if rows += engine.Int(row[1]); sums[group] == nil {
-			sums[group] = make([]decimal.Decimal, len(amounts))
-		}
+		rows += engine.Int(row[1])
 		for i, text := range row[2:] {
 			sum, err := decimal.NewFromString(text.String)
 			if err != nil {
 				return 0, nil, fmt.Errorf("read the total of %s: %w", amounts[i], err)
 			}
-			sums[group][i] = sums[group][i].Add(sum)
+			sums[group] = append(sums[group], sum)
 		}
 	}
 	return rows, sums, nil

@@ -1,6 +1,11 @@
 package printer
 
-import "github.com/tieout/tieout/internal/engine"
+import (
+	"strconv"
+	"strings"
+
+	"github.com/tieout/tieout/internal/engine"
+)
 
 // GridOf starts a grid for rows of these columns, each with a label in front.
 func GridOf(label string, columns []engine.Column) *Grid {
@@ -11,13 +16,13 @@ func GridOf(label string, columns []engine.Column) *Grid {
 	return grid
 }
 
-// Cells returns a row as a grid shows it.
-func Cells(row engine.Row) []string {
-	cells := make([]string, len(row))
-	for i, value := range row {
-		if cells[i] = value.String; !value.Valid {
-			cells[i] = "NULL"
-		}
+// Distinct shows a value so that no other looks the same: text that could pass for a null, or that has space at an end, is quoted.
+func Distinct(text string, valid bool) string {
+	switch {
+	case !valid:
+		return "NULL"
+	case text == "", text == "NULL", text[0] == '"', strings.TrimSpace(text) != text:
+		return strconv.Quote(text)
 	}
-	return cells
+	return text
 }

@@ -128,7 +128,11 @@ func (t *Test) compareRows(rows []engine.Row) []Failure {
 	})
 	grid := printer.GridOf("", t.compared)
 	for _, r := range differing[:min(len(differing), mostShown)] {
-		grid.Add(append([]string{map[int64]string{-1: "expected", 1: "got"}[engine.Int(r[0])]}, printer.Cells(r[1:])...)...)
+		cells := []string{map[int64]string{-1: "expected", 1: "got"}[engine.Int(r[0])]}
+		for _, value := range r[1:] {
+			cells = append(cells, printer.Distinct(value.String, value.Valid))
+		}
+		grid.Add(cells...)
 	}
 	details := lines(grid.String())
 	if len(differing) > mostShown {

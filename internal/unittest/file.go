@@ -114,7 +114,6 @@ func (r *Reject) shape() yamlfile.Shape {
 	key := yamlfile.Optional
 	return yamlfile.Either(yamlfile.Text(&r.Reason), yamlfile.Object(
 		key("reason", "a part of the reason, such as the name of a field or a rule", yamlfile.Text(&r.Reason)),
-		key("record", "which record of its batch, from 1", yamlfile.Int(&r.Record, 1)),
 		key("line", "its line, counting a header", yamlfile.Int(&r.Line, 1)),
 		key("batch", "which batch of its source, from 1", yamlfile.Int(&r.Batch, 1)),
 	))

@@ -16,21 +16,21 @@ import (
 
 // Reject is a rejected record. In one that a test expects, a zero field fits anything.
 type Reject struct {
-	Batch, Record, Line int64
-	Reason              string
+	Batch, Line int64
+	Reason      string
 }
 
 func (r Reject) fits(got Reject) bool {
-	return cmp.Or(r.Batch, got.Batch) == got.Batch && cmp.Or(r.Record, got.Record) == got.Record &&
-		cmp.Or(r.Line, got.Line) == got.Line && strings.Contains(got.Reason, r.Reason)
+	return cmp.Or(r.Batch, got.Batch) == got.Batch && cmp.Or(r.Line, got.Line) == got.Line && strings.Contains(got.Reason, r.Reason)
 }
 
 func (r Reject) String() string {
 	var place []string
-	for i, n := range []int64{r.Batch, r.Record, r.Line} {
-		if n != 0 {
-			place = append(place, fmt.Sprint([]string{"batch ", "record ", "line "}[i], n))
-		}
+	if r.Batch != 0 {
+		place = append(place, fmt.Sprint("batch ", r.Batch))
+	}
+	if r.Line != 0 {
+		place = append(place, fmt.Sprint("line ", r.Line))
 	}
 	return cmp.Or(strings.Join(place, ", "), "any record") + ": " + cmp.Or(r.Reason, "any reason")
 }
@@ -42,17 +42,16 @@ func (t *Test) rejects(ctx context.Context, session engine.Session, tables *mode
 		if m.Source == nil {
 			continue
 		}
-		result, err := session.Query(ctx, fmt.Sprintf("select _file, %s, _line, _reason from (%s)", models.PositionOf, tables.Rejects(m.Name)))
+		result, err := session.Query(ctx, fmt.Sprintf("select _file, coalesce(_line, %s), _reason from (%s)", models.PositionOf, tables.Rejects(m.Name)))
 		if err != nil {
 			return nil, err
 		}
 		var some []Reject
 		for _, r := range result.Rows {
 			batch, _ := strconv.ParseInt(path.Base(r[0].String), 10, 64) // a test's files are named for their number
-			reject := Reject{Batch: batch, Record: engine.Int(r[1]), Line: engine.Int(r[2]), Reason: r[3].String}
-			some = append(some, reject)
+			some = append(some, Reject{batch, engine.Int(r[1]), r[2].String})
 		}
-		slices.SortFunc(some, func(a, b Reject) int { return cmp.Or(cmp.Compare(a.Batch, b.Batch), cmp.Compare(a.Record, b.Record)) })
+		slices.SortFunc(some, func(a, b Reject) int { return cmp.Or(cmp.Compare(a.Batch, b.Batch), cmp.Compare(a.Line, b.Line)) })
 		all = append(all, some...)
 	}
 	return all, nil
