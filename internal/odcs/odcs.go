@@ -60,14 +60,18 @@ type relationship struct {
 }
 
 type quality struct {
-	Name           string              `json:"name"`
-	Type           string              `json:"type"`
-	Dimension      string              `json:"dimension"`
-	Metric         string              `json:"metric,omitempty"`
-	Arguments      map[string][]string `json:"arguments,omitempty"`
-	MustBe         *int                `json:"mustBe,omitempty"`
-	Engine         string              `json:"engine,omitempty"`
-	Implementation string              `json:"implementation,omitempty"`
+	Name           string     `json:"name"`
+	Type           string     `json:"type"`
+	Dimension      string     `json:"dimension"`
+	Metric         string     `json:"metric,omitempty"`
+	Arguments      *arguments `json:"arguments,omitempty"`
+	MustBe         *int       `json:"mustBe,omitempty"`
+	Engine         string     `json:"engine,omitempty"`
+	Implementation string     `json:"implementation,omitempty"`
+}
+
+type arguments struct {
+	Properties []string `json:"properties"`
 }
 
 type custom struct {
@@ -109,7 +113,7 @@ func newObject(table publish.Contract, all []publish.Contract) object {
 		Name: models.Short(table.Table), PhysicalName: table.Table, LogicalType: "object", PhysicalType: "table", Description: table.Description,
 		Granularity: "One row for each " + strings.Join(table.Grain, ", "),
 		Quality: []quality{{
-			Name: "grain", Type: "library", Dimension: "uniqueness", Metric: "duplicateValues", Arguments: map[string][]string{"properties": table.Grain}, MustBe: new(0),
+			Name: "grain", Type: "library", Dimension: "uniqueness", Metric: "duplicateValues", Arguments: &arguments{table.Grain}, MustBe: new(0),
 		}},
 	}
 	if len(table.Grain) == 0 {
