@@ -13,7 +13,8 @@ type array struct {
 
 var (
 	// A first line such as [1] or [INFO] is a bad record of a JSONL file, not the start of an array.
-	arrayStart     = regexp.MustCompile(`^\s*\[[ \t]*([\r\n{\]]|$)`)
+	// An array whose first record was erased starts with a comma, or with a placeholder if it was withheld.
+	arrayStart     = regexp.MustCompile(`^\s*\[[ \t]*([\r\n{\],]|"unparsed"#|$)`)
 	indentedObject = regexp.MustCompile(`^\s*\{[ \t]*[\r\n]+\s*"`)
 )
 

@@ -159,6 +159,9 @@ func (c *cursor) take(record []byte, at *span) bool {
 		}
 	}
 	if fl != sound {
+		if bytes.HasPrefix(record, placeholder) {
+			fl = withheld
+		}
 		c.tally.reject(cause{flaw: fl}, at).malformed++
 		return false
 	}

@@ -20,7 +20,9 @@ type Field struct {
 	Type        column.Type
 	Optional    bool
 	Description string
-	At          problem.Position
+	// Subject is the kind of person that the value identifies, in lower case, or empty.
+	Subject string
+	At      problem.Position
 
 	from       []string // nil unless declared
 	formats    []string
@@ -69,6 +71,7 @@ func (f *Field) shape(name string) yamlfile.Shape {
 		key("format", "how dates and times are written", yamlfile.List(&f.formats, yamlfile.Text)),
 		key("round", "how to drop digits that the type cannot hold", yamlfile.Enum(&f.round, halfUp, halfEven)),
 		key("mixed_signs", "true when more than one currency sign is expected", yamlfile.Bool(&f.mixedSigns)),
+		key("subject", "the kind of person that the value identifies, for erase", yamlfile.Scalar(f.parseSubject)),
 		key("fields", "the fields of a list's objects", fields(&f.members)),
 		key("of", "the type of a list's values", yamlfile.Lazy(func() yamlfile.Shape {
 			f.element = new(Field)
@@ -132,6 +135,9 @@ func (f *Field) complete() error {
 		return errors.New("a list needs either fields, for objects, or of, for plain values")
 	case f.element != nil && f.element.from != nil:
 		return errors.New("from does not apply under of; use fields")
+	}
+	if err := f.checkSubject(); err != nil {
+		return err
 	}
 	for _, format := range f.formats {
 		if err := checkFormat(format, kind); err != nil {

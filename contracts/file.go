@@ -36,6 +36,7 @@ type file struct {
 	text       io.Reader
 	transcoded bool
 	head       *[headBytes]byte
+	start      int    // of the records in head
 	rest       []byte // the start of a record that the last block had no room for
 	ended      bool
 	newline    byte
@@ -69,7 +70,7 @@ func (s *Source) openText(r io.Reader) (f *file, head []byte, err error) {
 
 // begin says that the records start at an offset in the head.
 func (f *file) begin(head []byte, offset int) {
-	f.line += f.countLines(head[:offset])
+	f.start, f.line = offset, f.line+f.countLines(head[:offset])
 	f.text = io.MultiReader(bytes.NewReader(head[offset:]), f.text)
 }
 
@@ -99,28 +100,32 @@ func (f *file) next(b *block, size int) error {
 		if f.ended {
 			return io.EOF
 		}
-		// Doubling keeps the work on a long record linear.
-		room := min(len(f.rest)+max(size, len(f.rest)), MaxRecordBytes+len("\r\n"))
-		b.data = append(slices.Grow(b.data[:0], room), f.rest...)
-		data, ended, err := fill(f.text, b.data[:len(b.data):room])
-		if err != nil {
-			return err
-		}
-		b.data, f.ended = b.data[:len(data)], ended
-		cut := f.cutLines
-		if f.array != nil {
-			cut = f.cutElements
-		}
-		used, err := cut(b)
-		if err != nil {
-			return err
-		}
-		f.rest = append(f.rest[:0], b.data[used:]...)
-		if err := f.checkLimits(b); err != nil {
+		if _, err := f.cut(b, size); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// cut reads on into b, and returns how many of its bytes are whole records and what lies between them.
+func (f *file) cut(b *block, size int) (used int, err error) {
+	// Doubling keeps the work on a long record linear.
+	room := min(len(f.rest)+max(size, len(f.rest)), MaxRecordBytes+len("\r\n"))
+	b.data, b.records = append(slices.Grow(b.data[:0], room), f.rest...), b.records[:0]
+	data, ended, err := fill(f.text, b.data[:len(b.data):room])
+	if err != nil {
+		return 0, err
+	}
+	b.data, f.ended = b.data[:len(data)], ended
+	cut := f.cutLines
+	if f.array != nil {
+		cut = f.cutElements
+	}
+	if used, err = cut(b); err != nil {
+		return 0, err
+	}
+	f.rest = append(f.rest[:0], b.data[used:]...)
+	return used, f.checkLimits(b)
 }
 
 func (f *file) checkLimits(b *block) error {

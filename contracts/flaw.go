@@ -24,6 +24,7 @@ const (
 	tooFewCells
 	strayQuote
 	disputedClaim
+	withheld
 
 	missing
 	repeatedKey
@@ -64,6 +65,7 @@ var flawTexts = [...]string{
 	tooFewCells:   "has fewer cells than there are columns",
 	strayQuote:    "has text after a closing quote; a quote inside a quoted cell must be doubled",
 	disputedClaim: "repeats a key that match or ignore reads, so it is ambiguous",
+	withheld:      "could not be parsed, and so not be redacted; only its keyed hash was kept",
 
 	missing:     "is missing; declare optional if it may be",
 	repeatedKey: "appears twice in the record, so it is ambiguous",

@@ -29,6 +29,10 @@ type Source struct {
 	Snapshot           bool
 	MinRecords         int64
 	RefuseUnknown      bool
+	// Forbid and Redact are dotted paths of keys, in lower case and in order.
+	Forbid, Redact []string
+	// Retention is how long a batch keeps its bytes, or 0 for ever.
+	Retention time.Duration
 	// Keys says where each key that the file has stands.
 	Keys map[string]problem.Position
 
@@ -41,6 +45,7 @@ type Source struct {
 	match, ignore selector
 	ignoreUnknown bool
 	layout        *place
+	sharers       []*Source // name the same files
 }
 
 // Format is the syntax of a source's files.
@@ -77,6 +82,7 @@ func ParseSource(path string, text []byte) (*Source, problem.List) {
 		s.delimiter = '\t'
 	}
 	s.check(&problems)
+	s.checkPrivacy(&problems)
 	s.arrange()
 	return s, problems
 }
@@ -105,6 +111,9 @@ func (s *Source) Shape() yamlfile.Shape {
 			s.RefuseUnknown, s.ignoreUnknown = unknown == "refuse", unknown == "ignore"
 			return nil
 		})),
+		key("forbid", "keys or columns that refuse a file before any of it is stored", yamlfile.List(&s.Forbid, yamlfile.Text)),
+		key("redact", "fields, keys or columns that are stored as a keyed hash", yamlfile.List(&s.Redact, yamlfile.Text)),
+		key("retention", "how long after landing a batch keeps its raw bytes, such as 90d", yamlfile.Scalar(s.parseRetention)),
 	).KeysAt(&s.Keys)
 }
 

@@ -2,6 +2,7 @@ package land
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -35,6 +36,11 @@ type intake struct {
 	grown bool
 	err   error
 
+	// These are what screening made of it.
+	altered  Content
+	erased   contracts.Erased
+	keyCheck string
+
 	// The compressed bytes are in one of these.
 	small  bytes.Buffer
 	upload engine.Upload
@@ -53,14 +59,21 @@ func (in *intake) isSmall() bool { return in.Size > 0 && in.Size <= smallFile }
 func (l *landing) read(ctx context.Context, source *contracts.Source, in *intake) error {
 	if in.known.Number != 0 && in.Size == in.known.Size && in.Size > 0 {
 		// Most likely only touched, which a hash settles without writing anything.
-		if err := in.pass(ctx, io.Discard, l.meter, nil); err != nil || in.sha256 == in.known.SHA256 {
+		if err := in.pass(ctx, io.Discard, l.meter, nil, nil); err != nil || in.sha256 == in.known.SHA256 {
 			return err
 		}
 	}
-	if l.DryRun {
-		return in.pass(ctx, io.Discard, l.meter, source)
+	if screen := (contracts.Screen{Forbid: source.Forbid, Redact: source.Redact, Forgotten: l.forgotten}); source.Screens(screen) {
+		return l.readScreened(ctx, source, screen, in)
 	}
+	if l.DryRun {
+		return in.pass(ctx, io.Discard, l.meter, source, source.Survey)
+	}
+	return l.compress(ctx, in, func(w io.Writer) error { return in.pass(ctx, w, l.meter, source, source.Survey) })
+}
 
+// compress takes what is written as the bytes to store for an intake.
+func (l *landing) compress(ctx context.Context, in *intake, write func(io.Writer) error) error {
 	var compressor *s2.Writer
 	if in.isSmall() {
 		compressor = compressors.Get().(*s2.Writer)
@@ -73,7 +86,7 @@ func (l *landing) read(ctx context.Context, source *contracts.Source, in *intake
 		}
 		compressor = newCompressor(countingWriter{in.upload, &in.stored}, runtime.GOMAXPROCS(0)+1)
 	}
-	err := in.pass(ctx, compressor, l.meter, source)
+	err := write(compressor)
 	if closeErr := compressor.Close(); err == nil {
 		err = closeErr
 	}
@@ -81,7 +94,7 @@ func (l *landing) read(ctx context.Context, source *contracts.Source, in *intake
 }
 
 // pass reads the input to its end, surveying it if there is a source.
-func (in *intake) pass(ctx context.Context, to io.Writer, meter progress.Meter, source *contracts.Source) error {
+func (in *intake) pass(ctx context.Context, to io.Writer, meter progress.Meter, source *contracts.Source, survey func(io.Reader) (int64, error)) error {
 	r, err := in.Open(ctx)
 	if err != nil {
 		return err
@@ -92,7 +105,7 @@ func (in *intake) pass(ctx context.Context, to io.Writer, meter progress.Meter, 
 		tap.atMark = digest.Sum(tap.hash)
 	}
 	if source != nil {
-		if in.records, err = source.Survey(tap); err != nil {
+		if in.records, err = survey(tap); err != nil {
 			return err
 		}
 	}
@@ -112,6 +125,9 @@ func (in *intake) pass(ctx context.Context, to io.Writer, meter progress.Meter, 
 	}
 	return nil
 }
+
+// content names the bytes that are stored for it.
+func (in *intake) content() string { return cmp.Or(in.altered.SHA256, in.sha256) }
 
 func (in *intake) discard() {
 	if in.upload != nil {

@@ -45,6 +45,8 @@ type Outcome struct {
 	SHA256   string `json:"sha256,omitempty"`
 	Size     int64  `json:"size"`
 	Records  int64  `json:"records"`
+	// Erased counts the records that an earlier erasure kept out.
+	Erased int64 `json:"erased,omitempty"`
 	// Why explains a refusal.
 	Why string `json:"why,omitempty"`
 }
@@ -52,13 +54,14 @@ type Outcome struct {
 // landing is one run of [Land].
 type landing struct {
 	Options
-	meter    progress.Meter
-	store    engine.Store
-	ledger   *Ledger
-	now      time.Time
-	blobs    map[string]Blob // by SHA-256, of every source
-	outcomes []Outcome
-	changed  bool
+	meter     progress.Meter
+	store     engine.Store
+	ledger    *Ledger
+	now       time.Time
+	blobs     map[string]Blob // by the SHA-256 of their content, of every source
+	forgotten *contracts.Forgotten
+	outcomes  []Outcome
+	changed   bool
 }
 
 // Land copies the deliveries into raw, in the order of their paths. A refused file
@@ -68,8 +71,11 @@ func Land(ctx context.Context, store engine.Store, ledger *Ledger, deliveries []
 	l := &landing{Options: o, store: store, ledger: ledger, now: time.Now().UTC().Truncate(time.Second), blobs: map[string]Blob{}}
 	l.meter = o.Progress.Start("land", ledger.unread(deliveries))
 	defer l.meter.Done()
+	l.forgotten = ledger.Forgotten()
 	for _, b := range ledger.Batches {
-		l.blobs[b.SHA256] = b.Blob
+		if !b.Gone() {
+			l.blobs[b.Stored().SHA256] = b.Blob
+		}
 	}
 	for _, d := range deliveries {
 		inputs := slices.SortedStableFunc(slices.Values(d.Inputs), func(a, b Input) int { return cmp.Compare(a.Path, b.Path) })
@@ -136,8 +142,8 @@ func (l *landing) landAll(ctx context.Context, source *contracts.Source, h *hist
 	var fresh []*intake
 	for _, in := range intakes {
 		if l.enter(source, h, in) {
-			if _, stored := l.blobs[in.sha256]; !stored {
-				l.blobs[in.sha256] = Blob{}
+			if _, stored := l.blobs[in.content()]; !stored {
+				l.blobs[in.content()] = Blob{}
 				fresh = append(fresh, in)
 			}
 		}
@@ -149,7 +155,7 @@ func (l *landing) landAll(ctx context.Context, source *contracts.Source, h *hist
 		return fmt.Errorf("store the files of %s: %w", source.Name, err)
 	}
 	for i := first; i < len(l.ledger.Batches); i++ {
-		l.ledger.Batches[i].Blob = l.blobs[l.ledger.Batches[i].SHA256]
+		l.ledger.Batches[i].Blob = l.blobs[l.ledger.Batches[i].Stored().SHA256]
 	}
 	return nil
 }
@@ -173,10 +179,12 @@ func (l *landing) enter(source *contracts.Source, h *history, in *intake) bool {
 		b = Batch{
 			Number: number, Source: source.Name, Path: in.Path, SHA256: in.sha256, Size: in.size, Records: in.records,
 			LandedAt: l.now, Place: cmp.Or(b.Place, number), Replaces: b.Number, Grown: action == Grown,
+			Altered: in.altered, Redacted: source.Redact, Erased: in.erased,
 		}
+		l.ledger.KeyCheck = cmp.Or(l.ledger.KeyCheck, in.keyCheck)
 		l.ledger.Batches = append(l.ledger.Batches, b)
 		h.add(b)
-		outcome.Replaces, l.changed = b.Replaces, true
+		outcome.Replaces, outcome.Erased, l.changed = b.Replaces, b.Erased.Records, true
 	}
 	if seen, now := l.ledger.Seen[source.Name], (Sighting{b.Number, in.Stamp}); !in.Nameless && seen[in.Path] != now {
 		seen[in.Path], l.changed = now, true
@@ -194,13 +202,13 @@ func (l *landing) keep(ctx context.Context, intakes []*intake) error {
 	var pack []byte
 	for _, in := range intakes {
 		if in.upload != nil {
-			blob := Blob{File: in.sha256 + ".s2", Size: in.stored}
-			l.blobs[in.sha256] = blob
+			blob := Blob{File: in.content() + ".s2", Size: in.stored}
+			l.blobs[in.content()] = blob
 			g.Go(func() error { return in.upload.Commit(RawFolder + "/" + blob.File) })
 			continue
 		}
-		l.blobs[in.sha256] = Blob{Offset: int64(len(pack)), Size: int64(in.small.Len())}
-		packed, pack = append(packed, in.sha256), append(pack, in.small.Bytes()...)
+		l.blobs[in.content()] = Blob{Offset: int64(len(pack)), Size: int64(in.small.Len())}
+		packed, pack = append(packed, in.content()), append(pack, in.small.Bytes()...)
 	}
 	if len(packed) > 0 {
 		file := digest.Bytes(pack) + ".s2"

@@ -1,9 +1,11 @@
 // Package land copies files into raw and back out. A batch exists once the
 // ledger names it, and the ledger is written last and whole, so a file lands
-// once and entirely or not at all. Stored bytes are never changed.
+// once and entirely or not at all. Stored bytes are never changed:
+// an erasure stores new ones, and the ledger says which a batch has.
 package land
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/problem"
 )
@@ -35,7 +38,27 @@ type Batch struct {
 	Grown    bool `json:"grown,omitempty"`
 	Excluded bool `json:"excluded,omitempty"`
 	Blob     Blob `json:"blob"`
+
+	// Altered is set when redaction or erasure has made the stored bytes differ from those delivered.
+	Altered Content `json:"altered,omitzero"`
+	// Redacted are the paths whose values were replaced by hashes.
+	Redacted []string         `json:"redacted,omitempty"`
+	Erased   contracts.Erased `json:"erased,omitzero"`
+	// DroppedAt is when retention took its bytes.
+	DroppedAt time.Time `json:"dropped_at,omitzero"`
 }
+
+// Content names some bytes.
+type Content struct {
+	SHA256 string `json:"sha256"`
+	Size   int64  `json:"size"`
+}
+
+// Stored returns the digest and the size that the batch's stored bytes must have.
+func (b Batch) Stored() Content { return cmp.Or(b.Altered, Content{b.SHA256, b.Size}) }
+
+// Gone reports whether retention has dropped the batch's bytes.
+func (b Batch) Gone() bool { return !b.DroppedAt.IsZero() }
 
 // Ledger is the record of what has landed and what has been decided about it.
 type Ledger struct {
@@ -44,6 +67,11 @@ type Ledger struct {
 	Decisions []Decision `json:"decisions,omitempty"`
 	// Seen says, by source and path, what was there when it was last read.
 	Seen map[string]map[string]Sighting `json:"seen"`
+
+	Erasures []Erasure `json:"erasures,omitempty"`
+	// Salt goes into the marks of erased values, and KeyCheck tells the key that has redacted from any other.
+	Salt     string `json:"salt,omitempty"`
+	KeyCheck string `json:"key_check,omitempty"`
 }
 
 // Sighting is a file as it was last read.
@@ -71,6 +99,7 @@ func ReadLedger(ctx context.Context, store engine.Store) (*Ledger, error) {
 
 // Save makes the ledger's changes real.
 func (l *Ledger) Save(ctx context.Context, store engine.Store) error {
+	l.withholdReasons()
 	return engine.Save(ctx, store, ledgerFile, l)
 }
 

@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"io"
 	"sync"
+	"time"
 
 	"github.com/klauspost/compress/s2"
 
 	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/problem"
 )
 
 // RawFolder holds the landed bytes.
@@ -35,8 +37,13 @@ type batchReader struct {
 	read   int64
 }
 
-// Open returns a batch's bytes as they were delivered. Damage in raw is an error from Read.
+// Open returns a batch's bytes as they were delivered, less what was redacted or erased.
+// It refuses a batch whose bytes are gone. Damage in raw is an error from Read.
 func Open(ctx context.Context, store engine.Store, b Batch) (io.ReadCloser, error) {
+	if b.Gone() {
+		return nil, problem.Refusal(fmt.Sprintf("retention dropped the bytes of batch %d on %s; only its validated rows are left",
+			b.Number, b.DroppedAt.Format(time.DateOnly)))
+	}
 	stored, err := store.Open(ctx, RawFolder+"/"+b.Blob.File, b.Blob.Offset, b.Blob.Size)
 	if err != nil {
 		return nil, fmt.Errorf("open batch %d: %w", b.Number, err)
@@ -50,10 +57,11 @@ func (r *batchReader) Read(p []byte) (int, error) {
 	n, err := r.bytes.Read(p)
 	r.read += int64(n)
 	if errors.Is(err, io.EOF) {
-		if r.read == r.batch.Size {
+		size := r.batch.Stored().Size
+		if r.read == size {
 			return n, io.EOF
 		}
-		err = fmt.Errorf("it has %d of %d bytes", r.read, r.batch.Size)
+		err = fmt.Errorf("it has %d of %d bytes", r.read, size)
 	}
 	if err != nil {
 		err = fmt.Errorf("batch %d cannot be read from %s/%s: %w; restore that file from a backup", r.batch.Number, RawFolder, r.batch.Blob.File, err)

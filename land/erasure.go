@@ -1,0 +1,69 @@
+package land
+
+import (
+	"crypto/rand"
+	"slices"
+	"time"
+
+	"github.com/tieout/tieout/contracts"
+)
+
+// Request is what anyone may know of an erasure.
+type Request struct {
+	Number  int       `json:"number"`
+	Subject string    `json:"subject"`
+	Reason  string    `json:"reason"`
+	At      time.Time `json:"at"`
+}
+
+// Erasure is a subject whose records are kept out of the warehouse for ever.
+type Erasure struct {
+	Request
+	Marks []contracts.Mark `json:"marks"`
+	// Replaces is the release that readers saw when it was recorded, or 0. It withdraws those up to Withdraws.
+	Replaces  int `json:"replaces,omitempty"`
+	Withdraws int `json:"withdraws,omitempty"`
+	// Done is false while the warehouse may still hold the value.
+	Done bool `json:"done"`
+}
+
+// Season gives the ledger its salt, if it has none yet, and returns it.
+func (l *Ledger) Season() string {
+	if l.Salt == "" {
+		l.Salt = rand.Text()
+	}
+	return l.Salt
+}
+
+// Unfinished returns the erasure that was cut short, or nil.
+func (l *Ledger) Unfinished() *Erasure {
+	if i := slices.IndexFunc(l.Erasures, func(e Erasure) bool { return !e.Done }); i >= 0 {
+		return &l.Erasures[i]
+	}
+	return nil
+}
+
+// Forgotten returns the values of all erasures.
+func (l *Ledger) Forgotten() *contracts.Forgotten {
+	var marks []contracts.Mark
+	for _, e := range l.Erasures {
+		marks = append(marks, e.Marks...)
+	}
+	return contracts.Forget(l.Salt, marks)
+}
+
+// withholdReasons keeps erased values out of the reasons, which go into every later receipt.
+func (l *Ledger) withholdReasons() {
+	forgotten := l.Forgotten()
+	withhold := func(reason *string) {
+		if forgotten.In([]byte(*reason)) {
+			*reason = "(withheld: it named an erased value)"
+		}
+	}
+	for i := range l.Decisions {
+		withhold(&l.Decisions[i].Reason)
+	}
+	for i := range l.Erasures {
+		withhold(&l.Erasures[i].Reason)
+	}
+}

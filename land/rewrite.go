@@ -1,0 +1,137 @@
+package land
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"slices"
+	"time"
+
+	"github.com/tieout/tieout/contracts"
+	"github.com/tieout/tieout/internal/digest"
+	"github.com/tieout/tieout/internal/engine"
+)
+
+// Sift writes a batch's stored bytes as a screen lets them through.
+func Sift(ctx context.Context, store engine.Store, b Batch, source *contracts.Source, screen contracts.Screen, to io.Writer) (contracts.Sifted, error) {
+	r, err := Open(ctx, store, b)
+	if err != nil {
+		return contracts.Sifted{}, err
+	}
+	defer r.Close()
+	return source.Sift(r, to, screen)
+}
+
+// Rewrite stores what a screen lets through of a batch, and returns the batch as it
+// then is. Nothing has changed until that is given to [Ledger.Amend].
+func Rewrite(ctx context.Context, store engine.Store, b Batch, source *contracts.Source, screen contracts.Screen) (Batch, error) {
+	r, err := Open(ctx, store, b)
+	if err != nil {
+		return b, err
+	}
+	defer r.Close()
+	b.Blob, err = upload(ctx, store, func(w io.Writer) error {
+		compressor := newCompressor(w, runtime.GOMAXPROCS(0)+1)
+		content, sifted, err := sift(source, r, compressor, screen)
+		b.Altered, b.Erased = content, b.Erased.Plus(sifted.Erased)
+		return errors.Join(err, compressor.Close())
+	})
+	return b, err
+}
+
+// upload stores a file of raw under the digest of its bytes, so that doing it again leaves no second one.
+func upload(ctx context.Context, store engine.Store, write func(io.Writer) error) (blob Blob, err error) {
+	file, err := store.Upload(ctx)
+	if err != nil {
+		return blob, err
+	}
+	defer file.Discard()
+	hash := sha256.New()
+	if err := write(countingWriter{io.MultiWriter(file, hash), &blob.Size}); err != nil {
+		return blob, err
+	}
+	blob.File = digest.Sum(hash) + ".s2"
+	return blob, file.Commit(RawFolder + "/" + blob.File)
+}
+
+// Expired returns a batch as it is without its bytes.
+func (b Batch) Expired(at time.Time) Batch {
+	b.DroppedAt, b.Blob = at.UTC().Truncate(time.Second), Blob{}
+	return b
+}
+
+// Amend saves the ledger with batches that were rewritten or have expired, and deletes their
+// old bytes. Other batches that shared a file with those are moved to a new one first.
+func (l *Ledger) Amend(ctx context.Context, store engine.Store, batches []Batch) error {
+	left := map[Blob]bool{}
+	for _, b := range batches {
+		left[l.Batch(b.Number).Blob] = true
+		l.Batches[b.Number-1] = b
+	}
+	tenants := map[string][]*Batch{}
+	for i := range l.Batches {
+		b := &l.Batches[i]
+		delete(left, b.Blob)
+		tenants[b.Blob.File] = append(tenants[b.Blob.File], b)
+	}
+	for blob := range left {
+		if err := repack(ctx, store, tenants[blob.File]); err != nil {
+			return fmt.Errorf("write %s/%s again: %w", RawFolder, blob.File, err)
+		}
+		delete(tenants, blob.File)
+	}
+	if err := l.Save(ctx, store); err != nil {
+		return err
+	}
+	leftovers, err := l.Leftovers(ctx, store)
+	for _, name := range leftovers {
+		err = errors.Join(err, store.Remove(ctx, name))
+	}
+	return err
+}
+
+func repack(ctx context.Context, store engine.Store, batches []*Batch) error {
+	if len(batches) == 0 {
+		return nil
+	}
+	offsets := map[Blob]int64{}
+	pack, err := upload(ctx, store, func(w io.Writer) error {
+		var offset int64
+		for _, b := range batches {
+			if _, moved := offsets[b.Blob]; moved {
+				continue
+			}
+			r, err := store.Open(ctx, RawFolder+"/"+b.Blob.File, b.Blob.Offset, b.Blob.Size)
+			if err != nil {
+				return err
+			}
+			_, err = io.CopyN(w, r, b.Blob.Size)
+			if err := errors.Join(err, r.Close()); err != nil {
+				return err
+			}
+			offsets[b.Blob], offset = offset, offset+b.Blob.Size
+		}
+		return nil
+	})
+	for _, b := range batches {
+		b.Blob = Blob{File: pack.File, Offset: offsets[b.Blob], Size: b.Blob.Size}
+	}
+	return err
+}
+
+// Leftovers returns the files of raw that hold no batch, such as those of a landing that was killed.
+func (l *Ledger) Leftovers(ctx context.Context, store engine.Store) ([]string, error) {
+	used := map[string]bool{}
+	for _, b := range l.Batches {
+		used[b.Blob.File] = true
+	}
+	names, err := store.List(ctx, RawFolder)
+	names = slices.DeleteFunc(names, func(name string) bool { return used[name] })
+	for i, name := range names {
+		names[i] = RawFolder + "/" + name
+	}
+	return names, err
+}

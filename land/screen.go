@@ -1,0 +1,139 @@
+package land
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/klauspost/compress/s2"
+
+	"github.com/tieout/tieout/contracts"
+	"github.com/tieout/tieout/internal/digest"
+	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/problem"
+)
+
+// KeyVariable names the environment variable with the key that redacts.
+const KeyVariable = "TIEOUT_REDACT_KEY"
+
+const (
+	shortestKey = 16
+	// maxSpool bounds the memory that a screened stream takes, compressed.
+	maxSpool = 256 << 20
+)
+
+// Key returns the key that redacts. It refuses another than the warehouse has used, whose hashes would not join.
+func (l *Ledger) Key() ([]byte, error) {
+	key := []byte(os.Getenv(KeyVariable))
+	if len(key) < shortestKey {
+		return nil, problem.New(fmt.Sprintf("redact needs a secret of %d or more characters in %s; "+
+			"make one with `openssl rand -hex 32`, and keep it for as long as the warehouse", shortestKey, KeyVariable))
+	}
+	if l.KeyCheck != "" && l.KeyCheck != keyCheck(key) {
+		return nil, problem.New(KeyVariable + " is not the key that earlier batches were redacted with, so their hashes would not join; set it to that key")
+	}
+	return key, nil
+}
+
+func keyCheck(key []byte) string { return contracts.Redacted(key, KeyVariable)[:16] }
+
+// readScreened reads an input twice: to judge all of it, and only then to store what may be kept.
+func (l *landing) readScreened(ctx context.Context, source *contracts.Source, screen contracts.Screen, in *intake) (err error) {
+	if len(screen.Redact) > 0 {
+		if screen.Key, err = l.ledger.Key(); err != nil {
+			return err
+		}
+		in.keyCheck = keyCheck(screen.Key)
+	}
+	if in.Size == 0 {
+		if err := in.spool(ctx); err != nil {
+			return err
+		}
+	}
+	var sifted contracts.Sifted
+	err = in.pass(ctx, io.Discard, l.meter, source, func(r io.Reader) (_ int64, err error) {
+		sifted, err = source.Sift(r, io.Discard, screen)
+		return sifted.Records, err
+	})
+	if in.erased = sifted.Erased; err != nil || l.DryRun {
+		return err
+	}
+
+	r, err := in.Open(ctx)
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	return l.compress(ctx, in, func(w io.Writer) error {
+		again := &tap{ctx: ctx, from: io.LimitReader(r, in.size), to: w, hash: sha256.New()}
+		if sifted.Changed {
+			again.to = io.Discard
+			if in.altered, _, err = sift(source, again, w, screen); err != nil {
+				return err
+			}
+		}
+		if _, err := io.Copy(io.Discard, again); err != nil {
+			return err
+		}
+		if digest.Sum(again.hash) != in.sha256 {
+			return errors.New("it was rewritten while it was being read; try again when it is complete")
+		}
+		return nil
+	})
+}
+
+// sift writes what a screen lets through, and says what that was.
+func sift(source *contracts.Source, r io.Reader, w io.Writer, screen contracts.Screen) (Content, contracts.Sifted, error) {
+	var size int64
+	hash := sha256.New()
+	sifted, err := source.Sift(r, countingWriter{io.MultiWriter(w, hash), &size}, screen)
+	return Content{digest.Sum(hash), size}, sifted, err
+}
+
+// spool holds a stream in memory, so that it can be read twice without touching the disk.
+func (in *intake) spool(ctx context.Context) error {
+	r, err := in.Open(ctx)
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	var held bytes.Buffer
+	compressor := newCompressor(&held, 1)
+	for err == nil {
+		if held.Len() > maxSpool {
+			return problem.Refusal(fmt.Sprintf("a stream is screened in memory, and this one takes over %d MiB there; land it as a file", maxSpool>>20))
+		}
+		var n int64
+		n, err = io.CopyN(struct{ io.Writer }{compressor}, r, 1<<20)
+		in.Size += n
+	}
+	if err != io.EOF { //nolint:errorlint // a wrapped EOF is a failure, not the end
+		return err
+	}
+	in.Open = func(context.Context) (io.ReadCloser, error) {
+		return io.NopCloser(s2.NewReader(bytes.NewReader(held.Bytes()))), nil
+	}
+	return compressor.Close()
+}
+
+// Plain returns the paths that a source redacts now, and did not when the batch was stored.
+func (b Batch) Plain(source *contracts.Source) []string {
+	return slices.DeleteFunc(slices.Clone(source.Redact), func(path string) bool { return slices.Contains(b.Redacted, path) })
+}
+
+// Redact stores a batch again with hashes for what is still [Batch.Plain], as [Rewrite] does.
+func (l *Ledger) Redact(ctx context.Context, store engine.Store, b Batch, source *contracts.Source) (Batch, error) {
+	key, err := l.Key()
+	if err != nil {
+		return b, err
+	}
+	l.KeyCheck = keyCheck(key)
+	screen := contracts.Screen{Redact: b.Plain(source), Key: key}
+	b.Redacted = slices.Sorted(slices.Values(slices.Concat(b.Redacted, screen.Redact)))
+	return Rewrite(ctx, store, b, source, screen)
+}
