@@ -78,6 +78,16 @@ func (f *Forgotten) In(text []byte) bool {
 	return false
 }
 
+// telling is the length from which a value is recognised even inside a longer word.
+const telling = 5
+
+// Within is [Forgotten.In] for a name or a sentence: a value that is at hand also counts inside a word, in any letter case.
+func (f *Forgotten) Within(text string) bool {
+	return f.In([]byte(text)) || slices.ContainsFunc(f.values, func(v []byte) bool {
+		return len(v) >= telling && bytes.Contains(bytes.ToLower([]byte(text)), bytes.ToLower(v))
+	})
+}
+
 func (f *Forgotten) tokenIn(subject string, text []byte) bool {
 	return anyToken(text, f.lengths[subject], func(token []byte) bool { return f.has(subject, token) })
 }

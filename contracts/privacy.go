@@ -153,7 +153,7 @@ func (s *Source) SubjectFields() []Field {
 	return slices.DeleteFunc(slices.Clone(s.Fields), func(f Field) bool { return f.Subject == "" })
 }
 
-// Redacts reports whether a field's values are stored as hashes.
-func (s *Source) Redacts(f Field) bool {
-	return slices.Contains(s.Redact, keyPath(strings.Join(f.path(), ".")))
+// Among reports whether the field reads one of some paths, such as those that are redacted.
+func (f *Field) Among(paths []string) bool {
+	return slices.Contains(paths, keyPath(strings.Join(f.path(), ".")))
 }

@@ -44,8 +44,8 @@ type Batch struct {
 	// Redacted are the paths whose values were replaced by hashes.
 	Redacted []string         `json:"redacted,omitempty"`
 	Erased   contracts.Erased `json:"erased,omitzero"`
-	// DroppedAt is when retention took its bytes.
-	DroppedAt time.Time `json:"dropped_at,omitzero"`
+	// DroppedOn is the day on which retention took its bytes.
+	DroppedOn string `json:"dropped_on,omitempty"`
 }
 
 // Content names some bytes.
@@ -58,7 +58,7 @@ type Content struct {
 func (b Batch) Stored() Content { return cmp.Or(b.Altered, Content{b.SHA256, b.Size}) }
 
 // Gone reports whether retention has dropped the batch's bytes.
-func (b Batch) Gone() bool { return !b.DroppedAt.IsZero() }
+func (b Batch) Gone() bool { return b.DroppedOn != "" }
 
 // Ledger is the record of what has landed and what has been decided about it.
 type Ledger struct {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"sync"
-	"time"
 
 	"github.com/klauspost/compress/s2"
 
@@ -42,7 +41,7 @@ type batchReader struct {
 func Open(ctx context.Context, store engine.Store, b Batch) (io.ReadCloser, error) {
 	if b.Gone() {
 		return nil, problem.Refusal(fmt.Sprintf("retention dropped the bytes of batch %d on %s; only its validated rows are left",
-			b.Number, b.DroppedAt.Format(time.DateOnly)))
+			b.Number, b.DroppedOn))
 	}
 	stored, err := store.Open(ctx, RawFolder+"/"+b.Blob.File, b.Blob.Offset, b.Blob.Size)
 	if err != nil {

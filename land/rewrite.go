@@ -59,7 +59,7 @@ func upload(ctx context.Context, store engine.Store, write func(io.Writer) error
 
 // Expired returns a batch as it is without its bytes.
 func (b Batch) Expired(at time.Time) Batch {
-	b.DroppedAt, b.Blob = at.UTC().Truncate(time.Second), Blob{}
+	b.DroppedOn, b.Blob = at.UTC().Format(time.DateOnly), Blob{}
 	return b
 }
 

@@ -48,7 +48,7 @@ func LiveBatches(sources []*contracts.Source, ledger *land.Ledger, store engine.
 }
 
 func (b Batch) key() string {
-	texts := []string{fmt.Sprint(b.Number), b.SHA256}
+	texts := []string{fmt.Sprint(b.Number), b.Stored().SHA256}
 	for _, sibling := range b.Siblings {
 		texts = append(texts, sibling.Fingerprint())
 	}

@@ -85,6 +85,7 @@ func (f Files) sources(problems *problem.List) (sources []*contracts.Source, bro
 			sources = append(sources, source)
 		}
 	}
+	contracts.Introduce(sources, problems)
 	return sources, broken
 }
 

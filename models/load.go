@@ -79,6 +79,7 @@ func Load(ctx context.Context, files Files, e engine.Engine) (*Project, error) {
 		if c.failure != nil {
 			return nil, c.failure
 		}
+		c.checkRetention()
 		problems = append(problems, c.problems...)
 	}
 	if err := problems.Err(); err != nil {

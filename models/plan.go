@@ -42,12 +42,14 @@ type Build struct {
 
 // Plan says what a run would do. A step that is incremental here is still a
 // rebuild if new rows upstream turn out to displace old ones. Altered is from [State.Altered].
+// Steps that need bytes which retention has dropped are a refusal.
 func (b Build) Plan(s Selection, altered map[string]bool) ([]Step, error) {
 	asked, err := b.Project.selected(s)
 	if err != nil {
 		return nil, err
 	}
-	return b.plan(asked, func(m *Model) string { return forced(m, s.Full && asked[m.Name], altered) }), nil
+	steps := b.plan(asked, func(m *Model) string { return forced(m, s.Full && asked[m.Name], altered) })
+	return steps, b.checkFrozen(steps)
 }
 
 // Stale returns the steps that the models' inputs call for, leaving the clock aside.

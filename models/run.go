@@ -54,7 +54,7 @@ func (b Build) Run(ctx context.Context, e engine.Engine, s Selection, report pro
 		return nil, steps, nil
 	}
 
-	next := &State{Tables: r.built, Candidate: b.State.Candidate}
+	next := &State{Tables: r.built, Candidate: b.State.Candidate, Frozen: b.State.Frozen}
 	err = r.openCandidates(ctx, steps, altered)
 	if err == nil {
 		err = r.runAll(ctx, steps)

@@ -10,11 +10,13 @@ import (
 
 const stateFile = "private/state.json"
 
-// State is what has been built. Saving it is what makes a build real; all of it can be built again from raw.
+// State is what has been built. Saving it is what makes a build real; all of it can be built again from raw and the frozen rows.
 type State struct {
 	Tables map[string]*Table `json:"tables"`
 	// Candidate holds the published tables.
 	Candidate *engine.Part `json:"candidate,omitempty"`
+	// Frozen is read with the state, and saved on its own.
+	Frozen Frozen `json:"-"`
 }
 
 // Mark says which rows a table holds.
@@ -68,12 +70,17 @@ type Typed struct {
 	Key   string `json:"key"`
 	Place int    `json:"place"`
 	File  string `json:"file"`
+	// Erased are the batch's records that are in none of the other totals.
+	Erased contracts.Erased `json:"erased,omitzero"`
 }
 
 // ReadState returns what a warehouse has built.
 func ReadState(ctx context.Context, store engine.Store) (*State, error) {
 	state := &State{Tables: map[string]*Table{}}
 	_, err := engine.Load(ctx, store, stateFile, state)
+	if err == nil {
+		state.Frozen, err = ReadFrozen(ctx, store)
+	}
 	return state, err
 }
 
@@ -82,7 +89,16 @@ func (s *State) Save(ctx context.Context, store engine.Store, e engine.Engine) e
 	if err := engine.Save(ctx, store, stateFile, s); err != nil {
 		return err
 	}
-	return e.Sweep(ctx, s.Stored())
+	return s.Sweep(ctx, store, e)
+}
+
+// Sweep removes the parts that are neither the state's nor frozen in the warehouse.
+func (s *State) Sweep(ctx context.Context, store engine.Store, e engine.Engine) error {
+	frozen, err := ReadFrozen(ctx, store)
+	if err != nil {
+		return err
+	}
+	return e.Sweep(ctx, append(s.Stored(), frozen.Stored()...))
 }
 
 // Stored returns every part that the state holds.

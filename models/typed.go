@@ -32,7 +32,11 @@ func (j *job) buildTyped(ctx context.Context) error {
 		}
 	}
 	earlier := len(t.Parts)
-	for batches := j.step.added; len(batches) > 0; {
+	batches, err := j.thaw(ctx)
+	if err != nil {
+		return err
+	}
+	for len(batches) > 0 {
 		n, records := 1, batches[0].Records
 		for ; n < len(batches) && records+batches[n].Records <= partRecords; n++ {
 			records += batches[n].Records
@@ -124,7 +128,7 @@ func (j *job) typePart(ctx context.Context, batches []Batch) (part Part, err err
 
 	var typed int64
 	for i, totals := range scan.Totals() {
-		part.Batches = append(part.Batches, Typed{totals, batches[i].key(), batches[i].Place, batches[i].Path})
+		part.Batches = append(part.Batches, Typed{totals, batches[i].key(), batches[i].Place, batches[i].Path, batches[i].Erased})
 		typed += totals.Typed
 	}
 	if typed != part.Rows.Rows {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/problem"
+	"github.com/tieout/tieout/land"
 )
 
 const holdFile = "hold.json"
@@ -26,7 +27,9 @@ type History struct {
 	Current int
 	// Newest is the last release that readers have ever seen. Releases count from 1, without gaps.
 	Newest int
-	Hold   *Hold
+	// Withdrawn is the newest release that an erasure has withdrawn, as it has all before it.
+	Withdrawn int
+	Hold      *Hold
 }
 
 // ReadHistory returns where the releases stand.
@@ -43,7 +46,11 @@ func ReadHistory(ctx context.Context, store engine.Store) (*History, error) {
 	if held {
 		h.Hold = hold
 	}
-	h.Newest = max(h.Current, hold.Newest)
+	var withdrawn withdrawal
+	if _, err := engine.Load(ctx, store, withdrawnFile, &withdrawn); err != nil {
+		return nil, err
+	}
+	h.Withdrawn, h.Newest = withdrawn.Through, max(h.Current, hold.Newest, withdrawn.Through)
 
 	// One folder past the newest is a release that never got its swap. More mean
 	// that the link or the hold was lost, and then none may be written over.
@@ -56,12 +63,19 @@ func ReadHistory(ctx context.Context, store engine.Store) (*History, error) {
 	return h, err
 }
 
-// Prune deletes the tables of all but the newest releases and the current one. Receipts stay.
-func (h *History) Prune(ctx context.Context, store engine.Store, keep int) error {
-	for number := h.Newest - max(keep, 1); number > 0; number-- {
-		if number == h.Current {
-			continue
+// Old returns all releases but the newest and the current one.
+func (h *History) Old(keep int) (numbers []int) {
+	for number := 1; number <= h.Newest-max(keep, 1); number++ {
+		if number != h.Current {
+			numbers = append(numbers, number)
 		}
+	}
+	return numbers
+}
+
+// Prune deletes the tables of the old releases. Receipts stay.
+func (h *History) Prune(ctx context.Context, store engine.Store, keep int) error {
+	for _, number := range h.Old(keep) {
 		if err := store.Drop(ctx, number); err != nil {
 			return fmt.Errorf("prune release %d: %w", number, err)
 		}
@@ -80,6 +94,9 @@ func (h *History) Readable(ctx context.Context, store engine.Store, release int)
 	if release < 0 || release > h.Newest {
 		return 0, problem.New(fmt.Sprintf("there is no release %d; `tieout releases` lists them", release))
 	}
+	if release <= h.Withdrawn {
+		return 0, problem.New(fmt.Sprintf("release %d was withdrawn by an erasure, and only its receipt is left; `tieout releases` shows those that can be read", release))
+	}
 	held, err := store.Holds(ctx, release)
 	if err == nil && !held {
 		err = problem.New(fmt.Sprintf("release %d has only its receipt left; `tieout releases` shows those that can be read", release))
@@ -91,6 +108,13 @@ func (h *History) Readable(ctx context.Context, store engine.Store, release int)
 // the one before the current, or the one that is held already, so that it is safe to repeat.
 func Rollback(ctx context.Context, store engine.Store, release int) (int, error) {
 	h, err := ReadHistory(ctx, store)
+	if err != nil {
+		return 0, err
+	}
+	ledger, err := land.ReadLedger(ctx, store)
+	if err == nil {
+		err = awaitErasure(ledger)
+	}
 	if err != nil {
 		return 0, err
 	}

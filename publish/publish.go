@@ -31,6 +31,9 @@ func Publish(ctx context.Context, store engine.Store, c reconcile.Candidate, ver
 	if err != nil {
 		return 0, false, err
 	}
+	if err := awaitErasure(c.Ledger); err != nil {
+		return h.Current, false, err
+	}
 	if err := CheckVersions(ctx, store, c.Project); err != nil {
 		return h.Current, false, err
 	}
@@ -68,8 +71,7 @@ func (h *History) release(ctx context.Context, store engine.Store, c reconcile.C
 	number := h.Newest + 1
 	files, err := newReceipt(number, c, verdict).files(ctx, store, c.Project.Files)
 	if err == nil {
-		// A run that was killed before its swap may have left one that no reader ever saw.
-		err = store.Remove(ctx, engine.ReleaseFolder(number))
+		err = store.Remove(ctx, h.Unswapped())
 	}
 	if err == nil {
 		err = store.Release(ctx, number, *c.State.Candidate, files)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path"
+	"slices"
 	"time"
 
 	"github.com/tieout/tieout/internal/digest"
@@ -36,7 +37,9 @@ type Receipt struct {
 	Project   string          `json:"project"`
 	Batches   []Batch         `json:"batches"`
 	Decisions []land.Decision `json:"decisions,omitempty"`
-	Models    []Model         `json:"models"`
+	// Erasures are those that had been made by then.
+	Erasures []land.Request `json:"erasures,omitempty"`
+	Models   []Model        `json:"models"`
 }
 
 // Batch is a batch that was live in a release.
@@ -45,6 +48,8 @@ type Batch struct {
 	Source string `json:"source"`
 	Path   string `json:"path"`
 	SHA256 string `json:"sha256"`
+	// Altered is the SHA-256 of the stored bytes, if redaction or erasure had changed them.
+	Altered string `json:"altered,omitempty"`
 }
 
 // Model is a model's contract and balance in a release.
@@ -69,8 +74,25 @@ func ReadReceipt(ctx context.Context, store engine.Store, release int) (*Receipt
 	return receipt, err
 }
 
+// ProjectsFolder holds the projects that releases were built with.
+const ProjectsFolder = "private/projects"
+
 // ProjectFile names the stored copy of the project that the release was built with, as [models.Files].
-func (r *Receipt) ProjectFile() string { return "private/projects/" + r.Project + ".json" }
+func (r *Receipt) ProjectFile() string { return ProjectsFolder + "/" + r.Project + ".json" }
+
+// Ledger returns a copy of the ledger in which the release's batches are the live ones, under the decisions made by then.
+func (r *Receipt) Ledger(now *land.Ledger) *land.Ledger {
+	released := map[int]bool{}
+	for _, b := range r.Batches {
+		released[b.Number] = true
+	}
+	then := *now
+	then.Batches, then.Decisions = slices.Clone(now.Batches), now.Decisions[:min(len(r.Decisions), len(now.Decisions))]
+	for i, b := range then.Batches {
+		then.Batches[i].Excluded = !released[b.Number]
+	}
+	return &then
+}
 
 func newReceipt(release int, c reconcile.Candidate, verdict *reconcile.Verdict) *Receipt {
 	r := &Receipt{
@@ -78,9 +100,12 @@ func newReceipt(release int, c reconcile.Candidate, verdict *reconcile.Verdict) 
 		SHA256: c.State.Candidate.SHA256, Candidate: verdict.Candidate, Project: c.Project.Files.Digest(),
 		Batches: []Batch{}, Decisions: c.Ledger.Decisions,
 	}
+	for _, e := range c.Ledger.Erasures {
+		r.Erasures = append(r.Erasures, e.Request)
+	}
 	for _, source := range c.Project.Sources {
 		for _, b := range c.Batches[source.Name] {
-			r.Batches = append(r.Batches, Batch{b.Number, b.Source, b.Path, b.SHA256})
+			r.Batches = append(r.Batches, Batch{b.Number, b.Source, b.Path, b.SHA256, b.Altered.SHA256})
 		}
 	}
 	for _, balance := range verdict.Report.Models {

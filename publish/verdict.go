@@ -18,6 +18,11 @@ func LastVerdict(ctx context.Context, store engine.Store) (*reconcile.Verdict, e
 	return verdict, nil
 }
 
+// ForgetVerdict deletes the last verdict, which holds keys from the data.
+func ForgetVerdict(ctx context.Context, store engine.Store) error {
+	return store.Remove(ctx, verdictFile)
+}
+
 // Judge returns the verdict on a candidate: the stored one if it is on exactly
 // this candidate, and otherwise a new one, which it stores.
 func Judge(ctx context.Context, store engine.Store, c reconcile.Candidate) (*reconcile.Verdict, error) {

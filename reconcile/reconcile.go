@@ -41,7 +41,7 @@ func Reconcile(ctx context.Context, c Candidate, last *Verdict) (*Verdict, error
 	if last == nil {
 		last = &Verdict{}
 	}
-	if stale := c.stale(); len(stale) > 0 {
+	if stale := append(c.stale(), c.unredacted()...); len(stale) > 0 {
 		return &Verdict{Report: Report{Models: []Balance{}, Findings: stale}, Proofs: last.Proofs}, nil
 	}
 	altered, err := c.State.Altered(ctx, c.Engine)

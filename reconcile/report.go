@@ -22,10 +22,12 @@ type Outcomes[T any] struct {
 	Duplicates T `json:"duplicates"`
 	Superseded T `json:"superseded"`
 	Filtered   T `json:"filtered"`
+	// Erased are known only by their totals.
+	Erased T `json:"erased"`
 }
 
 // Balance accounts for one model. Records is the sum of accepted, rejected,
-// duplicates and filtered. For a model that reads no source it is the number of rows.
+// duplicates, filtered and erased. For a model that reads no source it is the number of rows.
 type Balance struct {
 	Name    string `json:"name"`
 	Source  string `json:"source,omitempty"`
@@ -54,7 +56,7 @@ type Money struct {
 	// Total is what the records hold, wherever it could be read.
 	Total string `json:"total"`
 	Outcomes[string]
-	// Unreadable counts the rejects whose amount is unknown. They are in no sum.
+	// Unreadable counts the rejected and erased records whose amount is unknown. They are in no sum.
 	Unreadable int64 `json:"unreadable"`
 }
 
@@ -99,6 +101,7 @@ const (
 	Unclaimed     Check = "unclaimed"
 	UnknownFields Check = "unknown_fields"
 	MixedSigns    Check = "mixed_signs"
+	Unredacted    Check = "unredacted"
 	Grain         Check = "grain"
 	Keys          Check = "keys"
 	Count         Check = "count"

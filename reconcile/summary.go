@@ -15,7 +15,7 @@ import (
 func (ch *checker) summarize() {
 	balance := &ch.proof.Balance
 	none := Tally{Sums: make([]decimal.Decimal, len(ch.Amounts))}
-	by := Outcomes[Tally]{none, none, none, none, none}
+	by := Outcomes[Tally]{none, none, none, none, none, none}
 	causes := map[string]Tally{}
 	because := func(reason string, t Tally) {
 		sum := causes[reason]
@@ -27,9 +27,14 @@ func (ch *checker) summarize() {
 	totals, unreadable := addSums(none.Sums, ch.proof.Derived), make([]int64, len(ch.Amounts))
 	for _, b := range ch.table.Batches() {
 		balance.Batches++
-		balance.Records += b.Records
+		balance.Records += b.Records + b.Erased.Records
 		balance.Ignored += b.Ignored
-		totals = addSums(totals, ch.follow(b.Sums))
+		erased := Tally{Rows: b.Erased.Records, Sums: ch.follow(b.Erased.Sums)}
+		by.Erased.add(erased)
+		totals = addSums(addSums(totals, ch.follow(b.Sums)), erased.Sums)
+		for i, amount := range ch.Amounts {
+			unreadable[i] += b.Erased.Records - b.Erased.Read[amount.Field]
+		}
 		for _, r := range b.Rejects {
 			sums := ch.follow(r.Sums)
 			because(r.Reason, Tally{Rows: r.Count, Sums: sums})
@@ -95,5 +100,5 @@ func (ch *checker) cause(reason string, t Tally) Cause {
 }
 
 func each[T any](by Outcomes[Tally], figure func(Tally) T) Outcomes[T] {
-	return Outcomes[T]{figure(by.Accepted), figure(by.Rejected), figure(by.Duplicates), figure(by.Superseded), figure(by.Filtered)}
+	return Outcomes[T]{figure(by.Accepted), figure(by.Rejected), figure(by.Duplicates), figure(by.Superseded), figure(by.Filtered), figure(by.Erased)}
 }

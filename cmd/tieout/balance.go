@@ -80,6 +80,9 @@ func balanceGrid(b reconcile.Balance) *printer.Grid {
 	}
 	line("filtered", b.Filtered, func(m reconcile.Money) string { return m.Filtered }, "")
 	causes(b.Filters)
+	if b.Erased > 0 {
+		line("erased", b.Erased, func(m reconcile.Money) string { return m.Erased }, "")
+	}
 	return grid
 }
 

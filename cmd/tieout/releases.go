@@ -20,15 +20,29 @@ func (c *cli) releasesCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: c.on(func(ctx context.Context, w *tieout.Warehouse, _ []string) error {
 			releases, err := w.Releases(ctx)
-			if err == nil {
-				show(c, releases, c.printReleases)
+			if err != nil {
+				return err
 			}
-			return err
+			withdrawn, err := w.Withdrawn(ctx)
+			if err != nil {
+				return err
+			}
+			listed := make([]listedRelease, len(releases))
+			for i, r := range releases {
+				listed[i] = listedRelease{r, r.Number <= withdrawn}
+			}
+			show(c, listed, c.printReleases)
+			return nil
 		}),
 	}
 }
 
-func (c *cli) printReleases(releases []tieout.Release) {
+type listedRelease struct {
+	tieout.Release
+	Withdrawn bool `json:"withdrawn"`
+}
+
+func (c *cli) printReleases(releases []listedRelease) {
 	if len(releases) == 0 {
 		c.printf("Nothing has been published.\n")
 		return
@@ -43,6 +57,8 @@ func (c *cli) printReleases(releases []tieout.Release) {
 		switch {
 		case r.Current:
 			remark = "current"
+		case r.Withdrawn:
+			remark = "withdrawn"
 		case !r.Readable:
 			remark = "receipt only"
 		}

@@ -1,0 +1,116 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/tieout/tieout"
+	"github.com/tieout/tieout/internal/printer"
+	"github.com/tieout/tieout/internal/words"
+)
+
+func init() { commands = append(commands, (*cli).eraseCommand) }
+
+func (c *cli) eraseCommand() *cobra.Command {
+	var erasure tieout.Erasure
+	var yes bool
+	cmd := &cobra.Command{
+		Use:     "erase SUBJECT=VALUE --reason TEXT",
+		GroupID: groupKeep,
+		Short:   "Erase a person's records for good, and keep the books balanced",
+		Long: `Erase the records whose field marked "subject: SUBJECT" holds VALUE, from raw and
+all that was built from it, and keep them out of files that land later.
+
+The current release is built again without them and published; every earlier
+release is deleted. If the new release is refused, the erasure still completes,
+the exit code is 3, and readers have no release until a build passes.`,
+		Example: `  tieout erase customer=cus_123 --dry-run
+  tieout erase customer=cus_123 --reason "request 2027-14" --yes`,
+		Args: cobra.ExactArgs(1),
+		RunE: c.on(func(ctx context.Context, w *tieout.Warehouse, args []string) error {
+			erasure.Subject, erasure.Value, _ = strings.Cut(args[0], "=")
+			// Without a reason there is nothing to ask about: Erase refuses.
+			if !yes && !erasure.DryRun && erasure.Reason != "" {
+				if err := c.confirmErasure(ctx, w, erasure); err != nil {
+					return err
+				}
+			}
+			result, err := w.Erase(ctx, erasure)
+			if result.Erasure > 0 && hasResult(err) {
+				show(c, result, c.printErased)
+			}
+			return err
+		}),
+	}
+	cmd.Flags().StringVar(&erasure.Reason, "reason", "", "why, for the receipts; it must not hold the value")
+	cmd.Flags().BoolVar(&erasure.DryRun, "dry-run", false, "say what would be erased and whether the new release would pass, and change nothing")
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask first")
+	return cmd
+}
+
+// confirmErasure shows a dry run, and returns nil only if the user agrees to it.
+func (c *cli) confirmErasure(ctx context.Context, w *tieout.Warehouse, erasure tieout.Erasure) error {
+	if c.json || !term.IsTerminal(int(os.Stdin.Fd())) {
+		return tieout.Problems{{Message: "an erasure cannot be undone, and there is nobody to ask; look with --dry-run, then pass --yes"}}
+	}
+	erasure.DryRun = true
+	result, err := w.Erase(ctx, erasure)
+	if err != nil || result.Repeated {
+		return err
+	}
+	c.printErased(result)
+	fmt.Fprint(os.Stderr, "\nThis cannot be undone. Erase? [y/N] ")
+	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n') // no answer is a no
+	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
+		return tieout.Problems{{Message: "nothing was erased"}}
+	}
+	return nil
+}
+
+func (c *cli) printErased(r tieout.Erased) {
+	if r.Repeated {
+		c.printf("Nothing is left to erase: erasure %d took this value out, and keeps it out.\n", r.Erasure)
+	} else {
+		c.printErasure(r)
+	}
+	c.printf("\nOut of reach:\n")
+	for _, place := range r.Unreached {
+		c.printf("  - %s\n", words.Visible(place))
+	}
+}
+
+func (c *cli) printErasure(r tieout.Erased) {
+	tense := func(did, would string) string {
+		if r.DryRun {
+			return would
+		}
+		return did
+	}
+	c.printReport(r.Report)
+	c.printf("%s %s from %s, and %s the value out of later files.\n", tense("Erased", "Would erase"),
+		words.Count(r.Records, "record"), words.Count(len(r.Batches), "batch"), tense("will keep", "keep"))
+	grid := printer.Grid{Indent: "  ", Header: []string{"batch", "source", "records", "path"}, Figures: []bool{true, false, true}}
+	for _, b := range r.Batches {
+		grid.Add(fmt.Sprint(b.Number), b.Source, fmt.Sprint(b.Records), b.Path)
+	}
+	if len(r.Batches) > 0 {
+		c.printf("%s", &grid)
+	} else {
+		c.printf("No record holds it: values are matched exactly, letter case included.\n")
+	}
+	if r.Withdrawn > 0 {
+		c.printf("%s every release up to %d: the tables go, and the receipts stay.\n", tense("Withdrew", "Would withdraw"), r.Withdrawn)
+	}
+	switch {
+	case r.Release > 0:
+		c.printf("%s release %d, which ties out.\n", tense("Published", "Would publish"), r.Release)
+	case !r.OK:
+		c.printf("The new release %s refused, so readers %s NO RELEASE until a build passes.\n", tense("is", "would be"), tense("have", "would have"))
+	}
+}

@@ -1,0 +1,71 @@
+package contracts
+
+import (
+	"bytes"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+func TestSiftLeavesOthersWhereTheyWere(t *testing.T) {
+	const fields = "fields: {who: {type: text, subject: customer}, amount: \"decimal(9,2)\"}\n"
+	key := []byte("key")
+	hash := func(value string) string { return Redacted(key, value) }
+	for _, c := range []struct {
+		name, contract, in, want string
+		erased                   int64
+	}{
+		{"lines", "format: jsonl\n",
+			`{"who":"\u0061nn"}` + "\r\n" + `{"who":"anna"}` + "\n" + `{"WHO":" ann "}`, "\r\n" + `{"who":"anna"}` + "\n", 2},
+		{"malformed lines, by whole token", "format: jsonl\n",
+			"{\"who\":\"\\u0061nn\",\nann.\njo.ann\nann-2 anna\n", "\n\njo.ann\nann-2 anna\n", 2},
+		{"a subject that cannot be read", "format: jsonl\n",
+			`{"who":"bob","who":"ann"}` + "\n" + `{"whom":"ann"}` + "\n" + `{"who":"bob","for":"ann"}`, "\n\n" + `{"who":"bob","for":"ann"}`, 2},
+		{"array", "format: json\n", "[{\"who\":\n\"ann\"},{\"who\":\"bob\"},{\"who\":\"ann\"}]", "[\n,{\"who\":\"bob\"},]", 2},
+		{"array on one line", "format: json\n", `[{"who":"ann"},{"who":"bob"}]`, `[,{"who":"bob"}]`, 1},
+		{"csv", "format: csv\n",
+			"Statement for ann\nwho,amount,note\n\"ann\",1,\"a\nb\"\nbob,2,\nann,3\n", "\nwho,amount,note\n\n\nbob,2,\n\n", 2},
+		{"latin1", "format: csv\nencoding: latin1\n", "who,amount\nann,1\nZo\xeb,2\n", "\ufeffwho,amount\n\nZoë,2\n", 1},
+		{"redacted json", "format: jsonl\nredact: [card]\n",
+			`{"who":"bob","Card":42,"old":[{"card":["42",null]}]}` + "\n{\"card\":42\n",
+			`{"who":"bob","Card":"` + hash("42") + `","old":[{"card":["` + hash("42") + `",null]}]}` + "\n" + `"unparsed"#` + hash(`{"card":42`) + "\n", 0},
+		{"redacted csv", "format: csv\nredact: [card]\n", "Card 42\nwho,card,amount\nbob,\"4\n2\",1\ncy,,2\n42\n",
+			"\nwho,card,amount\nbob,\"" + hash("4\n2") + "\",1\n\ncy,,2\n\"unparsed\"#" + hash("42") + "\n", 0},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			source, problems := ParseSource("s.yaml", []byte(c.contract+fields))
+			if err := problems.Err(); err != nil {
+				t.Fatal(err)
+			}
+			marks := []Mark{NewMark("salt", "customer", "ann")}
+			for _, forgotten := range []*Forgotten{Forget("salt", marks), Forget("salt", marks, "ann")} {
+				var out bytes.Buffer
+				sifted, err := source.Sift(strings.NewReader(c.in), &out, Screen{Redact: source.Redact, Key: key, Forgotten: forgotten})
+				if diff := cmp.Diff(c.want, out.String()); err != nil || diff != "" || sifted.Erased.Records != c.erased {
+					t.Fatalf("erased %d, want %d; error %v\n%s", sifted.Erased.Records, c.erased, err, diff)
+				}
+				before, after := placesOf(t, source, c.in), placesOf(t, source, out.String())
+				if int64(len(after)) != int64(len(before))-c.erased {
+					t.Errorf("%d of %d records are left", len(after), len(before))
+				}
+				for position, line := range after {
+					if before[position] != line {
+						t.Errorf("position %d is on line %d, and was on line %d", position, line, before[position])
+					}
+				}
+			}
+		})
+	}
+}
+
+func placesOf(t *testing.T, source *Source, text string) map[int64]int64 {
+	lines := map[int64]int64{}
+	for record, err := range source.Records(strings.NewReader(text)) {
+		if err != nil {
+			t.Fatal(err)
+		}
+		lines[record.Position] = record.Line
+	}
+	return lines
+}

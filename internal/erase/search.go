@@ -1,0 +1,180 @@
+package erase
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tieout/tieout/contracts"
+	"github.com/tieout/tieout/internal/words"
+	"github.com/tieout/tieout/land"
+	"github.com/tieout/tieout/models"
+)
+
+// hit is a batch, the way to read it, and what that found.
+type hit struct {
+	batch  land.Batch
+	source *contracts.Source
+	screen contracts.Screen
+	contracts.Sifted
+	// unreadable is why it could not be searched.
+	unreadable error
+}
+
+// search reads every batch, live or not, and the frozen rows.
+func (j *job) search(ctx context.Context) error {
+	sources, err := j.contracts(ctx)
+	if err != nil {
+		return err
+	}
+	all, err := j.searchRaw(ctx, sources)
+	if err != nil {
+		return err
+	}
+	frozen, err := models.ReadFrozen(ctx, j.Store)
+	if err != nil {
+		return err
+	}
+	purge := models.Purge{Salt: j.Ledger.Salt, Marks: j.erasure.Marks, Sources: j.Sources}
+	if j.frozen, err = purge.Apply(ctx, j.engine, frozen); err != nil {
+		return err
+	}
+	for _, h := range all {
+		if h.Changed {
+			j.hits = append(j.hits, h)
+		}
+		if records := max(h.Erased.Records, purge.Erased[h.batch.Number]); records > 0 {
+			j.Batches, j.Records = append(j.Batches, Batch{h.batch.Number, h.batch.Source, h.batch.Path, records}), j.Records+records
+		}
+	}
+	j.noteUnreached(all, purge.Unreached)
+	return nil
+}
+
+// contracts returns the sources by name. One that has left the project is taken from the last release that had it.
+func (j *job) contracts(ctx context.Context) (map[string]*contracts.Source, error) {
+	known := map[string]*contracts.Source{}
+	learn := func(sources []*contracts.Source) {
+		for _, source := range sources {
+			known[source.Name] = cmp.Or(known[source.Name], source)
+		}
+	}
+	learn(j.Sources)
+	unknown := func(b land.Batch) bool { return known[b.Source] == nil }
+	for number := j.history.Newest; number > 0 && slices.ContainsFunc(j.Ledger.Batches, unknown); number-- {
+		_, files, err := j.readRelease(ctx, number)
+		if err != nil {
+			return nil, err
+		}
+		sources, _ := files.Sources() // those that are still sound will do
+		learn(sources)
+	}
+	return known, nil
+}
+
+func (j *job) searchRaw(ctx context.Context, sources map[string]*contracts.Source) ([]hit, error) {
+	holders := map[string][]*contracts.Source{}
+	var size int64
+	for _, b := range j.Ledger.Batches {
+		if source := sources[b.Source]; source != nil {
+			holders[b.SHA256] = append(holders[b.SHA256], source)
+		}
+		size += b.Size
+	}
+	meter := j.Progress.Start("search", size)
+	defer meter.Done()
+	all := make([]hit, len(j.Ledger.Batches))
+	err := inParallel(ctx, len(all), func(ctx context.Context, i int) (err error) {
+		b, h := j.Ledger.Batches[i], &all[i]
+		defer meter.Add(b.Size)
+		*h = hit{batch: b, source: sources[b.Source], screen: contracts.Screen{Forgotten: j.forgotten, Siblings: holders[b.SHA256]}}
+		if b.Gone() {
+			return nil
+		}
+		if h.source == nil {
+			h.source, h.screen.Lines = contracts.Unknown(), true
+		}
+		if h.Sifted, err = land.Sift(ctx, j.Store, b, h.source, h.screen, io.Discard); isRefusal(err) {
+			h.screen.Lines = true
+			h.Sifted, err = land.Sift(ctx, j.Store, b, h.source, h.screen, io.Discard)
+		}
+		if isRefusal(err) {
+			h.unreadable, err = err, nil
+		}
+		return err
+	})
+	return all, err
+}
+
+func (j *job) rewriteRaw(ctx context.Context) error {
+	meter := j.Progress.Start("erase", 0)
+	defer meter.Done()
+	batches := make([]land.Batch, len(j.hits))
+	err := inParallel(ctx, len(batches), func(ctx context.Context, i int) (err error) {
+		h := j.hits[i]
+		batches[i], err = land.Rewrite(ctx, j.Store, h.batch, h.source, h.screen)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return j.Ledger.Amend(ctx, j.Store, batches)
+}
+
+func inParallel(ctx context.Context, n int, do func(ctx context.Context, i int) error) error {
+	g, ctx := errgroup.WithContext(ctx)
+	g.SetLimit(runtime.GOMAXPROCS(0))
+	for i := range n {
+		g.Go(func() error {
+			if ctx.Err() != nil {
+				return context.Cause(ctx)
+			}
+			return do(ctx, i)
+		})
+	}
+	return g.Wait()
+}
+
+// noteUnreached lists where the value may be left: first what is known to hold it.
+func (j *job) noteUnreached(all []hit, frozen []string) {
+	note := func(format string, args ...any) { j.Unreached = append(j.Unreached, fmt.Sprintf(format, args...)) }
+	mentions := map[string]int64{}
+	for _, h := range all {
+		if h.Mentions > 0 {
+			mentions[h.batch.Source] += h.Mentions
+		}
+		if h.unreadable != nil {
+			note("batch %d, which cannot be read under its source's contract: %v", h.batch.Number, h.unreadable)
+		}
+		if j.forgotten.Within(h.batch.Path) {
+			note("the file name of batch %d, which the ledger and receipts keep", h.batch.Number)
+		}
+	}
+	for _, source := range slices.Sorted(maps.Keys(mentions)) {
+		note("%s of %s with the value outside any field marked `subject: %s`; if they are this subject's, mark that field and erase again",
+			words.Count(mentions[source], "record"), source, j.erasure.Subject)
+	}
+	j.Unreached = append(j.Unreached, frozen...)
+	for _, file := range j.naming(j.files) {
+		note("%s, which names the value, and its stored copy; edit it and build", file)
+	}
+	for _, d := range j.Ledger.Decisions {
+		if j.forgotten.In([]byte(d.Reason)) {
+			note("the reason given for batch %d, in the receipts that have been written; later ones withhold it", d.Batch)
+		}
+	}
+	note("the delivered files, wherever they are kept")
+	note("exports, and copies that readers have made or still have open")
+	note("backups and snapshots of the warehouse")
+}
+
+// naming returns the project's files that hold the value.
+func (j *job) naming(files models.Files) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(files)), func(name string) bool { return !j.forgotten.In([]byte(files[name])) })
+}

@@ -1,0 +1,206 @@
+package erase
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/tieout/tieout/contracts"
+	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/problem"
+	"github.com/tieout/tieout/internal/words"
+	"github.com/tieout/tieout/land"
+	"github.com/tieout/tieout/models"
+	"github.com/tieout/tieout/publish"
+	"github.com/tieout/tieout/reconcile"
+)
+
+// run finds what an erasure has to take out, which changes nothing, and then acts on that.
+func (w Warehouse) run(ctx context.Context, e *land.Erasure, forgotten *contracts.Forgotten, act func(*job, context.Context) error) (_ Result, err error) {
+	j := &job{Warehouse: w, erasure: e, forgotten: forgotten, Result: Result{
+		Report:  reconcile.Report{OK: true, Models: []reconcile.Balance{}, Findings: []reconcile.Finding{}},
+		Erasure: e.Number, Batches: []Batch{}, Withdrawn: e.Withdraws,
+	}}
+	if j.history, err = publish.ReadHistory(ctx, w.Store); err != nil {
+		return Result{}, err
+	}
+	if e.Replaces > 0 {
+		if j.receipt, j.files, err = j.readRelease(ctx, e.Replaces); err != nil {
+			return Result{}, err
+		}
+	}
+	if j.engine, err = w.Engine(ctx); err != nil {
+		return Result{}, err
+	}
+	defer func() { err = cmp.Or(err, j.engine.Close()) }()
+	if err := j.search(ctx); err != nil {
+		return Result{}, err
+	}
+	err = act(j, ctx)
+	return j.Result, err
+}
+
+func (j *job) readRelease(ctx context.Context, number int) (*publish.Receipt, models.Files, error) {
+	receipt, err := publish.ReadReceipt(ctx, j.Store, number)
+	if err != nil {
+		return nil, nil, err
+	}
+	// Without its project the release cannot be built again, which must not stop the erasure.
+	files := models.Files{}
+	_, err = engine.Load(ctx, j.Store, receipt.ProjectFile(), &files)
+	return receipt, files, err
+}
+
+// complete takes the steps of a recorded erasure.
+func (j *job) complete(ctx context.Context) error {
+	if err := j.rewriteRaw(ctx); err != nil {
+		return err
+	}
+	if len(j.frozen) > 0 {
+		if err := j.frozen.Save(ctx, j.Store); err != nil {
+			return err
+		}
+	}
+	var failure error
+	if j.history.Current <= j.erasure.Withdraws {
+		// Nothing that was built or proved with the subject's rows is kept.
+		if err := errors.Join((&models.State{Tables: map[string]*models.Table{}}).Save(ctx, j.Store, j.engine), publish.ForgetVerdict(ctx, j.Store)); err != nil {
+			return err
+		}
+		if failure = j.replace(ctx); ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+	}
+	if err := j.history.Withdraw(ctx, j.Store, j.erasure.Withdraws); err != nil {
+		return err
+	}
+	if err := j.dropProjects(ctx); err != nil {
+		return err
+	}
+	j.Release, j.erasure.Done = j.history.Current, true
+	if err := j.Ledger.Save(ctx, j.Store); err != nil {
+		return err
+	}
+	if failure != nil {
+		return fmt.Errorf("%s: %w", noRelease, failure)
+	}
+	return nil
+}
+
+// replace publishes the release's batches and models again, if the gate lets it.
+func (j *job) replace(ctx context.Context) error {
+	if j.receipt == nil {
+		return nil
+	}
+	c, err := j.rebuild(ctx, nil)
+	if err == nil {
+		err = c.State.Save(ctx, j.Store, j.engine)
+	}
+	var verdict *reconcile.Verdict
+	if err == nil {
+		verdict, err = publish.Judge(ctx, j.Store, c)
+	}
+	if err := j.conclude(verdict, err); err != nil {
+		return err
+	}
+	return j.history.Replace(ctx, j.Store, c, verdict)
+}
+
+// rehearse builds and judges the new release from batches that are sifted as they are read, and keeps none of it.
+func (j *job) rehearse(ctx context.Context) (err error) {
+	state, err := models.ReadState(ctx, j.Store)
+	if err != nil {
+		return err
+	}
+	defer func() { err = cmp.Or(err, state.Sweep(context.WithoutCancel(ctx), j.Store, j.engine)) }()
+	if j.receipt == nil {
+		return nil
+	}
+	c, err := j.rebuild(ctx, j.hits)
+	var verdict *reconcile.Verdict
+	if err == nil {
+		verdict, err = reconcile.Reconcile(ctx, c, nil)
+	}
+	if err = j.conclude(verdict, err); err == nil {
+		j.Release = j.history.Newest + 1
+	}
+	if isRefusal(err) {
+		return nil
+	}
+	return err
+}
+
+// conclude notes the verdict, or why there is none, and returns an error unless the release may be published.
+func (j *job) conclude(verdict *reconcile.Verdict, err error) error {
+	if _, wrong := errors.AsType[problem.List](err); wrong || isRefusal(err) {
+		j.Findings = []reconcile.Finding{{Check: reconcile.Unreadable, Message: err.Error()}}
+	} else if err != nil {
+		return err
+	} else if j.Report = verdict.Report; j.OK {
+		return nil
+	}
+	j.OK = false
+	return problem.Refusal("the new release is refused: " + words.Count(len(j.Findings), "finding"))
+}
+
+// rebuild builds the release from nothing, with the project, the batches and the decisions that it had.
+func (j *job) rebuild(ctx context.Context, unwritten []hit) (c reconcile.Candidate, err error) {
+	if len(j.files) == 0 {
+		return c, problem.Refusal(fmt.Sprintf("release %d cannot be built again, as %s is missing", j.receipt.Release, j.receipt.ProjectFile()))
+	}
+	if c.Project, err = models.Load(ctx, j.files, j.engine); err != nil {
+		return c, err
+	}
+	c.Engine, c.Ledger = j.engine, j.receipt.Ledger(j.Ledger)
+	c.Batches, c.State = models.LiveBatches(c.Project.Sources, c.Ledger, j.Store), &models.State{Tables: map[string]*models.Table{}, Frozen: j.frozen}
+	for _, h := range unwritten {
+		batches := c.Batches[h.batch.Source]
+		if i := slices.IndexFunc(batches, func(b models.Batch) bool { return b.Number == h.batch.Number }); i >= 0 {
+			batches[i].Erased, batches[i].Open = h.batch.Erased.Plus(h.Erased), j.sifting(h)
+		}
+	}
+	c.State, _, err = c.Run(ctx, j.engine, models.All, j.Progress)
+	return c, err
+}
+
+func (j *job) sifting(h hit) func(context.Context) (io.ReadCloser, error) {
+	return func(ctx context.Context) (io.ReadCloser, error) {
+		r, w := io.Pipe()
+		go func() {
+			_, err := land.Sift(ctx, j.Store, h.batch, h.source, h.screen, w)
+			w.CloseWithError(err)
+		}()
+		return r, nil
+	}
+}
+
+// dropProjects deletes the stored projects that name the value, unless readers' release was built with one.
+func (j *job) dropProjects(ctx context.Context) error {
+	names, err := j.Store.List(ctx, publish.ProjectsFolder)
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		name, files := publish.ProjectsFolder+"/"+name, models.Files{}
+		if j.history.Current > 0 && name == j.receipt.ProjectFile() {
+			continue
+		}
+		if _, err := engine.Load(ctx, j.Store, name, &files); err != nil {
+			return err
+		}
+		if len(j.naming(files)) > 0 {
+			if err := j.Store.Remove(ctx, name); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func isRefusal(err error) bool {
+	_, refused := errors.AsType[problem.Refusal](err)
+	return refused
+}

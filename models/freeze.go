@@ -1,0 +1,110 @@
+package models
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/tieout/tieout/contracts"
+	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/progress"
+)
+
+var markColumns = []engine.Column{rowColumn, {Name: "_mark", Type: "VARCHAR"}}
+
+// markOf is the SQL for the digest of a [contracts.Mark].
+func markOf(salt, subject, column string) string {
+	return fmt.Sprintf("sha256(%s || trim(cast(%s as varchar), %s))",
+		engine.Literal(contracts.MarkPrefix(salt, subject)), engine.Ident(column), engine.Literal(" \t\r\n\v\f\u0085\u00a0"))
+}
+
+// Built returns the numbers of the live batches that the table of a source's model holds as they are now.
+func (b Build) Built(m *Model) map[int]bool {
+	numbers := map[int]bool{}
+	if t := b.State.Tables[m.Name]; t != nil && t.Fingerprint == m.Fingerprint {
+		_, stale := compare(t, b.Batches[m.Source.Name])
+		for _, typed := range t.Batches() {
+			numbers[typed.Batch] = !stale[typed.Key]
+		}
+	}
+	return numbers
+}
+
+// Freeze adds to the state's frozen rows those that a model has [Build.Built] from these batches.
+func (b Build) Freeze(ctx context.Context, e engine.Engine, m *Model, batches map[int]bool, salt string) (err error) {
+	tables, err := b.State.Open(ctx, e)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, tables.Close()) }()
+	j := &job{run: &run{Build: b, engine: e}, Model: m, tables: tables, table: b.State.Tables[m.Name]}
+	if j.session, err = tables.Session(ctx, m.inputs()...); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, j.session.Close()) }()
+
+	frozen := FrozenTable{m.Name, m.Source.Name, m.Columns, m.carried, m.Amounts, b.State.Frozen[m.queryPrint].Parts}
+	already := frozen.batches()
+	wanted := func(t Typed) bool { return batches[t.Batch] && !already[t.Batch] }
+	for _, part := range j.table.Parts {
+		if !slices.ContainsFunc(part.Batches, wanted) {
+			continue
+		}
+		next := FrozenPart{Fingerprint: m.Fingerprint}
+		if next.Part, err = j.narrow(ctx, part, wanted, false); err != nil {
+			return err
+		}
+		for i := range next.Batches {
+			m.pare(&next.Batches[i])
+		}
+		if err := j.mark(ctx, &next, salt); err != nil {
+			return err
+		}
+		frozen.Parts = append(frozen.Parts, next)
+	}
+	b.State.Frozen[m.queryPrint] = frozen
+	return nil
+}
+
+// pare drops from control totals what could be data and is in no balance: names of keys, and sums of other numbers.
+func (m *Model) pare(b *Typed) {
+	balanced := func(sums map[string]decimal.Decimal) map[string]decimal.Decimal {
+		sums = maps.Clone(sums)
+		maps.DeleteFunc(sums, func(field string, _ decimal.Decimal) bool {
+			return !slices.ContainsFunc(m.Amounts, func(a Amount) bool { return a.Field == field })
+		})
+		return sums
+	}
+	b.NewFields, b.Sums, b.Rejects = nil, balanced(b.Sums), slices.Clone(b.Rejects)
+	for i := range b.Rejects {
+		b.Rejects[i].Sums = balanced(b.Rejects[i].Sums)
+	}
+}
+
+// mark types a part's batches for the last time, to note whose each record is.
+func (j *job) mark(ctx context.Context, part *FrozenPart, salt string) (err error) {
+	var marks []string
+	part.Fields = map[string][]string{}
+	for _, f := range j.Source.SubjectFields() {
+		marks, part.Fields[f.Subject] = append(marks, markOf(salt, f.Subject, f.Name)), append(part.Fields[f.Subject], f.Name)
+	}
+	if len(marks) == 0 {
+		return nil
+	}
+	held := FrozenTable{Parts: []FrozenPart{*part}}.batches()
+	batches := slices.DeleteFunc(slices.Clone(j.Batches[j.Source.Name]), func(b Batch) bool { return !held[b.Number] })
+	scan, records := Scan(ctx, j.Source, batches, false, progress.Reporter(nil).Start("", 0))
+	defer func() { err = errors.Join(err, scan.Close()) }()
+	source, err := j.session.Feed(ctx, scan, records)
+	if err != nil {
+		return err
+	}
+	stored, err := j.session.Store(ctx, fmt.Sprintf("select _row, unnest([%s]) as _mark from %s", strings.Join(marks, ", "), source), markColumns)
+	part.Marks = &stored
+	return err
+}

@@ -1,0 +1,80 @@
+package tieout
+
+import (
+	"context"
+	"time"
+
+	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/erase"
+	"github.com/tieout/tieout/internal/gc"
+	"github.com/tieout/tieout/models"
+	"github.com/tieout/tieout/publish"
+)
+
+type (
+	// Erasure asks for a subject's records to be erased.
+	Erasure = erase.Request
+	// Erased is what an erasure did, or would do.
+	Erased = erase.Result
+	// Collected is what [Warehouse.Collect] did, or would do.
+	Collected = gc.Result
+)
+
+// Erase takes a subject's records out of all that the warehouse holds, publishes the
+// current release again without them, and withdraws every earlier one. It completes
+// even if that release is refused: then readers have none, and the error is a [Refusal].
+func (w *Warehouse) Erase(ctx context.Context, e Erasure) (result Erased, err error) {
+	if _, err := w.local("erase"); err != nil {
+		return result, err
+	}
+	err = w.write(ctx, func(t *turn) (err error) {
+		result, err = t.eraser().Erase(ctx, e)
+		return err
+	})
+	return result, err
+}
+
+func (t *turn) eraser() erase.Warehouse {
+	return erase.Warehouse{Store: t.store, Ledger: t.ledger, Sources: t.sources, Progress: t.options.Progress,
+		Engine: func(ctx context.Context) (engine.Engine, error) {
+			other := &turn{Warehouse: t.Warehouse}
+			err := other.startEngine(ctx)
+			return other.engine, err
+		}}
+}
+
+// Withdrawn returns the newest release that an erasure has withdrawn, or 0. All before it are withdrawn too.
+func (w *Warehouse) Withdrawn(ctx context.Context) (int, error) {
+	h, err := publish.ReadHistory(ctx, w.store)
+	if err != nil {
+		return 0, err
+	}
+	return h.Withdrawn, nil
+}
+
+// Collect applies retention, and drops old releases and leftovers. It first finishes an erasure that was cut short.
+func (w *Warehouse) Collect(ctx context.Context, dryRun bool) (result Collected, err error) {
+	load := func(t *turn, ctx context.Context) error {
+		if err := t.load(ctx); err != nil {
+			return err
+		}
+		for _, source := range t.sources {
+			if _, err := w.local("retention"); err != nil && source.Retention > 0 {
+				return err
+			}
+		}
+		return t.needWarehouse(ctx)
+	}
+	err = w.take(ctx, load, func(t *turn) (err error) {
+		if !dryRun {
+			if err := t.eraser().Finish(ctx); err != nil {
+				return err
+			}
+		}
+		if t.state, err = models.ReadState(ctx, w.store); err == nil {
+			result, err = gc.Collect(ctx, w.store, t.candidate(), gc.Options{DryRun: dryRun, Keep: w.config.KeepReleases, Now: time.Now()})
+		}
+		return err
+	})
+	return result, err
+}
