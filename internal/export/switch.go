@@ -131,6 +131,9 @@ func (l *load) refill(ctx context.Context) error {
 			continue
 		}
 		alters, err := l.columnChanges(ctx, t)
+		if err == nil {
+			err = l.exec(ctx, "delete from "+t.target)
+		}
 		if err != nil {
 			return err
 		}
@@ -151,7 +154,7 @@ func (l *load) refill(ctx context.Context) error {
 			continue
 		}
 		columns := engine.Idents(engine.Names(t.Columns))
-		err := l.exec(ctx, "delete from "+t.target, fmt.Sprintf("insert into %s (%s) table %s", t.target, columns, t.staging), "drop table "+t.staging)
+		err := l.exec(ctx, fmt.Sprintf("insert into %s (%s) table %s", t.target, columns, t.staging), "drop table "+t.staging)
 		if err == nil {
 			err = t.totals.compare(ctx, l.tx, t.target)
 		}

@@ -33,13 +33,12 @@ func (f *Finder) objects(ctx context.Context, pattern string) ([]land.Input, err
 			return nil, err
 		}
 	}
-	prefix := at.Key[:strings.IndexAny(at.Key+"*", `*?[{\`)]
 	var inputs []land.Input
-	for object := range f.client.ListObjectsIter(ctx, at.Bucket, minio.ListObjectsOptions{Prefix: prefix, Recursive: true}) {
+	for object := range f.client.ListObjectsIter(ctx, at.Bucket, minio.ListObjectsOptions{Prefix: prefixOf(at.Key), Recursive: true}) {
 		if object.Err != nil {
 			return nil, fmt.Errorf("list %s: %w", at, explainS3(object.Err))
 		}
-		if matches(at.Key, prefix, object.Key) {
+		if matches(at.Key, object.Key) {
 			inputs = append(inputs, f.object(s3.Location{Bucket: at.Bucket, Key: object.Key}, object))
 		}
 	}
@@ -47,15 +46,18 @@ func (f *Finder) objects(ctx context.Context, pattern string) ([]land.Input, err
 	return inputs, context.Cause(ctx)
 }
 
+// prefixOf returns what stands before a glob's first special character.
+func prefixOf(glob string) string { return glob[:strings.IndexAny(glob+"*", `*?[{\`)] }
+
 // matches treats keys as [land.Disk] treats paths: hidden files and litter match only by name.
-func matches(glob, prefix, key string) bool {
+func matches(glob, key string) bool {
 	if strings.HasSuffix(key, "/") {
 		return false
 	}
 	if key == glob {
 		return true
 	}
-	below := key[strings.LastIndexByte(prefix, '/')+1:]
+	below := key[strings.LastIndexByte(prefixOf(glob), '/')+1:]
 	if slices.ContainsFunc(strings.Split(below, "/"), land.IsLitter) && !strings.Contains("/"+glob[len(key)-len(below):], "/.") {
 		return false
 	}

@@ -1,0 +1,3 @@
+module example.com/composed
+
+go 1.26.0
