@@ -138,8 +138,20 @@ func (t *turn) noteBatches(ctx context.Context, d *Diff, home *Warehouse, releas
 			built[b.Batch] = true
 		}
 	}
+	live, gone := map[int]bool{}, 0
+	for _, source := range t.sources {
+		for _, b := range t.ledger.Live(source) {
+			live[b.Number] = true
+		}
+	}
 	for _, b := range receipt.Batches {
+		if !live[b.Number] && !built[b.Number] {
+			gone++
+		}
 		delete(built, b.Number)
+	}
+	if gone > 0 {
+		d.Notes = append(d.Notes, fmt.Sprintf("release %d has the data of %s that is no longer live", release, words.Count(gone, "batch")))
 	}
 	if len(built) > 0 {
 		d.Notes = append(d.Notes, fmt.Sprintf("the difference includes the data of %s that release %d lacks", words.Count(len(built), "batch"), release))

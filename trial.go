@@ -3,9 +3,9 @@ package tieout
 import (
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/folder"
@@ -84,17 +84,47 @@ func (t *turn) lend(ctx context.Context, warehouse *folder.Folder, area *scratch
 
 // landNewSources lands the files of sources that the ledger has never heard of, such as a lookup table that comes with the change.
 func (t *turn) landNewSources(ctx context.Context) error {
-	fresh := *t
-	fresh.sources = slices.DeleteFunc(slices.Clone(t.sources), func(source *contracts.Source) bool {
-		return slices.ContainsFunc(t.ledger.Batches, func(b land.Batch) bool { return b.Source == source.Name })
-	})
-	outcomes, err := fresh.land(ctx, Landing{})
-	for _, o := range outcomes {
-		if o.Action == land.Refused {
-			return fmt.Errorf("%w; %s: %s", err, o.Path, o.Why)
+	var deliveries []land.Delivery
+	for _, source := range t.sources {
+		if slices.ContainsFunc(t.ledger.Batches, func(b land.Batch) bool { return b.Source == source.Name }) {
+			continue
 		}
+		inputs, err := t.checkedIn(source)
+		if err != nil {
+			return err
+		}
+		deliveries = append(deliveries, land.Delivery{Source: source, Inputs: inputs})
+	}
+	outcomes, err := land.Land(ctx, t.store, t.ledger, deliveries, land.Options{Progress: t.options.Progress})
+	if i := slices.IndexFunc(outcomes, func(o land.Outcome) bool { return o.Action == land.Refused }); i >= 0 {
+		return Refusal(outcomes[i].Path + ": " + outcomes[i].Why)
 	}
 	return err
+}
+
+// checkedIn returns those of a source's files that are part of the checkout. A change
+// under review must not bring this machine's other files, or .git's, into its diff.
+func (t *turn) checkedIn(source *contracts.Source) ([]land.Input, error) {
+	root, err := filepath.EvalSymlinks(t.dir)
+	if err != nil {
+		return nil, err
+	}
+	var inputs []land.Input
+	for _, pattern := range source.Files {
+		if !filepath.IsLocal(pattern) {
+			continue
+		}
+		found, err := land.Disk{Project: t.dir, Warehouse: t.config.Warehouse}.Match(pattern)
+		if err != nil {
+			return nil, err
+		}
+		inputs = append(inputs, slices.DeleteFunc(found, func(in land.Input) bool {
+			target, err := filepath.EvalSymlinks(filepath.Join(root, in.Path))
+			inside, ok := strings.CutPrefix(target, root+"/")
+			return err != nil || !ok || strings.Contains("/"+inside, "/.")
+		})...)
+	}
+	return inputs, nil
 }
 
 // within says which project's files some mistakes are in.

@@ -3,6 +3,8 @@ package models
 import (
 	"slices"
 
+	"github.com/shopspring/decimal"
+
 	"github.com/tieout/tieout/contracts"
 )
 
@@ -20,7 +22,7 @@ func (p *Project) Around(target *Model, given map[string]string) *Project {
 			m = &Model{Name: m.Name, Layer: m.Layer, Path: m.Path, Contract: &contracts.Model{}, SQL: query, Columns: m.Columns, Grain: m.Grain}
 		}
 		part.byName[name] = m
-		for _, needed := range slices.Concat(m.Dependencies(), m.CheckedAgainst()) {
+		for _, needed := range slices.Concat(m.Dependencies(), m.checkedAgainst()) {
 			visit(needed)
 		}
 	}
@@ -33,8 +35,17 @@ func (p *Project) Around(target *Model, given map[string]string) *Project {
 	return part
 }
 
-// CheckedAgainst returns the tables that m's ties and audits read.
-func (m *Model) CheckedAgainst() []string {
+// AllowRejects lifts max_rejects in a project that [Project.Around] returned, and in no other.
+func (p *Project) AllowRejects() {
+	for i, m := range p.Models {
+		model, contract := *m, *m.Contract
+		model.Contract, contract.MaxRejects = &contract, contracts.Allowance{Limit: decimal.NewFromInt(100), Percent: true}
+		p.Models[i], p.byName[m.Name] = &model, &model
+	}
+}
+
+// checkedAgainst returns the tables that m's ties and audits read.
+func (m *Model) checkedAgainst() []string {
 	var tables []string
 	for _, tie := range m.Ties {
 		tables = append(append(tables, tie.From), tie.Reads...)

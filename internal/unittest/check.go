@@ -70,6 +70,9 @@ func (w written) check(project *models.Project, problems *problem.List) *Test {
 			problems.Add(at, fmt.Sprintf("nothing in this test reads %s: %s does not depend on it, or only through another given table; remove it", table, t.Model.Name))
 		}
 	}
+	if t.expect.allowsRejects() {
+		t.project.AllowRejects()
+	}
 	t.checkExpectation(problems)
 	return t
 }

@@ -22,9 +22,8 @@ func lines(text string) []string { return strings.Split(strings.TrimRight(text, 
 func (t *Test) compareRefusal(findings []reconcile.Finding) []Failure {
 	var got, details []string
 	for _, f := range findings {
-		// A source that the test leaves out is meant to be empty. And a few records with a
-		// reject among them are over any sensible allowance, so expecting the reject covers that.
-		if f.Check == reconcile.Empty || f.Check == reconcile.MaxRejects && t.expect.refused == nil && (len(t.expect.rejects) > 0 || t.expect.counts.Rejected > 0) {
+		// A source that the test leaves out is meant to be empty. No allowance covers a reject that hides a key's newest version.
+		if f.Check == reconcile.Empty || f.Check == reconcile.MaxRejects && t.expect.allowsRejects() {
 			continue
 		}
 		got, details = append(got, string(f.Check)), append(details, f.Summary())

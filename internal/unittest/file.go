@@ -54,6 +54,11 @@ type expectation struct {
 	keys, countKeys map[string]problem.Position
 }
 
+// allowsRejects spares a test from expecting a refusal too: a reject among a few records is over any sensible allowance.
+func (e expectation) allowsRejects() bool {
+	return e.refused == nil && (len(e.rejects) > 0 || e.counts.Rejected > 0)
+}
+
 // Shape declares the keys of a file of tests.
 func Shape() yamlfile.Shape { return yamlfile.Map(new([]written), (*written).shape) }
 

@@ -14,40 +14,43 @@ type Value struct {
 	Text, JSON   string
 	Null, Nested bool
 	At           problem.Position
+	// Members are a list's items, or a map's values with their Key.
+	Members []Value
+	Key     string
 }
 
 // Any reads a scalar, a list or a map. Only an unquoted null or ~ is null.
 func Any(to *Value) Shape {
-	return Shape{Kind: AnyKind, store: func(_ *reader, n *node) {
-		*to = Value{Text: n.text, JSON: n.json(), Null: n.isNull(), Nested: n.form != scalar, At: n.at}
-		if to.Nested {
-			to.Text = to.JSON
-		}
-	}}
+	return Shape{Kind: AnyKind, store: func(_ *reader, n *node) { *to = n.value() }}
 }
 
-func (n *node) isNull() bool {
-	return n.plain && slices.Contains([]string{"null", "Null", "NULL", "~"}, n.text) || n.form == empty
-}
-
-func (n *node) json() string {
+func (n *node) value() Value {
+	v := Value{Text: n.text, JSON: quote(n.text), Null: n.isNull(), Nested: n.form == list || n.form == mapping, At: n.at, Key: n.name}
 	items := make([]string, len(n.children))
 	for i, child := range n.children {
-		if items[i] = child.json(); n.form == mapping {
+		v.Members = append(v.Members, child.value())
+		if items[i] = v.Members[i].JSON; n.form == mapping {
 			items[i] = quote(child.name) + ":" + items[i]
 		}
 	}
 	switch {
 	case n.form == mapping:
-		return "{" + strings.Join(items, ",") + "}"
+		v.JSON = "{" + strings.Join(items, ",") + "}"
 	case n.form == list:
-		return "[" + strings.Join(items, ",") + "]"
-	case n.isNull():
-		return "null"
+		v.JSON = "[" + strings.Join(items, ",") + "]"
+	case v.Null:
+		v.JSON = "null"
 	case n.plain && json.Valid([]byte(n.text)):
-		return n.text
+		v.JSON = n.text
 	}
-	return quote(n.text)
+	if v.Nested {
+		v.Text = v.JSON
+	}
+	return v
+}
+
+func (n *node) isNull() bool {
+	return n.plain && slices.Contains([]string{"null", "Null", "NULL", "~"}, n.text) || n.form == empty
 }
 
 func quote(text string) string {
