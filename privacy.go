@@ -14,23 +14,31 @@ import (
 type (
 	// Erasure asks for a subject's records to be erased.
 	Erasure = erase.Request
-	// Erased is what an erasure did, or would do.
-	Erased = erase.Result
 	// Collected is what [Warehouse.Collect] did, or would do.
 	Collected = gc.Result
 )
 
+// Erased is what an erasure did, or would do.
+type Erased struct {
+	erase.Result
+	Exports []ExportStatus `json:"exports,omitempty"`
+}
+
 // Erase takes a subject's records out of all that the warehouse holds, publishes the
 // current release again without them, and withdraws every earlier one. It completes
 // even if that release is refused: then readers have none, and the error is a [Refusal].
+// The exports follow a new release, as after a build.
 func (w *Warehouse) Erase(ctx context.Context, e Erasure) (result Erased, err error) {
 	if _, err := w.local("erase"); err != nil {
 		return result, err
 	}
 	err = w.write(ctx, func(t *turn) (err error) {
-		result, err = t.eraser().Erase(ctx, e)
+		result.Result, err = t.eraser().Erase(ctx, e)
 		return err
 	})
+	if err == nil && !e.DryRun {
+		result.Exports, err = w.UpdateExports(ctx)
+	}
 	return result, err
 }
 

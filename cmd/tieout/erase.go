@@ -79,6 +79,7 @@ func (c *cli) printErased(r tieout.Erased) {
 	} else {
 		c.printErasure(r)
 	}
+	c.printExports(r.Exports)
 	c.printf("\nOut of reach:\n")
 	for _, place := range r.Unreached {
 		c.printf("  - %s\n", words.Visible(place))

@@ -57,59 +57,69 @@ func (j *job) search(ctx context.Context) error {
 	return nil
 }
 
-// contracts returns the sources by name. One that has left the project is taken from the last release that had it.
-func (j *job) contracts(ctx context.Context) (map[string]*contracts.Source, error) {
-	known := map[string]*contracts.Source{}
+// contracts returns, by name, the ways to read each source, newest first: as it is now, as
+// readers' release had it, and for one that has left the project, as the last release had it.
+func (j *job) contracts(ctx context.Context) (map[string][]*contracts.Source, error) {
+	known := map[string][]*contracts.Source{}
 	learn := func(sources []*contracts.Source) {
 		for _, source := range sources {
-			known[source.Name] = cmp.Or(known[source.Name], source)
+			known[source.Name] = append(known[source.Name], source)
 		}
 	}
 	learn(j.Sources)
+	released, _ := j.files.Sources() // those that are still sound will do
+	learn(released)
 	unknown := func(b land.Batch) bool { return known[b.Source] == nil }
 	for number := j.history.Newest; number > 0 && slices.ContainsFunc(j.Ledger.Batches, unknown); number-- {
 		_, files, err := j.readRelease(ctx, number)
 		if err != nil {
 			return nil, err
 		}
-		sources, _ := files.Sources() // those that are still sound will do
-		learn(sources)
+		released, _ = files.Sources()
+		learn(slices.DeleteFunc(released, func(s *contracts.Source) bool { return known[s.Name] != nil }))
 	}
 	return known, nil
 }
 
-func (j *job) searchRaw(ctx context.Context, sources map[string]*contracts.Source) ([]hit, error) {
+func (j *job) searchRaw(ctx context.Context, sources map[string][]*contracts.Source) ([]hit, error) {
 	holders := map[string][]*contracts.Source{}
 	var size int64
 	for _, b := range j.Ledger.Batches {
-		if source := sources[b.Source]; source != nil {
-			holders[b.SHA256] = append(holders[b.SHA256], source)
+		if ways := sources[b.Source]; ways != nil {
+			holders[b.SHA256] = append(holders[b.SHA256], ways[0])
 		}
 		size += b.Size
 	}
 	meter := j.Progress.Start("search", size)
 	defer meter.Done()
 	all := make([]hit, len(j.Ledger.Batches))
-	err := inParallel(ctx, len(all), func(ctx context.Context, i int) (err error) {
-		b, h := j.Ledger.Batches[i], &all[i]
+	err := inParallel(ctx, len(all), func(ctx context.Context, i int) error {
+		b := j.Ledger.Batches[i]
 		defer meter.Add(b.Size)
-		*h = hit{batch: b, source: sources[b.Source], screen: contracts.Screen{Forgotten: j.forgotten, Siblings: holders[b.SHA256]}}
-		if b.Gone() {
+		if all[i] = (hit{batch: b, screen: contracts.Screen{Forgotten: j.forgotten, Siblings: holders[b.SHA256]}}); b.Gone() {
 			return nil
 		}
-		if h.source == nil {
-			h.source, h.screen.Lines = contracts.Unknown(), true
-		}
-		if h.Sifted, err = land.Sift(ctx, j.Store, b, h.source, h.screen, io.Discard); isRefusal(err) {
-			h.screen.Lines = true
-			h.Sifted, err = land.Sift(ctx, j.Store, b, h.source, h.screen, io.Discard)
-		}
-		if isRefusal(err) {
-			h.unreadable, err = err, nil
-		}
-		return err
+		return j.searchBatch(ctx, &all[i], sources[b.Source])
 	})
 	return all, err
+}
+
+// searchBatch reads a batch by the first of its contracts that fits, and failing all as plain lines.
+func (j *job) searchBatch(ctx context.Context, h *hit, ways []*contracts.Source) (err error) {
+	for i, source := range ways {
+		if i > 0 && !source.Screens(contracts.Screen{Forgotten: j.forgotten}) {
+			continue
+		}
+		h.source = source
+		if h.Sifted, err = land.Sift(ctx, j.Store, h.batch, source, h.screen, io.Discard); !isRefusal(err) {
+			return err
+		}
+	}
+	h.source, h.screen.Lines = cmp.Or(h.source, contracts.Unknown()), true
+	if h.Sifted, err = land.Sift(ctx, j.Store, h.batch, h.source, h.screen, io.Discard); isRefusal(err) {
+		h.unreadable, err = err, nil
+	}
+	return err
 }
 
 func (j *job) rewriteRaw(ctx context.Context) error {
@@ -170,7 +180,7 @@ func (j *job) noteUnreached(all []hit, frozen []string) {
 		}
 	}
 	note("the delivered files, wherever they are kept")
-	note("exports, and copies that readers have made or still have open")
+	note("exports until they have the new release, and copies that readers have made or still have open")
 	note("backups and snapshots of the warehouse")
 }
 
