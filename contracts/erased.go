@@ -89,6 +89,9 @@ func (s *Source) seekers(f *file, screen Screen) (seekers []*seeker) {
 		case len(k.fields) == 0:
 			continue
 		case f.table != nil:
+			if _, lacking := source.named(f.table.names); lacking != nil && source != s {
+				continue // it cannot read this file
+			}
 			k.splitter, _, _ = f.table.bind(source)
 		case !screen.Lines:
 			k.splitter = newJSONSplitter(source.layout, &k.unread)

@@ -17,10 +17,13 @@ import (
 
 var markColumns = []engine.Column{rowColumn, {Name: "_mark", Type: "VARCHAR"}}
 
-// markOf is the SQL for the digest of a [contracts.Mark].
+// markDigits of a digest are kept for each frozen record: too many for two values to share by chance.
+const markDigits = 24
+
+// markOf is the SQL for the start of the digest of a [contracts.Mark].
 func markOf(salt, subject, column string) string {
-	return fmt.Sprintf("sha256(%s || trim(cast(%s as varchar), %s))",
-		engine.Literal(contracts.MarkPrefix(salt, subject)), engine.Ident(column), engine.Literal(" \t\r\n\v\f\u0085\u00a0"))
+	return fmt.Sprintf("left(sha256(%s || trim(cast(%s as varchar), %s)), %d)",
+		engine.Literal(contracts.MarkPrefix(salt, subject)), engine.Ident(column), engine.Literal(" \t\r\n\v\f\u0085\u00a0"), markDigits)
 }
 
 // Built returns the numbers of the live batches that the table of a source's model holds as they are now.

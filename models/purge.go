@@ -54,7 +54,7 @@ func (p *Purge) Apply(ctx context.Context, e engine.Engine, frozen Frozen) (_ Fr
 func (p *Purge) finders(e engine.Engine, t FrozenTable, part FrozenPart, columns []engine.Column) (queries []string) {
 	subject, digests := p.Marks[0].Subject, make([]string, len(p.Marks))
 	for i, mark := range p.Marks {
-		digests[i] = engine.Literal(mark.Digest)
+		digests[i] = engine.Literal(mark.Digest[:markDigits])
 	}
 	find := func(relation, mark string) {
 		queries = append(queries, fmt.Sprintf("select _row from %s where %s in (%s)", relation, mark, strings.Join(digests, ", ")))
