@@ -2,7 +2,6 @@ package tieout
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -116,13 +115,4 @@ func (t *turn) listRejects(ctx context.Context, decisions []land.Decision) error
 		return problem.New(fmt.Sprintf("batch %d is %s, so it has no rejects to accept", b.Number, b.State))
 	}
 	return problem.New(fmt.Sprintf("batch %d has no rejects to accept; `tieout rejects` shows those that have", b.Number))
-}
-
-// readRejects opens the rejects of the chosen models, which must be up to date.
-func (t *turn) readRejects(ctx context.Context, chosen func(*models.Model) bool, do func(*rejects.Reader) error) error {
-	r, err := rejects.Open(ctx, t.candidate(), chosen)
-	if err != nil {
-		return err
-	}
-	return errors.Join(do(r), r.Close())
 }

@@ -51,12 +51,6 @@ func Merge(sets ...Positions) (merged Positions) {
 	return merged
 }
 
-// Has reports whether a record is in the set.
-func (p Positions) Has(position int64) bool {
-	i, _ := slices.BinarySearchFunc(p, position, func(run [2]int64, position int64) int { return cmp.Compare(run[1], position) })
-	return i < len(p) && p[i][0] <= position
-}
-
 // Decide records a decision, and reports whether it changed anything. One that
 // does not is left out, so a command that is run again gives the same ledger.
 func (l *Ledger) Decide(d Decision) bool {

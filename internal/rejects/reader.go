@@ -5,10 +5,12 @@ package rejects
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/tieout/tieout/internal/engine"
-	"github.com/tieout/tieout/internal/problem"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/models"
 	"github.com/tieout/tieout/reconcile"
@@ -24,30 +26,18 @@ type Reader struct {
 
 // Open returns a reader for the chosen models, and refuses if one is out of date. Close it afterwards.
 func Open(ctx context.Context, c reconcile.Candidate, choose func(*models.Model) bool) (*Reader, error) {
-	altered, err := c.State.Altered(ctx, c.Engine)
-	if err != nil {
-		return nil, err
-	}
 	r := &Reader{Candidate: c, tables: &models.Tables{Engine: c.Engine, Built: c.State.Tables}}
-	stale := c.Stale()
+	var names []string
 	for _, m := range c.Project.Models {
-		if m.Source == nil || !choose(m) {
-			continue
+		if m.Source != nil && choose(m) {
+			r.chosen, names = append(r.chosen, m), append(names, m.Name)
 		}
-		if i := slices.IndexFunc(stale, func(s models.Step) bool { return s.Model == m.Name }); i >= 0 {
-			return nil, outOfDate(m, stale[i].Why)
-		}
-		if altered[m.Name] {
-			return nil, outOfDate(m, "its stored rows were changed")
-		}
-		r.chosen = append(r.chosen, m)
 	}
-	r.session, err = c.Engine.Session(ctx)
+	err := c.NeedCurrent(ctx, names)
+	if err == nil {
+		r.session, err = c.Engine.Session(ctx)
+	}
 	return r, err
-}
-
-func outOfDate(m *models.Model, why string) error {
-	return problem.Refusal(fmt.Sprintf("%s is out of date (%s), so its rejects are not known; run `tieout run --layer validated` first", m.Name, why))
 }
 
 // Close ends the reader's session.
@@ -57,24 +47,39 @@ func (r *Reader) Close() error { return r.session.Close() }
 func (r *Reader) Positions(ctx context.Context, batch int) (map[string]land.Positions, error) {
 	positions := map[string]land.Positions{}
 	for _, m := range r.chosen {
-		// Along a run of positions, a position less its rank stays the same.
-		result, err := r.session.Query(ctx, fmt.Sprintf(`
-			select min(place), max(place)
-			from (
-				select place, place - dense_rank() over (order by place) as run
-				from (select %s as place from (%s) as r where _batch = %d) as places
-			) as ranked
-			group by run`, models.PositionOf, r.tables.Rejects(m.Name), batch))
+		runs, err := r.runs(ctx, m, []int{batch})
 		if err != nil {
 			return nil, fmt.Errorf("read the rejects of %s: %w", m.Name, err)
 		}
-		var runs land.Positions
-		for _, row := range result.Rows {
-			runs = append(runs, [2]int64{engine.Int(row[0]), engine.Int(row[1])})
-		}
 		if len(runs) > 0 {
-			positions[m.Name] = land.Merge(runs)
+			positions[m.Name] = land.Merge(slices.Collect(maps.Values(runs))...)
 		}
 	}
 	return positions, nil
+}
+
+// runs returns the positions of a model's rejects in some batches.
+func (r *Reader) runs(ctx context.Context, m *models.Model, batches []int) (map[cause]land.Positions, error) {
+	// Along a run, a record's id less its rank stays the same.
+	result, err := r.session.Query(ctx, fmt.Sprintf(`
+		select _batch, _reason, min(%[1]s), max(%[1]s)
+		from (
+			select _batch, _reason, _row, _row - dense_rank() over (partition by _batch, _reason order by _row) as run from %s
+		) as ranked
+		group by _batch, _reason, run`, models.PositionOf, r.of(m, batches)))
+	runs := map[cause]land.Positions{}
+	for _, row := range result.Rows {
+		c := cause{int(engine.Int(row[0])), row[1].String}
+		runs[c] = append(runs[c], [2]int64{engine.Int(row[2]), engine.Int(row[3])})
+	}
+	return runs, err
+}
+
+// of returns what follows FROM in a query on a model's rejects in some batches.
+func (r *Reader) of(m *models.Model, batches []int) string {
+	var numbers []string
+	for _, batch := range slices.Compact(slices.Sorted(slices.Values(batches))) {
+		numbers = append(numbers, strconv.Itoa(batch))
+	}
+	return fmt.Sprintf("(%s) as r where _batch in (%s)", r.tables.Rejects(m.Name), strings.Join(numbers, ", "))
 }

@@ -1,0 +1,89 @@
+// Package lines gets records back from raw as they were written.
+package lines
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/tieout/tieout/contracts"
+	"github.com/tieout/tieout/models"
+	"github.com/tieout/tieout/reconcile"
+)
+
+// Line is a record's place and its original text, in which a byte that is not UTF-8 is spelled as \xff.
+type Line struct {
+	reconcile.Record
+	Text string `json:"text"`
+}
+
+// Each visits the records of a source's model that have these ids, in landing order.
+// It reads only the batches that hold one, and only as far as it must.
+func Each(ctx context.Context, b models.Build, m *models.Model, rows []int64, visit func(row int64, line Line)) error {
+	positions := map[int][]int64{}
+	for _, row := range slices.Compact(slices.Sorted(slices.Values(rows))) {
+		place := int(row / contracts.RowsPerBatch)
+		positions[place] = append(positions[place], row%contracts.RowsPerBatch)
+	}
+	numbered := map[int]bool{}
+	for _, typed := range b.State.Tables[m.Name].Batches() {
+		numbered[typed.Place] = typed.Numbered
+	}
+	for _, batch := range b.Batches[m.Source.Name] {
+		if wanted := positions[batch.Place]; len(wanted) > 0 {
+			if err := read(ctx, m.Source, batch, numbered[batch.Place], wanted, visit); err != nil {
+				return err
+			}
+		}
+		delete(positions, batch.Place)
+	}
+	if len(positions) > 0 {
+		return fmt.Errorf("%s has rows of no live batch, at places %v; pass _row on unchanged in %s", m.Name, slices.Sorted(maps.Keys(positions)), m.Path)
+	}
+	return nil
+}
+
+func read(ctx context.Context, source *contracts.Source, batch models.Batch, numbered bool, wanted []int64, visit func(int64, Line)) error {
+	raw, err := batch.Open(ctx)
+	if err != nil {
+		return err
+	}
+	defer raw.Close()
+	for record, err := range source.Records(raw) {
+		if err != nil {
+			return fmt.Errorf("read batch %d: %w", batch.Number, err)
+		}
+		if record.Position != wanted[0] {
+			continue
+		}
+		line := Line{reconcile.Record{Batch: batch.Number, File: batch.Path, Line: record.Line}, spell(record.Text)}
+		if numbered {
+			line.Line, line.Element = 0, record.Position
+		}
+		visit(int64(batch.Place)*contracts.RowsPerBatch+record.Position, line)
+		if wanted = wanted[1:]; len(wanted) == 0 {
+			return context.Cause(ctx)
+		}
+	}
+	return fmt.Errorf("batch %d has no record %d; `tieout verify` checks raw", batch.Number, wanted[0])
+}
+
+func spell(text []byte) string {
+	if utf8.Valid(text) {
+		return string(text)
+	}
+	var b strings.Builder
+	for len(text) > 0 {
+		r, size := utf8.DecodeRune(text)
+		if r == utf8.RuneError && size == 1 {
+			fmt.Fprintf(&b, `\x%02x`, text[0])
+		} else {
+			b.WriteRune(r)
+		}
+		text = text[size:]
+	}
+	return b.String()
+}

@@ -1,0 +1,93 @@
+package verify
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tieout/tieout/internal/digest"
+	"github.com/tieout/tieout/internal/progress"
+	"github.com/tieout/tieout/land"
+	"github.com/tieout/tieout/publish"
+)
+
+const ledgerFile = "private/ledger.json"
+
+// checkLedger holds the ledger against a receipt, and returns the receipt's batches.
+func (v *verifier) checkLedger(receipt *publish.Receipt) (batches []land.Batch) {
+	for _, released := range receipt.Batches {
+		if released.Number > len(v.Ledger.Batches) {
+			v.changed(Ledger, ledgerFile, "it lacks batch %d, which is in release %d", released.Number, receipt.Release)
+			break
+		}
+		b := v.Ledger.Batch(released.Number)
+		if b.Number != released.Number || b.Source != released.Source || b.Path != released.Path || b.SHA256 != released.SHA256 {
+			v.changed(Ledger, ledgerFile, "batch %d is not as the receipt of release %d has it", released.Number, receipt.Release)
+		}
+		batches = append(batches, b)
+	}
+	if n := len(receipt.Decisions); n > len(v.Ledger.Decisions) || n > 0 && !reflect.DeepEqual(v.Ledger.Decisions[:n], receipt.Decisions) {
+		v.changed(Ledger, ledgerFile, "its decisions are not those in the receipt of release %d", receipt.Release)
+	}
+	return batches
+}
+
+// checkExclusions finds a batch that was taken out, or brought back, with no decision on record.
+func (v *verifier) checkExclusions() {
+	excluded := map[int]bool{}
+	for _, d := range v.Ledger.Decisions {
+		if d.Ruling == land.Exclude || d.Ruling == land.Include {
+			excluded[d.Batch] = d.Ruling == land.Exclude
+		}
+	}
+	for _, b := range v.Ledger.Batches {
+		if b.Excluded != excluded[b.Number] {
+			v.changed(Ledger, ledgerFile, "no decision accounts for whether batch %d is excluded", b.Number)
+		}
+	}
+}
+
+func (v *verifier) checkRaw(ctx context.Context, batches []land.Batch) error {
+	for _, b := range batches {
+		v.Batches, v.Bytes = v.Batches+1, v.Bytes+b.Size
+	}
+	meter := v.Progress.Start("verify", v.Bytes)
+	defer meter.Done()
+	damage := make([]error, len(batches))
+	var g errgroup.Group
+	g.SetLimit(runtime.GOMAXPROCS(0))
+	for i, b := range batches {
+		g.Go(func() error {
+			if ctx.Err() == nil {
+				damage[i] = v.checkBatch(ctx, b, meter)
+			}
+			return context.Cause(ctx)
+		})
+	}
+	if err := g.Wait(); err != nil {
+		return err
+	}
+	for i, b := range batches {
+		if damage[i] != nil {
+			v.changed(Raw, land.RawFolder+"/"+b.Blob.File, "%s: %v", b.Path, damage[i])
+		}
+	}
+	return context.Cause(ctx)
+}
+
+// checkBatch says what is wrong with a batch's stored bytes.
+func (v *verifier) checkBatch(ctx context.Context, b land.Batch, meter progress.Meter) error {
+	raw, err := land.Open(ctx, v.Store, b)
+	if err != nil {
+		return err
+	}
+	defer raw.Close()
+	sum, err := digest.Reader(progress.Reader{ReadCloser: raw, Meter: meter})
+	if err == nil && sum != b.SHA256 {
+		err = fmt.Errorf("batch %d no longer has the SHA-256 that it landed with", b.Number)
+	}
+	return err
+}

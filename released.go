@@ -1,0 +1,39 @@
+package tieout
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/tieout/tieout/internal/problem"
+	"github.com/tieout/tieout/internal/replay"
+	"github.com/tieout/tieout/models"
+	"github.com/tieout/tieout/publish"
+)
+
+// receipt returns the receipt of a release that a user named, whether or not its tables are left.
+func (w *Warehouse) receipt(ctx context.Context, h *publish.History, release int) (*publish.Receipt, error) {
+	if err := needRelease(h, release); err != nil {
+		return nil, err
+	}
+	return publish.ReadReceipt(ctx, w.store, release)
+}
+
+func needRelease(h *publish.History, release int) error {
+	if release < 1 || release > h.Newest {
+		return problem.New(fmt.Sprintf("there is no release %d; `tieout releases` lists them", release))
+	}
+	return nil
+}
+
+// loadReleased loads the project as it was when a release was built.
+func (t *turn) loadReleased(ctx context.Context, receipt *publish.Receipt) error {
+	files, err := replay.Files(ctx, t.store, receipt)
+	if err != nil {
+		return err
+	}
+	if err := t.startEngine(ctx); err != nil {
+		return err
+	}
+	t.project, err = models.Load(ctx, files, t.engine)
+	return err
+}
