@@ -36,7 +36,8 @@ func (f *Folder) Lock(ctx context.Context, wait bool) (func() error, error) {
 	if !held {
 		return nil, engine.ErrBusy
 	}
-	if err := errors.Join(f.clearScratch(), engine.MarkFormat(ctx, f)); err != nil {
+	// The last writer may have been killed between its swap and the sync, and this one may prune on the strength of that swap.
+	if err := errors.Join(Sync(f.root), f.clearScratch(), engine.MarkFormat(ctx, f)); err != nil {
 		return nil, errors.Join(err, lock.Unlock())
 	}
 	return func() error { return errors.Join(f.clearScratch(), lock.Unlock()) }, nil
