@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strconv"
 
 	"github.com/tieout/tieout/internal/digest"
@@ -42,9 +44,9 @@ func (f *Folder) Release(_ context.Context, number int, candidate engine.Part, f
 	if err := Sync(tables); err != nil {
 		return err
 	}
-	for name, data := range files {
+	for _, name := range slices.Sorted(maps.Keys(files)) {
 		file := filepath.Join(scratch, name)
-		if err := os.WriteFile(file, data, 0o444); err != nil {
+		if err := os.WriteFile(file, files[name], 0o444); err != nil {
 			return err
 		}
 		if err := Sync(file); err != nil {
