@@ -36,9 +36,6 @@ type target struct {
 
 // followModel notes which rows of its inputs went into some rows of a model.
 func (t *tracer) followModel(ctx context.Context, m *models.Model, rows string, asked conditions) error {
-	if why := m.Exempt(); why != "" {
-		t.gap(m, "it "+why+", so its query may not take the same rows twice")
-	}
 	origin, err := t.dialect.Origin(ctx, m.SQL, func(table, qualifier string) string { return id(t.Project.Model(table), qualifier) })
 	if err != nil {
 		return err

@@ -139,6 +139,9 @@ func (t *tracer) step(ctx context.Context, m *models.Model, condition string, as
 	if err != nil || count == 0 && len(t.trace.Steps) > 0 {
 		return err
 	}
+	if why := m.Exempt(); why != "" {
+		t.gap(m, "it "+why+", so it may not take the same rows twice")
+	}
 	step := Step{Model: m.Name, Count: count, Rows: [][]*string{}}
 	err = t.describe(ctx, m, rows, &step)
 	switch {
