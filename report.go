@@ -32,7 +32,7 @@ func (w *Warehouse) Report(ctx context.Context, release int, to io.Writer) (int,
 			release = cmp.Or(release, s.History.Current)
 			err = t.describeRelease(ctx, &s, release)
 		}
-		if s.Project = t.project; err == nil {
+		if s.Project, s.Engine = t.project, t.engine; err == nil {
 			s.Releases, err = w.history(ctx, s.History)
 		}
 		return err

@@ -105,6 +105,7 @@ var (
 	tracedPath  = regexp.MustCompile(`/warehouse/?([^">]*)[">]`)
 	scratchName = regexp.MustCompile(`tmp/\w+`)
 	storedName  = regexp.MustCompile(`(raw|tables)/\w+`)
+	keysName    = regexp.MustCompile(`parquet\.\w+`)
 )
 
 func TestOrderOfWritesIsAsDocumented(t *testing.T) {
@@ -135,7 +136,7 @@ func TestOrderOfWritesIsAsDocumented(t *testing.T) {
 			if name == "" {
 				name = "."
 			}
-			words = append(words, storedName.ReplaceAllString(name, "$1/NAME"))
+			words = append(words, keysName.ReplaceAllString(storedName.ReplaceAllString(name, "$1/NAME"), "parquet.KEY"))
 		}
 		got = append(got, strings.Join(words, " "))
 	}

@@ -2,16 +2,19 @@ package report
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/shopspring/decimal"
 
 	"github.com/tieout/tieout/reconcile"
 )
 
-// The flow's measures, in pixels. page.css gives each line of its table the same height.
+// The flow's measures, in pixels. page.css gives the lines of its table the same heights.
 const (
 	flowWidth  = 300
 	lineHeight = 46
+	// The first line is the accepted records, and is twice as high if others follow.
+	tallHeight = 2 * lineHeight
 	barWidth   = 8
 	thinnest   = 2.0
 )
@@ -68,6 +71,10 @@ func newFlow(b reconcile.Balance) flow {
 	}
 	causes("filtered", b.Filters, func(m reconcile.Money) string { return m.Filtered })
 	causes("rejected", b.Rejects, func(m reconcile.Money) string { return m.Rejected })
+	if b.Accepted == b.Records {
+		// A filter that matched nothing is still worth a line.
+		f.Lines = slices.DeleteFunc(f.Lines, func(l flowLine) bool { return l.Outcome != "accepted" && l.Reason == "" })
+	}
 	f.drawRibbons()
 	f.measureAmounts()
 	return f
@@ -79,10 +86,19 @@ func exact(text string) decimal.Decimal {
 }
 
 func (f *flow) drawRibbons() {
-	f.Height = lineHeight * len(f.Lines)
+	first := lineHeight
+	if len(f.Lines) > 1 {
+		first = tallHeight
+	}
+	f.Height = first + lineHeight*(len(f.Lines)-1)
+	// One scale for all, at which each ribbon fits its line.
+	scale := float64(first-8) / float64(max(f.Records, 1))
+	for _, line := range f.Lines[1:] {
+		scale = min(scale, (lineHeight-4)/float64(max(line.Records, 1)))
+	}
 	for i := range f.Lines {
 		if line := &f.Lines[i]; line.Records > 0 {
-			line.Thickness = max(thinnest, (lineHeight-4)*float64(line.Records)/float64(max(f.Records, line.Records)))
+			line.Thickness = max(thinnest, scale*float64(line.Records))
 			f.Trunk += line.Thickness
 		}
 	}
@@ -93,7 +109,9 @@ func (f *flow) drawRibbons() {
 		if line.Records == 0 {
 			continue
 		}
-		line.Top = float64(i*lineHeight) + (lineHeight-line.Thickness)/2
+		if line.Top = float64(first+i*lineHeight) - (lineHeight+line.Thickness)/2; i == 0 {
+			line.Top = (float64(first) - line.Thickness) / 2
+		}
 		line.Ribbon = fmt.Sprintf("M%[1]d %.1[4]f C%[2]d %.1[4]f %[2]d %.1[5]f %[3]d %.1[5]f V%.1[7]f C%[2]d %.1[7]f %[2]d %.1[6]f %[1]d %.1[6]f Z",
 			barWidth, flowWidth/2, flowWidth-barWidth, from, line.Top, from+line.Thickness, line.Top+line.Thickness)
 		from += line.Thickness

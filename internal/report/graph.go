@@ -29,7 +29,7 @@ type graph struct {
 
 type node struct {
 	Name, Layer, Label, Detail string
-	Refused                    bool
+	Refused, read              bool
 	X, Y                       int
 	column                     int
 	inputs                     []*node
@@ -78,6 +78,15 @@ func newGraph(s Subject) graph {
 			}
 		}
 	}
+	// A source stands just before the first model that reads it.
+	for _, m := range s.Project.Models {
+		if m.Source != nil {
+			source, before := nodes[models.RawTable(m.Source)], nodes[m.Name].column-1
+			if !source.read || before < source.column {
+				source.column, source.read = before, true
+			}
+		}
+	}
 	g.place()
 	for _, n := range g.Nodes {
 		for _, from := range n.inputs {
@@ -115,7 +124,7 @@ func (g *graph) place() {
 	}
 }
 
-// curve joins two nodes. Past other columns it runs along the gap below the first, not through their nodes.
+// curve joins two nodes. Past other columns it runs along a gap between rows, not through their nodes.
 func curve(from, to *node) string {
 	x, y := from.X+nodeWidth, from.Y+nodeHeight/2
 	path := fmt.Sprintf("M%d %d", x, y)
@@ -124,7 +133,7 @@ func curve(from, to *node) string {
 		y = level
 	}
 	if to.column > from.column+1 {
-		bend(from.Y + nodeHeight + rowGap/2)
+		bend(max(from.Y, to.Y-nodeHeight-rowGap) + nodeHeight + rowGap/2)
 		x = to.X - columnGap
 		path += fmt.Sprintf(" H%d", x)
 	}

@@ -3,6 +3,7 @@
 package report
 
 import (
+	"cmp"
 	_ "embed"
 	"fmt"
 	"html/template"
@@ -14,6 +15,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/tieout/tieout/contracts"
+	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/words"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/models"
@@ -26,6 +28,8 @@ type Subject struct {
 	// Name is the project's.
 	Name    string
 	Project *models.Project
+	// Engine spells the types of the sources' fields.
+	Engine engine.Engine
 	// Receipt is nil for the candidate.
 	Receipt   *publish.Receipt
 	Balances  []reconcile.Balance
@@ -124,6 +128,7 @@ func Write(to io.Writer, s Subject) error {
 			p.Figures += len(tie.Figures)
 		}
 	}
+	slices.SortStableFunc(p.Flows, func(a, b flow) int { return cmp.Compare(b.Records, a.Records) })
 	p.Graph = newGraph(s)
 	return t.Execute(to, p)
 }

@@ -2,19 +2,21 @@ package trace
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/tieout/tieout/internal/duck/dialect"
 	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/progress"
 	"github.com/tieout/tieout/models"
 )
 
-// id returns SQL that identifies a model's row. It does not rely on the grain,
-// which a refused candidate may break, nor on floats, whose sums depend on timing.
+// id returns SQL that identifies a row of a model, or of raw for nil. It does not rely on
+// the grain, which a refused candidate may break, nor on floats, whose sums depend on timing.
 func id(m *models.Model, qualifier string) string {
-	if m.Source != nil {
+	if m == nil || m.Source != nil {
 		return qualifier + "." + models.RowColumn
 	}
 	columns := []string{"0"}
@@ -105,4 +107,32 @@ func (t *tracer) gapIfAny(ctx context.Context, m *models.Model, query, why strin
 		t.gap(m, why)
 	}
 	return err
+}
+
+// followLookups follows a model that reads a source into the other tables that it reads.
+// Its query needs the records again, so the batches that hold them are typed once more.
+func (t *tracer) followLookups(ctx context.Context, m *models.Model, rows string) (err error) {
+	places, err := t.session.Query(ctx, "select distinct "+models.PlaceOf+" from "+rows)
+	if err != nil {
+		return err
+	}
+	wanted := map[int]bool{}
+	for _, row := range places.Rows {
+		wanted[int(engine.Int(row[0]))] = true
+	}
+	batches := slices.DeleteFunc(slices.Clone(t.Batches[m.Source.Name]), func(b models.Batch) bool { return !wanted[b.Place] })
+	scan, records := models.Scan(ctx, m.Source, batches, true, progress.Reporter(nil).Start("", 0))
+	defer func() { err = errors.Join(err, scan.Close()) }()
+	feed, err := t.session.Feed(ctx, scan, records)
+	if err != nil {
+		return err
+	}
+	typed, _, err := t.session.Stage(ctx, "select * from "+feed+" where _row in (select _row from "+rows+")")
+	if err != nil {
+		return err
+	}
+	if err := t.session.Define(ctx, models.RawTable(m.Source), "select * from "+typed); err != nil {
+		return err
+	}
+	return t.followModel(ctx, m, rows, nil)
 }

@@ -38,9 +38,6 @@ const (
 // findRecords lists the records that share a key with some rows of a model that reads
 // a source. Those that were asked for are found even if no row with their key stands.
 func (t *tracer) findRecords(ctx context.Context, m *models.Model, rows string, asked conditions, step *Step) error {
-	for _, table := range m.Reads {
-		t.gap(m, "it looks up "+table+", and the rows that it took there are not shown")
-	}
 	outcomes, key := t.tables.Outcomes(m.Name, 0), m.Grain
 	if len(t.trace.Steps) == 0 {
 		rows = fmt.Sprintf("(select * from %s where %s)", outcomes, asked.sql())

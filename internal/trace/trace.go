@@ -147,7 +147,9 @@ func (t *tracer) step(ctx context.Context, m *models.Model, condition string, as
 	switch {
 	case err != nil:
 	case m.Source != nil:
-		err = t.findRecords(ctx, m, rows, asked, &step)
+		if err = t.findRecords(ctx, m, rows, asked, &step); err == nil && count > 0 && len(m.Reads) > 0 {
+			err = t.followLookups(ctx, m, rows)
+		}
 	case count > 0:
 		err = t.followModel(ctx, m, rows, asked)
 	}

@@ -17,6 +17,7 @@ var project = map[string]string{
 	"models/validated/sales.sql": "/*---\ngrain: [id]\n---*/\nselect * from raw.sales",
 	"models/validated/shops.sql": "/*---\ngrain: [shop]\n---*/\nselect * from raw.shops",
 	"models/validated/paid.sql":  "/*---\ngrain: [id]\nunreconciled: a test\n---*/\nselect id, shop, amount * 2 as twice from validated.sales where kind = 'sale'",
+	"models/validated/sited.sql": "/*---\ngrain: [id]\n---*/\nselect s.*, region from raw.sales as s left join validated.shops using (shop)",
 	"macros/total.sql":           "create macro total(x) as sum(x);",
 	"sales.csv":                  "id,shop,kind,amount\n1,a,sale,10\n2,a,void,20\n3,b,sale,10\n4,c,sale,5\n5,a,sale,1\n6,z,sale,7\n",
 	"shops.csv":                  "shop,region\na,west\nb,west\nc,east\nd,north\n",
@@ -30,6 +31,7 @@ var cases = []struct{ name, sql, k, sales, shops, gap string }{
 	{"joined", "select region as k, sum(amount) as t from validated.sales join validated.shops using (shop) group by 1", "west", "1 2 3 5", "a b", ""},
 	{"chain", "select region as k, sum(twice) as t from validated.paid p, validated.shops s where p.shop = s.shop group by 1", "west", "1 3 5", "a b", ""},
 	{"chain_published", "select k, t from published.chain where t > 20", "west", "1 3 5", "a b", ""},
+	{"lookup", "select region as k, count(*) as n from validated.sited where region is not null group by 1", "east", "", "c", ""},
 	{"ctes", `with s as (select * from validated.sales where amount >= 5), per(shop, t) as (select shop, sum(amount) from s group by 1)
 		select region as k, max(t) as t from per join validated.shops using (shop) group by 1`, "west", "1 2 3", "a b", ""},
 	{"outer_unmatched", "select shop as k, t from validated.shops left join (select shop, sum(amount) as t from validated.sales group by 1) using (shop)", "d", "", "d", ""},
