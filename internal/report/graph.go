@@ -111,14 +111,14 @@ func (g *graph) place() {
 				n.Y += input.Y / len(n.inputs)
 			}
 		}
-		slices.SortStableFunc(column, func(a, b *node) int { return cmp.Compare(a.Y, b.Y) })
+		slices.SortStableFunc(column, func(a, b *node) int { return cmp.Or(cmp.Compare(a.Y, b.Y), len(b.inputs)-len(a.inputs)) })
 		const step = nodeHeight + rowGap
 		lift := 0
 		for row, n := range column {
 			lift += n.Y - row*step
 		}
 		for row, n := range column {
-			n.X, n.Y = i*(nodeWidth+columnGap), (max(0, lift/len(column)+step/2)/step+row)*step
+			n.X, n.Y = i*(nodeWidth+columnGap), (max(0, lift/len(column))/step+row)*step
 			g.Width, g.Height = n.X+nodeWidth, max(g.Height, n.Y+step)
 		}
 	}
