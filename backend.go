@@ -4,16 +4,24 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/tieout/tieout/internal/config"
 	"github.com/tieout/tieout/internal/duck"
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/folder"
 	"github.com/tieout/tieout/internal/problem"
+	"github.com/tieout/tieout/internal/trino"
 )
 
 // This file is the one place that knows which engine a project runs on.
 
 func (w *Warehouse) openStore(ctx context.Context) (engine.Store, error) {
-	return folder.Open(ctx, w.config.Warehouse)
+	if w.config.EngineName != "trino" {
+		return folder.Open(ctx, w.config.Warehouse)
+	}
+	if w.config.Trino.URL == nil {
+		return nil, Problems{{Position: problem.Position{File: config.File}, Message: "`engine: trino` needs the key `trino`, with `url`, `location` and `schema`"}}
+	}
+	return trino.Open(ctx, w.config.Trino)
 }
 
 // local returns the warehouse's folder, for a command that works on DuckDB alone.
@@ -27,6 +35,10 @@ func (w *Warehouse) local(command string) (*folder.Folder, error) {
 func (w *Warehouse) memory() int64 { return cmp.Or(w.config.Memory, duck.DefaultMemory()) }
 
 func (t *turn) startEngine(ctx context.Context) error {
+	if cluster, ok := t.store.(*trino.Store); ok {
+		t.engine = cluster.Engine()
+		return nil
+	}
 	e, err := duck.Open(ctx, t.store.(*folder.Folder), t.memory())
 	if err == nil {
 		t.engine = e
@@ -35,5 +47,8 @@ func (t *turn) startEngine(ctx context.Context) error {
 }
 
 func (w *Warehouse) printRelease(ctx context.Context, release int, query string, to Printer) error {
+	if cluster, ok := w.store.(*trino.Store); ok {
+		return cluster.PrintRelease(ctx, release, query, to)
+	}
 	return duck.PrintRelease(ctx, w.store.(*folder.Folder), release, w.memory(), query, to)
 }

@@ -15,7 +15,7 @@ type format struct {
 }
 
 // CheckFormat reports whether a warehouse exists, and refuses one that a newer tieout wrote.
-func CheckFormat(ctx context.Context, store Store) (bool, error) {
+func CheckFormat(ctx context.Context, store Files) (bool, error) {
 	var stored format
 	found, err := Load(ctx, store, formatFile, &stored)
 	if err == nil && stored.Version > Format {
@@ -25,7 +25,7 @@ func CheckFormat(ctx context.Context, store Store) (bool, error) {
 }
 
 // MarkFormat records the format of a new warehouse.
-func MarkFormat(ctx context.Context, store Store) error {
+func MarkFormat(ctx context.Context, store Files) error {
 	if found, err := CheckFormat(ctx, store); found || err != nil {
 		return err
 	}

@@ -56,3 +56,12 @@ func Among(relation, other string, key []string) string {
 	return fmt.Sprintf("select _these.* from %s as _these join (select distinct %s from %s) as _those on %s",
 		relation, Idents(key), other, strings.Join(equal, " and "))
 }
+
+// NoRows returns a relation with these columns and nothing in them.
+func NoRows(columns []Column) string {
+	nulls := make([]string, len(columns))
+	for i, c := range columns {
+		nulls[i] = "null as " + Ident(c.Name)
+	}
+	return fmt.Sprintf("(select %s from (select %s) where false)", Casts(columns), strings.Join(nulls, ", "))
+}

@@ -12,10 +12,10 @@ import (
 // ErrBusy means that another writer holds the warehouse.
 var ErrBusy = errors.New("another writer holds the warehouse")
 
-// Store keeps a warehouse's files under slash-separated names. Those under
+// Files keeps a warehouse's files under slash-separated names. Those under
 // private/ are hidden from readers. Every change is whole and durable when it
 // returns, or has not happened. A missing file is fs.ErrNotExist.
-type Store interface {
+type Files interface {
 	// Lock makes the caller the one writer, creating the warehouse if need be.
 	Lock(ctx context.Context, wait bool) (unlock func() error, err error)
 	Read(ctx context.Context, name string) ([]byte, error)
@@ -28,7 +28,11 @@ type Store interface {
 	List(ctx context.Context, folder string) ([]string, error)
 	// Remove deletes a file or a folder, if it is there.
 	Remove(ctx context.Context, name string) error
+}
 
+// Store is a warehouse's files, its releases and the pointer to the one that readers see.
+type Store interface {
+	Files
 	// Release makes a release of a sealed candidate, with files beside it. Readers do not see it yet.
 	Release(ctx context.Context, number int, candidate Part, files map[string][]byte) error
 	// Holds reports whether a release still has its tables.
@@ -54,7 +58,7 @@ type Upload interface {
 func ReleaseFolder(number int) string { return fmt.Sprintf("releases/%06d", number) }
 
 // Load decodes a JSON file, and reports whether it exists.
-func Load[T any](ctx context.Context, store Store, name string, into *T) (bool, error) {
+func Load[T any](ctx context.Context, store Files, name string, into *T) (bool, error) {
 	data, err := store.Read(ctx, name)
 	if errors.Is(err, fs.ErrNotExist) {
 		return false, nil
@@ -69,7 +73,7 @@ func Load[T any](ctx context.Context, store Store, name string, into *T) (bool, 
 }
 
 // Save writes a JSON file.
-func Save[T any](ctx context.Context, store Store, name string, value T) error {
+func Save[T any](ctx context.Context, store Files, name string, value T) error {
 	data, err := json.Marshal(value)
 	if err == nil {
 		err = store.Write(ctx, name, data)

@@ -12,6 +12,7 @@ import (
 var (
 	decimalType = regexp.MustCompile(`^DECIMAL\(\d+, ?(\d+)\)$`)
 	integerType = regexp.MustCompile(`^U?(TINYINT|SMALLINT|INTEGER|BIGINT|HUGEINT)$`)
+	nestedType  = regexp.MustCompile(`^(STRUCT|ROW|MAP|ARRAY)\(|\]$`)
 	// A type's name ends at a bracket or a comma; a struct member's name is followed by its type.
 	floatType   = regexp.MustCompile(`\b(DOUBLE|FLOAT|REAL)([,)\[]|$)`)
 	hugeintType = regexp.MustCompile(`\bU?HUGEINT([,)\[]|$)`)
@@ -34,7 +35,7 @@ func (c Column) HasFloat() bool { return floatType.MatchString(c.Type) }
 
 // IsNested reports whether the column is a list, a struct or a map.
 func (c Column) IsNested() bool {
-	return strings.HasSuffix(c.Type, "]") || strings.HasPrefix(c.Type, "STRUCT(") || strings.HasPrefix(c.Type, "MAP(")
+	return nestedType.MatchString(c.Type)
 }
 
 // Portable replaces HUGEINT, which Parquet and most readers would take as a float.
