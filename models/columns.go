@@ -75,6 +75,9 @@ func (c *check) checkNames(columns []engine.Column) bool {
 		if _, twice := engine.Find(columns[:i], name); twice {
 			c.problems.Add(c.query.At, fmt.Sprintf("column %q is selected twice; rename one with `as`, or leave it out with `exclude`", column.Name))
 		}
+		if name == fmt.Sprint("_col", i) {
+			c.problems.Add(c.query.At, fmt.Sprintf("column %d has no name; give it one with `as`", i+1))
+		}
 		if column.Type == `"NULL"` {
 			c.problems.Add(c.query.At, fmt.Sprintf("column %q has no type; cast it, as in null::text", column.Name))
 		}

@@ -58,7 +58,7 @@ func (j *job) buildDerived(ctx context.Context) error {
 		size = j.tables.Built[j.Syntax.Additive.Table].Rows
 	}
 	var err error
-	j.table.Rows, err = j.session.Exec(ctx, "create or replace table "+j.draft.Table(Short(j.Name))+" as "+query+orderBy(j.Model, size))
+	j.table.Rows, err = j.draft.Put(ctx, j.session, Short(j.Name), query+orderBy(j.Model, size), j.Columns)
 	return err
 }
 

@@ -71,7 +71,7 @@ func (r *run) carryOver(ctx context.Context, tables []string) (err error) {
 		if m, t := r.Project.Model(table), r.built[table]; m.Fingerprint == t.Fingerprint {
 			query += orderBy(m, t.Rows)
 		}
-		if _, err := session.Exec(ctx, "create table "+r.draft.Table(Short(table))+" as "+query); err != nil {
+		if _, err := r.draft.Put(ctx, session, Short(table), query, r.built[table].Columns); err != nil {
 			return fmt.Errorf("carry %s over: %w", table, err)
 		}
 	}

@@ -30,6 +30,8 @@ type comparison struct {
 	measures    []measure
 	// proved are groups there that were added up before, and that there leaves out.
 	proved []string
+	// instant is the engine's type for one.
+	instant string
 }
 
 // group has the figures of one group, in the order of the measures. A side that lacks it has zeros.
@@ -47,14 +49,14 @@ type compared struct {
 }
 
 // keyType returns a type that holds the keys of both sides unchanged.
-func keyType(p models.Pair) string {
+func (c comparison) keyType(p models.Pair) string {
 	if p.Here.Type == p.ThereType.Type {
 		return p.Here.Type
 	}
 	if _, exact := p.Here.Scale(); exact {
 		return fmt.Sprintf("DECIMAL(38,%d)", p.Scale())
 	}
-	return "TIMESTAMP WITH TIME ZONE"
+	return c.instant
 }
 
 func (c comparison) keyNames() []string {
@@ -71,7 +73,7 @@ func (c comparison) sides() string {
 	var columns []engine.Column
 	var there, here, groups []string
 	for i, pair := range c.by {
-		columns = append(columns, engine.Column{Name: fmt.Sprintf("k%d", i), Type: keyType(pair)})
+		columns = append(columns, engine.Column{Name: fmt.Sprintf("k%d", i), Type: c.keyType(pair)})
 		there, here, groups = append(there, pair.There), append(here, engine.Ident(pair.Here.Name)), append(groups, fmt.Sprint(i+1))
 	}
 	for i, m := range c.measures {

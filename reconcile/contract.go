@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/models"
@@ -69,7 +70,7 @@ func (ch *checker) checkAudits(ctx context.Context) error {
 		if rows == 0 {
 			continue
 		}
-		result, err := ch.session.Query(ctx, fmt.Sprintf("select * from %s order by all limit %d", offenders, mostAlike))
+		result, err := ch.firstRows(ctx, offenders)
 		if err != nil {
 			return err
 		}
@@ -81,4 +82,17 @@ func (ch *checker) checkAudits(ctx context.Context) error {
 		ch.find(f)
 	}
 	return nil
+}
+
+// firstRows returns the first few rows of a relation, in the order of all its columns.
+func (ch *checker) firstRows(ctx context.Context, relation string) (engine.Result, error) {
+	shape, err := ch.session.Query(ctx, "select * from "+relation+" limit 0")
+	if err != nil {
+		return shape, err
+	}
+	order := make([]string, len(shape.Columns))
+	for i := range order {
+		order[i] = fmt.Sprint(i + 1)
+	}
+	return ch.session.Query(ctx, fmt.Sprintf("select * from %s order by %s limit %d", relation, strings.Join(order, ", "), mostAlike))
 }

@@ -4,11 +4,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/shopspring/decimal"
 
 	"github.com/tieout/tieout/contracts"
+	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/words"
 	"github.com/tieout/tieout/land"
@@ -27,7 +27,11 @@ func (ch *checker) checkRejects(ctx context.Context, b models.Typed, s *stored) 
 		return nil
 	}
 
-	open := inBatch(b) + notAmong(ch.Ledger.Accepted(b.Batch, ch.Name))
+	unaccepted, err := ch.notAmong(ctx, ch.Ledger.Accepted(b.Batch, ch.Name))
+	if err != nil {
+		return err
+	}
+	open := inBatch(b) + unaccepted
 	counts, err := ch.session.Query(ctx, fmt.Sprintf(`
 		select (select count(*) from (%s) where %s), (select count(*) from %s where %[2]s)`,
 		ch.tables.Rejects(ch.Name), open, ch.tables.Untyped(ch.Name, 0)))
@@ -71,16 +75,22 @@ func inBatch(b models.Typed) string {
 }
 
 // notAmong adds the condition that a record is in none of the accepted sets.
-func notAmong(sets []land.Positions) string {
-	var runs []string
+func (ch *checker) notAmong(ctx context.Context, sets []land.Positions) (string, error) {
+	var positions []int64
 	for _, run := range slices.Concat(sets...) {
-		runs = append(runs, fmt.Sprintf("[%d,%d]", run[0], run[1]))
+		for position := run[0]; position <= run[1]; position++ {
+			positions = append(positions, position)
+		}
 	}
-	if len(runs) == 0 {
-		return ""
+	if len(positions) == 0 {
+		return "", nil
 	}
-	return fmt.Sprintf(" and %s not in (select unnest(generate_series(run[1], run[2])) from unnest('[%s]'::bigint[][]) as runs(run))",
-		models.PositionOf, strings.Join(runs, ","))
+	feed, err := ch.session.Feed(ctx, column.Bigints("_position", positions), int64(len(positions)))
+	if err != nil {
+		return "", err
+	}
+	accepted, _, err := ch.session.Stage(ctx, "select * from "+feed)
+	return fmt.Sprintf(" and %s not in (select _position from %s)", models.PositionOf, accepted), err
 }
 
 // checkConflicts reports keys whose rows differ with nothing to say which one stands.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/words"
 	"github.com/tieout/tieout/models"
@@ -39,6 +40,7 @@ func (ch *checker) comparison(tie models.Tie, by []models.Pair, measures []measu
 		there: tie.Relation + " where " + tie.Where,
 		here:  ch.Alias(engine.TableIdent(ch.Name)) + " where " + tie.Here,
 		by:    by, measures: measures,
+		instant: ch.Engine.TypeOf(column.Type{Kind: column.Timestamptz}),
 	}
 }
 

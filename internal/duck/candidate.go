@@ -50,6 +50,14 @@ func (c *candidate) attach(ctx context.Context, options string) error {
 
 func (c *candidate) Table(name string) string { return c.catalog + ".main." + engine.Ident(name) }
 
+func (c *candidate) Put(ctx context.Context, session engine.Session, name, query string, _ []engine.Column) (int64, error) {
+	return replaceTable(ctx, session, c.Table(name), query)
+}
+
+func replaceTable(ctx context.Context, session engine.Session, table, query string) (int64, error) {
+	return session.Exec(ctx, "create or replace table "+table+" as "+query)
+}
+
 func (c *candidate) Close() error {
 	_, err := c.engine.db.ExecContext(context.Background(), "detach database if exists "+c.catalog)
 	return err

@@ -75,11 +75,7 @@ func (e *Engine) stamp(part engine.Part) (string, error) {
 // Scan implements [engine.Engine].
 func (e *Engine) Scan(parts []engine.Part, columns []engine.Column) string {
 	if len(parts) == 0 {
-		nulls := make([]string, len(columns))
-		for i, c := range columns {
-			nulls[i] = "null as " + engine.Ident(c.Name)
-		}
-		return fmt.Sprintf("(select %s from (select %s) where false)", engine.Casts(columns), strings.Join(nulls, ", "))
+		return engine.NoRows(columns)
 	}
 	files := make([]string, len(parts))
 	for i, part := range parts {

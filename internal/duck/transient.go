@@ -58,6 +58,10 @@ type transientDraft struct{ of *transient }
 
 func (d transientDraft) Table(name string) string { return d.of.table("published." + name) }
 
+func (d transientDraft) Put(ctx context.Context, session engine.Session, name, query string, _ []engine.Column) (int64, error) {
+	return replaceTable(ctx, session, d.Table(name), query)
+}
+
 func (d transientDraft) Seal(context.Context) (engine.Part, error) {
 	return engine.Part{Name: d.of.catalog}, nil
 }

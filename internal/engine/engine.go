@@ -53,11 +53,14 @@ type Candidate interface {
 // Draft is a candidate whose tables may still be created and added to.
 type Draft interface {
 	Candidate
+	// Put makes a query's rows, which have these columns, the table of that name, and returns their number.
+	Put(ctx context.Context, session Session, name, query string, columns []Column) (int64, error)
 	// Seal makes the draft durable and closes it.
 	Seal(ctx context.Context) (Part, error)
 }
 
 // Session runs SQL, one statement at a time. A relation is SQL that can follow FROM.
+// The stages write standard SQL, with one addition: a // b is the whole division of integers.
 type Session interface {
 	// Define makes a table name such as validated.payments stand for a query.
 	// Users' SQL can reach nothing but the names that were defined for it.

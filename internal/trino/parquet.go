@@ -13,6 +13,9 @@ import (
 // groupBytes is about how much a row group holds before it is compressed, and so bounds a writer's memory.
 const groupBytes = 64 << 20
 
+// int32Digits is the greatest precision of a decimal that Parquet wants in 32 bits.
+const int32Digits = 9
+
 // parquetFile writes chunks of typed records, value for value.
 type parquetFile struct {
 	writer *parquet.Writer
@@ -55,6 +58,9 @@ func nodeOf(t column.Type) parquet.Node {
 	case column.Decimal:
 		if t.IsWide() {
 			return parquet.Decimal(t.Scale, t.Precision, parquet.FixedLenByteArrayType(16))
+		}
+		if t.Precision <= int32Digits {
+			return parquet.Decimal(t.Scale, t.Precision, parquet.Int32Type)
 		}
 		return parquet.Decimal(t.Scale, t.Precision, parquet.Int64Type)
 	case column.List:
@@ -151,7 +157,7 @@ func (f *parquetFile) value(t *column.Type, v *column.Vector, row int) parquet.V
 		return parquet.ByteArrayValue(v.Bytes[start:end])
 	case t.Kind == column.Boolean:
 		return parquet.BooleanValue(v.Ints[row] != 0)
-	case t.Kind == column.Integer || t.Kind == column.Date:
+	case t.Kind == column.Integer || t.Kind == column.Date || t.Kind == column.Decimal && t.Precision <= int32Digits:
 		return parquet.Int32Value(int32(v.Ints[row]))
 	case t.Kind == column.Double:
 		return parquet.DoubleValue(v.Floats[row])

@@ -76,12 +76,13 @@ func (s *Store) Drop(ctx context.Context, number int) error {
 	if !slices.Contains(*held, path.Base(heldFile(number))) {
 		return nil
 	}
-	var last swap
-	if _, err := engine.Load(ctx, s, swapFile, &last); err != nil {
+	last, err := s.lastSwap(ctx)
+	if err != nil {
 		return err
 	}
 	if last.From == number {
-		if err := s.mend(ctx, last); err != nil {
+		// The views still name its tables.
+		if err := s.Point(ctx, last.To); err != nil {
 			return err
 		}
 	}

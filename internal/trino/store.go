@@ -59,13 +59,8 @@ func (s *Store) Lock(ctx context.Context, wait bool) (func() error, error) {
 		return nil, err
 	}
 	s.held.Store(nil)
-	var last swap
-	if found, err := engine.Load(ctx, s, swapFile, &last); err != nil {
-		return nil, errors.Join(err, unlock())
-	} else if found && !last.Done {
-		if err := s.mend(ctx, last); err != nil {
-			return nil, errors.Join(fmt.Errorf("finish the last swap of releases: %w", err), unlock())
-		}
+	if err := s.mend(ctx); err != nil {
+		return nil, errors.Join(fmt.Errorf("finish the last swap of releases: %w", err), unlock())
 	}
 	return unlock, nil
 }
@@ -110,7 +105,7 @@ func (s *Store) makeHome(ctx context.Context) error {
 		}
 	}
 	// This fails if the pointer is there already, and reading it then shows whose it is.
-	createErr := s.change(ctx, "create view "+s.pointerTo(0))
+	createErr := s.change(ctx, "create view "+s.pointer()+" as "+s.pointerTo(0))
 	if _, err := s.readPointer(ctx); err != nil {
 		if _, taken := errors.AsType[problem.List](err); taken {
 			return err
@@ -125,7 +120,7 @@ func (s *Store) pointer() string { return s.private() + ".pointer" }
 // pointerTo defines the pointer. As a view of a constant it is replaced in one
 // step, and lets the planner drop the release that is not current from a query.
 func (s *Store) pointerTo(release int) string {
-	return fmt.Sprintf("%s as select %d as release, cast(%s as varchar) as location", s.pointer(), release, engine.Literal(s.config.Location.String()))
+	return fmt.Sprintf("select %d as release, cast(%s as varchar) as location", release, engine.Literal(s.config.Location.String()))
 }
 
 func (s *Store) readPointer(ctx context.Context) (int, error) {

@@ -13,5 +13,5 @@ var (
 		log log10 log2 nan normal_cdf percent_rank pi pow power quantile_at_value radians regr_intercept regr_slope sin sinh
 		skewness sqrt stddev stddev_pop stddev_samp tan tanh to_unixtime var_pop var_samp variance wilson_interval_lower
 		wilson_interval_upper`)
-	randomFunctions = set(`map_filter map_zip_with rand random reduce shuffle transform transform_keys transform_values uuid zip_with`)
+	randomFunctions = set("rand random shuffle uuid")
 )
