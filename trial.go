@@ -75,11 +75,16 @@ func (t *turn) lend(ctx context.Context, warehouse *folder.Folder, area *scratch
 	}
 	for _, source := range trial.sources {
 		for _, b := range t.ledger.Live(source) {
-			files = append(files, land.RawFolder+"/"+b.Blob.File)
+			if !b.Gone() {
+				files = append(files, land.RawFolder+"/"+b.Blob.File)
+			}
 		}
 	}
 	slices.Sort(files)
-	return current, errors.Join(area.Link(warehouse, slices.Compact(files)...), area.CopyParts(warehouse, trial.state.Stored()))
+	return current, errors.Join(
+		area.Link(warehouse, slices.Compact(files)...),
+		area.CopyParts(warehouse, append(trial.state.Stored(), trial.state.Frozen.Stored()...)),
+		trial.state.Frozen.Save(ctx, area.Store))
 }
 
 // landNewSources lands the files of sources that the ledger has never heard of, such as a lookup table that comes with the change.

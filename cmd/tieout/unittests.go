@@ -11,9 +11,13 @@ import (
 	"github.com/tieout/tieout"
 	"github.com/tieout/tieout/internal/unittest"
 	"github.com/tieout/tieout/internal/words"
+	"github.com/tieout/tieout/land"
 )
 
 func init() { commands = append(commands, (*cli).testCommand) }
+
+// testKey redacts in unit tests, so that they need no secret and give the same hashes everywhere.
+const testKey = "tieout-unit-tests"
 
 type tested struct {
 	OK     bool                `json:"ok"`
@@ -43,6 +47,9 @@ rows, rejects, counts or a refusal:
         - {day: 2026-01-05, amount: 20.00}`,
 		Example: "  tieout test\n  tieout test revenue\n  tieout test --junit results.xml",
 		RunE: c.on(func(ctx context.Context, w *tieout.Warehouse, args []string) error {
+			if err := os.Setenv(land.KeyVariable, testKey); err != nil {
+				return err
+			}
 			results, err := w.Test(ctx, args...)
 			if err != nil {
 				return err

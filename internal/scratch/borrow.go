@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/folder"
@@ -26,7 +27,8 @@ func (a *Area) CopyParts(from *folder.Folder, parts []engine.Part) error {
 	for i, part := range parts {
 		names[i] = part.Name
 	}
-	return a.bring(from, names, func(from, to string) error {
+	slices.Sort(names)
+	return a.bring(from, slices.Compact(names), func(from, to string) error {
 		// A part that is missing is built again.
 		if err := copyFile(from, to); !os.IsNotExist(err) {
 			return err
