@@ -37,12 +37,16 @@ const (
 
 // Exports says where the exports stand. It takes no lock.
 func (w *Warehouse) Exports(ctx context.Context) ([]ExportStatus, error) {
+	exports := w.exports()
+	if len(exports) == 0 {
+		return nil, nil
+	}
 	current, err := w.store.Current(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var all []ExportStatus
-	for _, f := range w.exports() {
+	for _, f := range exports {
 		r, err := f.Read()
 		if err != nil {
 			return nil, err

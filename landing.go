@@ -101,7 +101,9 @@ func (l Landing) namesFiles() bool { return len(l.Files)+len(l.Inputs) > 0 }
 func (t *turn) inputs(ctx context.Context, source *contracts.Source, l Landing) (inputs []land.Input, err error) {
 	patterns, supplied := l.Files, l.Inputs
 	if !l.namesFiles() {
-		patterns = source.Files
+		if patterns = t.patterns[source.Name]; patterns == nil {
+			patterns = source.Files
+		}
 		if supplied, err = t.supplied(ctx, source); err != nil {
 			return nil, err
 		}

@@ -4,12 +4,10 @@ package tieout_test
 
 import (
 	"fmt"
-	"io/fs"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
-	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -125,15 +123,7 @@ func TestServiceS3(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), "check AWS_ACCESS_KEY_ID") {
 			t.Fatalf("a wrong key gave %v", err)
 		}
-		written := err.Error()
-		must(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
-			if err == nil && entry.Type().IsRegular() {
-				var data []byte
-				data, err = fs.ReadFile(os.DirFS(dir), name)
-				written += string(data)
-			}
-			return err
-		}))
+		written := err.Error() + allText(t, dir)
 		for _, secret := range []string{server.AccessKey, server.SecretKey, signed.Query().Get("X-Amz-Signature")} {
 			if strings.Contains(written, secret) {
 				t.Errorf("%s was written", secret)

@@ -4,12 +4,10 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"os"
 
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/problem"
 	"github.com/tieout/tieout/land"
-	"github.com/tieout/tieout/models"
 	"github.com/tieout/tieout/publish"
 	"github.com/tieout/tieout/reconcile"
 )
@@ -59,11 +57,11 @@ func (w *Warehouse) Status(ctx context.Context) (Status, error) {
 }
 
 func (w *Warehouse) pending(ctx context.Context, receipt *publish.Receipt) (*Pending, error) {
-	files, err := models.ReadFiles(os.DirFS(w.dir))
+	t := &turn{Warehouse: w}
+	files, err := t.readProject()
 	if err != nil {
 		return nil, err
 	}
-	t := &turn{Warehouse: w}
 	// Sources with mistakes are left out; `check` is what reports those.
 	t.sources, _ = files.Sources()
 	if t.ledger, err = land.ReadLedger(ctx, w.store); err != nil {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
@@ -20,7 +19,9 @@ import (
 type turn struct {
 	*Warehouse
 	sources []*contracts.Source
-	ledger  *land.Ledger
+	// patterns holds the files of each source that has URLs, by its name, with their credentials.
+	patterns map[string][]string
+	ledger   *land.Ledger
 	// engine, project and state are nil until the call needs them.
 	engine  engine.Engine
 	project *models.Project
@@ -64,7 +65,7 @@ func (w *Warehouse) take(ctx context.Context, load func(*turn, context.Context) 
 }
 
 func (t *turn) loadSources(context.Context) error {
-	files, err := models.ReadFiles(os.DirFS(t.dir))
+	files, err := t.readProject()
 	if err == nil {
 		t.sources, err = files.Sources()
 	}
@@ -72,7 +73,7 @@ func (t *turn) loadSources(context.Context) error {
 }
 
 func (t *turn) load(ctx context.Context) error {
-	files, err := models.ReadFiles(os.DirFS(t.dir))
+	files, err := t.readProject()
 	if err != nil {
 		return err
 	}

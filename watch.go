@@ -5,14 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"sync"
 	"time"
 
 	"github.com/tieout/tieout/internal/digest"
 	"github.com/tieout/tieout/internal/watch"
 	"github.com/tieout/tieout/land"
-	"github.com/tieout/tieout/models"
 )
 
 // The defaults of [Watching].
@@ -117,11 +115,11 @@ func (w *Warehouse) look(ctx context.Context) (*Warehouse, []watch.File, error) 
 	if err != nil {
 		return nil, nil, err
 	}
-	project, err := models.ReadFiles(os.DirFS(w.dir))
+	t := &turn{Warehouse: w}
+	project, err := t.readProject()
 	if err != nil {
 		return nil, nil, err
 	}
-	t := &turn{Warehouse: w}
 	if t.sources, err = project.Sources(); err != nil {
 		return nil, nil, err
 	}

@@ -153,10 +153,10 @@ func (f Follower) update(ctx context.Context, current func(context.Context) (int
 	if err := f.Save(&r); err != nil {
 		return 0, err
 	}
-	if err = f.Update(ctx, release, &r); err != nil {
-		r.Error = err.Error()
-	} else {
+	if err = f.Update(ctx, release, &r); err == nil {
 		r.Release, r.Settings, r.Unfinished = release, f.Settings, false
+	} else if ctx.Err() == nil {
+		r.Error = err.Error()
 	}
 	return release, errors.Join(err, f.Save(&r))
 }

@@ -22,19 +22,23 @@ var (
 	azureSignature = regexp.MustCompile(`^s[a-z]{1,4}$`)
 )
 
-// parseAddress never repeats the URL in an error.
-func parseAddress(pattern string) (address, error) {
+// Public returns a URL with no credential in it, as the ledger names it. Its errors never repeat the URL.
+func Public(pattern string) (string, error) {
+	if strings.HasPrefix(pattern, s3.Scheme) {
+		_, err := parseGlob(pattern)
+		return pattern, err
+	}
 	u, err := url.Parse(envvar.Mask(pattern))
 	// After a password with a stray / or ?, the host is not what it seems.
 	if err != nil || u.User == nil && u.Port() != "" && strings.Contains(pattern, "@") {
-		return address{}, problem.New("a URL cannot be read; percent-encode the special characters in its password and path")
+		return "", problem.New("a URL cannot be read; percent-encode the special characters in its password and path")
 	}
 	if !s3.IsSafe(u) {
-		return address{}, problem.New("a URL must start with https:// or s3://; plain http is for this machine only")
+		return "", problem.New("a URL must start with https:// or s3://; plain http is for this machine only")
 	}
-	a := address{path: u.Scheme + "://" + u.Host + u.EscapedPath()}
-	if strings.Contains(a.path, envvar.Placeholder) {
-		return address{}, problem.New("a URL's host and path are recorded, so a variable may stand only in its user, password and query")
+	path := u.Scheme + "://" + u.Host + u.EscapedPath()
+	if strings.Contains(path, envvar.Placeholder) {
+		return "", problem.New("a URL's host and path are recorded, so a variable may stand only in its user, password and query")
 	}
 	// Any other parameter may be a credential too, so only their digest tells files apart.
 	parameters := strings.Split(u.RawQuery, "&")
@@ -44,8 +48,14 @@ func parseAddress(pattern string) (address, error) {
 		return name == "" || credential.MatchString(name) || signed && azureSignature.MatchString(name) || strings.Contains(parameter, envvar.Placeholder)
 	})
 	if len(parameters) > 0 {
-		a.path += "#" + digest.Of(slices.Sorted(slices.Values(parameters))...)[:12]
+		path += "#" + digest.Of(slices.Sorted(slices.Values(parameters))...)[:12]
 	}
-	a.url, err = envvar.Expand(pattern)
+	return path, nil
+}
+
+func parseAddress(pattern string) (a address, err error) {
+	if a.path, err = Public(pattern); err == nil {
+		a.url, err = envvar.Expand(pattern)
+	}
 	return a, err
 }

@@ -16,17 +16,25 @@ import (
 	"github.com/tieout/tieout/land"
 )
 
+func parseGlob(pattern string) (s3.Location, error) {
+	at, err := s3.Parse(pattern)
+	switch {
+	case err != nil:
+	case strings.Contains(strings.ToLower(at.Key), "signature="):
+		err = problem.New("an s3:// URL takes no signature; give a signed URL as https://")
+	case strings.Contains(at.Key, "${"):
+		err = problem.New("an s3:// URL takes no variables")
+	case !doublestar.ValidatePattern(at.Key):
+		err = problem.New(fmt.Sprintf("%s is not a valid glob; look at its brackets and braces", at))
+	}
+	return at, err
+}
+
 // objects lists what a key or a glob names, and what is under the folders that it names.
 func (f *Finder) objects(ctx context.Context, pattern string) ([]land.Input, error) {
-	at, err := s3.Parse(pattern)
+	at, err := parseGlob(pattern)
 	if err != nil {
 		return nil, err
-	}
-	if strings.Contains(strings.ToLower(at.Key), "signature=") {
-		return nil, problem.New("an s3:// URL takes no signature; give a signed URL as https://")
-	}
-	if !doublestar.ValidatePattern(at.Key) {
-		return nil, problem.New(fmt.Sprintf("%s is not a valid glob; look at its brackets and braces", at))
 	}
 	if f.client == nil {
 		if f.client, err = s3.New(); err != nil {
