@@ -70,12 +70,14 @@ func (r *Reader) Groups(ctx context.Context, batches []int, shown int) ([]Group,
 func (r *Reader) tally(ctx context.Context, m *models.Model, batches []int) (map[cause]*Group, error) {
 	groups, byPlace := map[cause]*Group{}, map[int64]models.Typed{}
 	add := func(b models.Typed, reason string, records int64, money func(i int) (decimal.Decimal, int64)) {
-		g := &Group{Model: m.Name, Reason: reason, Batch: b.Batch, File: b.File, Records: records, Money: []Money{}, Lines: []lines.Line{}}
+		// Two conditions may give one reason.
+		g := cmp.Or(groups[cause{b.Batch, reason}],
+			&Group{Model: m.Name, Reason: reason, Batch: b.Batch, File: b.File, Money: make([]Money, len(m.Amounts)), Lines: []lines.Line{}})
+		groups[cause{b.Batch, reason}], g.Records = g, g.Records+records
 		for i, amount := range m.Amounts {
 			sum, unreadable := money(i)
-			g.Money = append(g.Money, Money{amount.Name, sum.StringFixed(amount.Scale), unreadable})
+			g.Money[i] = Money{amount.Name, sum.Add(exact(g.Money[i].Sum)).StringFixed(amount.Scale), unreadable + g.Money[i].Unreadable}
 		}
-		groups[cause{b.Batch, reason}] = g
 	}
 	for _, b := range r.State.Tables[m.Name].Batches() {
 		if batches != nil && !slices.Contains(batches, b.Batch) {
@@ -101,13 +103,16 @@ func (r *Reader) tally(ctx context.Context, m *models.Model, batches []int) (map
 	for _, row := range result.Rows {
 		b, wanted := byPlace[engine.Int(row[0])]
 		if condition := m.Conditions[engine.Int(row[1])-1]; wanted && condition.Kind != models.Filter {
-			add(b, condition.Reason, engine.Int(row[2]), func(i int) (decimal.Decimal, int64) {
-				sum, _ := decimal.NewFromString(row[3+i].String) // a sum of nulls is zero
-				return sum, 0
-			})
+			add(b, condition.Reason, engine.Int(row[2]), func(i int) (decimal.Decimal, int64) { return exact(row[3+i].String), 0 })
 		}
 	}
 	return groups, err
+}
+
+// exact reads a sum, which is zero if it is empty.
+func exact(text string) decimal.Decimal {
+	sum, _ := decimal.NewFromString(text)
+	return sum
 }
 
 func (r *Reader) countAccepted(ctx context.Context, m *models.Model, groups map[cause]*Group) error {
