@@ -49,14 +49,11 @@ func (w *Warehouse) Trace(ctx context.Context, q TraceQuestion, in TraceIn) (res
 		err = w.build(ctx, func(t *turn) error { return follow(t.candidate()) })
 		return result, err
 	}
-	err = w.take(ctx, (*turn).needWarehouse, func(t *turn) error {
+	err = w.take(ctx, (*turn).needWarehouse, func(t *turn) (err error) {
 		if err := t.loadReleased(ctx, receipt); err != nil {
 			return err
 		}
-		c, err := t.replays(warehouse).Candidate(receipt, t.project, t.engine)
-		if err != nil {
-			return err
-		}
+		c := t.replays(warehouse).Candidate(receipt, t.project, t.engine)
 		if c.State, err = models.ReadState(ctx, w.store); err != nil {
 			return err
 		}

@@ -47,6 +47,19 @@ func Each(ctx context.Context, b models.Build, m *models.Model, rows []int64, vi
 }
 
 func read(ctx context.Context, source *contracts.Source, batch models.Batch, numbered bool, wanted []int64, visit func(int64, Line)) error {
+	found := func(position, number int64, text string) {
+		line := Line{reconcile.Record{Batch: batch.Number, File: batch.Path, Line: number}, text}
+		if numbered {
+			line.Line, line.Element = 0, position
+		}
+		visit(int64(batch.Place)*contracts.RowsPerBatch+position, line)
+	}
+	if batch.Gone() {
+		for _, position := range wanted {
+			found(position, position, "(dropped by retention)")
+		}
+		return nil
+	}
 	raw, err := batch.Open(ctx)
 	if err != nil {
 		return err
@@ -59,11 +72,7 @@ func read(ctx context.Context, source *contracts.Source, batch models.Batch, num
 		if record.Position != wanted[0] {
 			continue
 		}
-		line := Line{reconcile.Record{Batch: batch.Number, File: batch.Path, Line: record.Line}, spell(record.Text)}
-		if numbered {
-			line.Line, line.Element = 0, record.Position
-		}
-		visit(int64(batch.Place)*contracts.RowsPerBatch+record.Position, line)
+		found(record.Position, record.Line, spell(record.Text))
 		if wanted = wanted[1:]; len(wanted) == 0 {
 			return context.Cause(ctx)
 		}

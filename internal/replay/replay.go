@@ -8,10 +8,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/folder"
+	"github.com/tieout/tieout/internal/problem"
 	"github.com/tieout/tieout/internal/progress"
 	"github.com/tieout/tieout/internal/scratch"
 	"github.com/tieout/tieout/land"
@@ -40,28 +40,37 @@ func Files(ctx context.Context, store engine.Store, receipt *publish.Receipt) (m
 }
 
 // Candidate returns what a release was built from, with nothing built.
-func (w Warehouse) Candidate(receipt *publish.Receipt, project *models.Project, e engine.Engine) (reconcile.Candidate, error) {
-	released, newest := map[int]bool{}, 0
-	for _, b := range receipt.Batches {
-		released[b.Number], newest = true, max(newest, b.Number)
-	}
-	for _, d := range receipt.Decisions {
-		newest = max(newest, d.Batch)
-	}
-	if newest > len(w.Ledger.Batches) {
-		return reconcile.Candidate{}, fmt.Errorf("the ledger lacks batch %d of release %d; restore the private folder from a backup", newest, receipt.Release)
-	}
-	then := &land.Ledger{Batches: slices.Clone(w.Ledger.Batches[:newest]), Decisions: receipt.Decisions}
-	for i := range then.Batches {
-		then.Batches[i].Excluded = !released[i+1]
-	}
+func (w Warehouse) Candidate(receipt *publish.Receipt, project *models.Project, e engine.Engine) reconcile.Candidate {
+	then := receipt.Ledger(w.Ledger)
 	build := models.Build{Project: project, Batches: models.LiveBatches(project.Sources, then, w.Store), State: &models.State{Tables: map[string]*models.Table{}}}
-	return reconcile.Candidate{Build: build, Ledger: then, Engine: e}, nil
+	return reconcile.Candidate{Build: build, Ledger: then, Engine: e}
+}
+
+// needRaw refuses a release whose batches no longer have the bytes that it was built from.
+func (w Warehouse) needRaw(receipt *publish.Receipt) error {
+	for _, released := range receipt.Batches {
+		var why string
+		switch n := released.Number; {
+		case n > len(w.Ledger.Batches):
+			why = "is not in the ledger"
+		case w.Ledger.Batch(n).Gone():
+			why = "has lost its bytes to retention"
+		case w.Ledger.Batch(n).Altered.SHA256 != released.Altered:
+			why = "has been erased from or redacted since"
+		default:
+			continue
+		}
+		return problem.Refusal(fmt.Sprintf("release %d cannot be rebuilt from raw: batch %d %s", receipt.Release, released.Number, why))
+	}
+	return nil
 }
 
 // Run rebuilds a release. The candidate that it hands on lasts for that call, and its
 // engine can open the release itself, unless only the receipt is left.
 func (w Warehouse) Run(ctx context.Context, receipt *publish.Receipt, do func(reconcile.Candidate) error) (err error) {
+	if err := w.needRaw(receipt); err != nil {
+		return err
+	}
 	files, err := Files(ctx, w.Store, receipt)
 	if err != nil {
 		return err
@@ -71,10 +80,7 @@ func (w Warehouse) Run(ctx context.Context, receipt *publish.Receipt, do func(re
 		return fmt.Errorf("load the models of release %d: %w", receipt.Release, err)
 	}
 	defer func() { err = errors.Join(err, area.Close()) }()
-	c, err := w.Candidate(receipt, area.Project, area.Engine)
-	if err != nil {
-		return err
-	}
+	c := w.Candidate(receipt, area.Project, area.Engine)
 	if c.State, _, err = c.Run(ctx, area.Engine, models.All, w.Progress); err != nil {
 		return fmt.Errorf("replay release %d: %w", receipt.Release, err)
 	}

@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"reflect"
 	"runtime"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tieout/tieout/internal/digest"
 	"github.com/tieout/tieout/internal/progress"
+	"github.com/tieout/tieout/internal/words"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/publish"
 )
@@ -29,10 +31,18 @@ func (v *verifier) checkLedger(receipt *publish.Receipt) (batches []land.Batch) 
 		}
 		batches = append(batches, b)
 	}
-	if n := len(receipt.Decisions); n > len(v.Ledger.Decisions) || n > 0 && !reflect.DeepEqual(v.Ledger.Decisions[:n], receipt.Decisions) {
+	if n := len(receipt.Decisions); n > len(v.Ledger.Decisions) || !slices.EqualFunc(v.Ledger.Decisions[:n], receipt.Decisions, v.sameDecision) {
 		v.changed(Ledger, ledgerFile, "its decisions are not those in the receipt of release %d", receipt.Release)
 	}
 	return batches
+}
+
+func (v *verifier) sameDecision(a, b land.Decision) bool {
+	// An erasure withholds the reasons that name its subject.
+	if len(v.Ledger.Erasures) > 0 {
+		a.Reason = b.Reason
+	}
+	return reflect.DeepEqual(a, b)
 }
 
 // checkExclusions finds a batch that was taken out, or brought back, with no decision on record.
@@ -51,8 +61,12 @@ func (v *verifier) checkExclusions() {
 }
 
 func (v *verifier) checkRaw(ctx context.Context, batches []land.Batch) error {
+	all := len(batches)
+	if batches = slices.DeleteFunc(slices.Clone(batches), land.Batch.Gone); len(batches) < all {
+		v.Notes = append(v.Notes, "retention has dropped the bytes of "+words.Count(all-len(batches), "batch"))
+	}
 	for _, b := range batches {
-		v.Batches, v.Bytes = v.Batches+1, v.Bytes+b.Size
+		v.Batches, v.Bytes = v.Batches+1, v.Bytes+b.Stored().Size
 	}
 	meter := v.Progress.Start("verify", v.Bytes)
 	defer meter.Done()
@@ -86,8 +100,8 @@ func (v *verifier) checkBatch(ctx context.Context, b land.Batch, meter progress.
 	}
 	defer raw.Close()
 	sum, err := digest.Reader(progress.Reader{ReadCloser: raw, Meter: meter})
-	if err == nil && sum != b.SHA256 {
-		err = fmt.Errorf("batch %d no longer has the SHA-256 that it landed with", b.Number)
+	if err == nil && sum != b.Stored().SHA256 {
+		err = fmt.Errorf("batch %d no longer has the SHA-256 that the ledger has for it", b.Number)
 	}
 	return err
 }
