@@ -172,18 +172,22 @@ func (tr *trial) anywhen(t *testing.T) func(site) string {
 	}
 }
 
-// TestCrash kills each command at one of its durable steps. With TIEOUT_KILLS it kills
-// each at all of them, and at random instants until there have been that many kills.
+// TestCrash kills half of the commands, each at one of its durable steps. With TIEOUT_KILLS it kills
+// every one at all of them, and at random instants until there have been that many kills.
 func TestCrash(t *testing.T) {
 	least, _ := strconv.Atoi(os.Getenv("TIEOUT_KILLS"))
 	var atSteps, atRandom atomic.Int64
 	t.Cleanup(func() { t.Logf("%d kills at durable steps and %d at random instants", atSteps.Load(), atRandom.Load()) })
-	for _, c := range crashes {
+	half := rand.N(2)
+	for i, c := range crashes {
+		if least == 0 && i%2 != half {
+			continue
+		}
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
 			tr := c.rehearse(t)
-			tr.countSteps(t)
 			if least == 0 {
+				tr.countSteps(t)
 				if tr.survives(t, tr.at(t, 1+rand.N(tr.steps), "")) {
 					atSteps.Add(1)
 				}

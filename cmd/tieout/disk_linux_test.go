@@ -84,7 +84,7 @@ func TestDiskUseLevelsOff(t *testing.T) {
 		_, err = w.Publish(t.Context())
 		must(t, err)
 		var size int64
-		must(t, fs.WalkDir(os.DirFS(s.path("warehouse")), ".", func(name string, entry fs.DirEntry, err error) error {
+		must(t, fs.WalkDir(os.DirFS(s.path("warehouse")), ".", func(_ string, entry fs.DirEntry, err error) error {
 			// Receipts are kept for ever.
 			if err != nil || entry.IsDir() || strings.HasPrefix(entry.Name(), "receipt.") {
 				return err

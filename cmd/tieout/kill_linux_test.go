@@ -54,8 +54,8 @@ func durableStep(thread int) string {
 }
 
 // killAt runs tieout under ptrace, and kills it as it enters the first durable step,
-// in any thread, that stop picks. It reports whether there was one.
-func (s site) killAt(t *testing.T, args []string, stop func(step string) bool) (killed bool) {
+// in any thread, that stop picks.
+func (s site) killAt(t *testing.T, args []string, stop func(step string) bool) {
 	t.Helper()
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
@@ -68,7 +68,7 @@ func (s site) killAt(t *testing.T, args []string, stop func(step string) bool) (
 	}
 	pid := cmd.Process.Pid
 	defer func() { must(t, cmd.Process.Release()) }()
-	for first := true; ; {
+	for first, killed := true, false; ; {
 		var status unix.WaitStatus
 		thread, err := unix.Wait4(-pid, &status, unix.WALL, nil)
 		if errors.Is(err, unix.EINTR) {
@@ -81,7 +81,7 @@ func (s site) killAt(t *testing.T, args []string, stop func(step string) bool) (
 		}
 		if !status.Stopped() {
 			if thread == pid {
-				return killed
+				return
 			}
 			continue
 		}

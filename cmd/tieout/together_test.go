@@ -40,7 +40,9 @@ func TestEightBuildsAtOnce(t *testing.T) {
 		running = len(done) == 0
 		for _, read := range []func() string{
 			func() string { return s.read(t, whole) },
-			func() string { return strings.Fields(s.run(t, 0, "query", "--format=csv", "select ("+whole+") as n"))[1] },
+			func() string {
+				return strings.Fields(s.run(t, 0, "query", "--format=csv", "select ("+whole+") as n"))[1]
+			},
 		} {
 			payments, err := strconv.Atoi(read())
 			if must(t, err); payments < last {

@@ -109,7 +109,7 @@ func (c *cli) printTracedRecords(step tieout.TraceStep) {
 		c.printf("\n")
 	}
 	for _, r := range step.Records {
-		c.printf("  %-10s  %s\n  %10s  %s\n", r.Outcome, words.Visible(r.Record.String()), "", excerpt(r.Text))
+		c.printf("  %-10s  %s\n  %10s  %s\n", r.Outcome, words.Visible(r.String()), "", excerpt(r.Text))
 	}
 	var others []string
 	for _, outcome := range slices.Sorted(maps.Keys(step.Others)) {

@@ -90,7 +90,7 @@ var (
 )
 
 var functions = template.FuncMap{
-	"count":   func(n int, noun string) string { return words.Count(n, noun) },
+	"count":   words.Count[int],
 	"number":  humanize.Comma,
 	"amount":  amount,
 	"instant": func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") },
