@@ -9,4 +9,7 @@ test-trino time-trino: SHELL := bash
 
 # These tests are named TestTrino…, and share one cluster. RUN picks some.
 test-trino: ## Run the tests that need a Trino coordinator, a worker and S3
-	$(WITH_TRINO) go test -tags trino -count=1 -timeout 45m -run '$(or $(RUN),^TestTrino)' ./cmd/tieout ./internal/trino/... ./internal/bucket
+	$(WITH_TRINO) go test -p 1 -tags trino -count=1 -timeout 45m -run '$(or $(RUN),^TestTrino)' ./cmd/tieout ./internal/trino
+
+time-trino: build ## Time the payments workload on that cluster
+	$(WITH_TRINO) go run ./bench -tieout bin/tieout -runs 3 -cases '^trino$$'

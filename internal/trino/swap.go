@@ -1,6 +1,7 @@
 package trino
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -57,7 +58,8 @@ func (s *Store) Point(ctx context.Context, number int) error {
 		next.Views = last.Views
 	}
 	if err := s.move(ctx, next); err != nil {
-		return err
+		// If the lock was lost, that is the reason.
+		return cmp.Or(s.Confirm(ctx), err)
 	}
 	return s.conclude(context.WithoutCancel(ctx), next)
 }

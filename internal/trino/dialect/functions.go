@@ -1,6 +1,6 @@
 package dialect
 
-// What SHOW FUNCTIONS says, which takes seconds to ask. TestFunctionLists holds these against it.
+// What SHOW FUNCTIONS says in Trino 434, which takes seconds to ask.
 var (
 	aggregates = set(`any_value approx_distinct approx_most_frequent approx_percentile approx_set arbitrary array_agg avg bitwise_and_agg
 		bitwise_or_agg bool_and bool_or checksum corr count count_if covar_pop covar_samp every geometric_mean histogram

@@ -1,0 +1,124 @@
+package land
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tieout/tieout/internal/digest"
+	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/problem"
+	"github.com/tieout/tieout/internal/progress"
+)
+
+// copiesAtOnce is how many files of raw are on their way together.
+const copiesAtOnce = 4
+
+// Copied is what [Ledger.CopyFrom] did. It is zero if the batches were there already.
+type Copied struct {
+	Batches   int   `json:"batches"`
+	Decisions int   `json:"decisions"`
+	Bytes     int64 `json:"bytes"`
+}
+
+// CopyFrom gives an empty warehouse another's batches, under their numbers and with what was decided
+// about them. Each is read back and held against its digest before the ledger names any.
+func (l *Ledger) CopyFrom(ctx context.Context, from, to engine.Store, report progress.Reporter) (Copied, error) {
+	theirs, err := ReadLedger(ctx, from)
+	if err != nil {
+		return Copied{}, err
+	}
+	if needed, err := l.canTake(theirs); !needed {
+		return Copied{}, err
+	}
+	copied := Copied{Batches: len(theirs.Batches), Decisions: len(theirs.Decisions)}
+	files := map[string][]Batch{}
+	for _, b := range theirs.Batches {
+		if !b.Gone() {
+			files[b.Blob.File], copied.Bytes = append(files[b.Blob.File], b), copied.Bytes+b.Stored().Size
+		}
+	}
+	meter := report.Start("copy", copied.Bytes)
+	defer meter.Done()
+	g, copying := errgroup.WithContext(ctx)
+	g.SetLimit(copiesAtOnce)
+	for file, batches := range files {
+		g.Go(func() error {
+			if err := copyFile(copying, from, to, RawFolder+"/"+file, batches); err != nil {
+				return fmt.Errorf("copy batch %d: %w", batches[0].Number, err)
+			}
+			return checkCopies(copying, to, batches, meter)
+		})
+	}
+	if err := g.Wait(); err != nil {
+		return Copied{}, err
+	}
+	l.Batches, l.Decisions, l.Seen = theirs.Batches, theirs.Decisions, theirs.Seen
+	l.Erasures, l.Salt, l.KeyCheck = theirs.Erasures, theirs.Salt, theirs.KeyCheck
+	return copied, l.Save(ctx, to)
+}
+
+// canTake reports whether another ledger's batches are still to be copied, and refuses where that would not give the same balances.
+func (l *Ledger) canTake(theirs *Ledger) (bool, error) {
+	same := func(a, b Batch) bool { return a.Source == b.Source && a.Stored() == b.Stored() }
+	switch n := len(theirs.Batches); {
+	case n == 0:
+		return false, problem.New("the warehouse to copy from has no batches")
+	case len(l.Batches) >= n && len(l.Decisions) >= len(theirs.Decisions) && slices.EqualFunc(l.Batches[:n], theirs.Batches, same):
+		return false, nil
+	case len(l.Batches) > 0:
+		return false, problem.Refusal("this warehouse has batches of its own, or the other has changed since it was copied; " +
+			"copy into a location and a schema that are empty")
+	case theirs.Unfinished() != nil:
+		return false, problem.Refusal("an erasure there was cut short; finish it with `tieout gc` on that warehouse first")
+	}
+	if i := slices.IndexFunc(theirs.Batches, func(b Batch) bool { return b.Gone() && !b.Excluded }); i >= 0 {
+		return false, problem.Refusal(fmt.Sprintf("retention dropped the bytes of batch %d, so its rows could not be built here; "+
+			"exclude such batches there first, or stay on that engine", theirs.Batches[i].Number))
+	}
+	return true, nil
+}
+
+func copyFile(ctx context.Context, from, to engine.Store, name string, batches []Batch) error {
+	var size int64
+	for _, b := range batches {
+		size = max(size, b.Blob.Offset+b.Blob.Size)
+	}
+	r, err := from.Open(ctx, name, 0, size)
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	file, err := to.Upload(ctx)
+	if err != nil {
+		return err
+	}
+	defer file.Discard()
+	if _, err := io.CopyN(file, r, size); err != nil {
+		return err
+	}
+	return file.Commit(name)
+}
+
+func checkCopies(ctx context.Context, store engine.Store, batches []Batch, meter progress.Meter) error {
+	for _, b := range batches {
+		r, err := Open(ctx, store, b)
+		if err != nil {
+			return err
+		}
+		sum, err := digest.Reader(progress.Reader{ReadCloser: r, Meter: meter})
+		if closeErr := r.Close(); err == nil {
+			err = closeErr
+		}
+		if err != nil {
+			return err
+		}
+		if sum != b.Stored().SHA256 {
+			return fmt.Errorf("the copy of batch %d does not have the digest that it landed with; run `tieout verify` on the warehouse that it came from", b.Number)
+		}
+	}
+	return nil
+}

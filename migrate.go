@@ -1,0 +1,38 @@
+package tieout
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/folder"
+	"github.com/tieout/tieout/internal/problem"
+	"github.com/tieout/tieout/land"
+)
+
+// Migrate copies the raw batches of the DuckDB warehouse in a folder, by default the project's
+// own, into this one. It builds nothing, changes nothing there, and is safe to repeat.
+func (w *Warehouse) Migrate(ctx context.Context, from string) (copied land.Copied, err error) {
+	if _, err := w.local("migrate"); err == nil {
+		return copied, problem.New("`migrate` copies a DuckDB warehouse to another engine; set `engine: trino` in tieout.yaml first")
+	}
+	from = cmp.Or(from, w.config.Warehouse)
+	old, err := folder.Open(ctx, from)
+	if err != nil {
+		return copied, err
+	}
+	if exists, err := engine.CheckFormat(ctx, old); !exists {
+		return copied, cmp.Or(err, problem.New(fmt.Sprintf("there is no warehouse in %s; name the folder that holds published.duckdb", from)))
+	}
+	unlock, err := old.Lock(ctx, w.options.Wait)
+	if err != nil {
+		return copied, err
+	}
+	err = w.write(ctx, func(t *turn) (err error) {
+		copied, err = t.ledger.CopyFrom(ctx, old, w.store, w.options.Progress)
+		return err
+	})
+	return copied, errors.Join(err, unlock())
+}
