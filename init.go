@@ -1,6 +1,7 @@
 package tieout
 
 import (
+	"bytes"
 	"embed"
 	"errors"
 	"fmt"
@@ -10,6 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/google/renameio/v2"
 
 	"github.com/tieout/tieout/internal/draft"
 	"github.com/tieout/tieout/internal/problem"
@@ -37,23 +40,31 @@ func Init(dir string, from ...string) ([]string, error) {
 		return nil, err
 	}
 
-	var problems problem.List
-	for name := range files {
-		if _, err := os.Lstat(filepath.Join(dir, name)); err == nil {
-			problems.Add(problem.Position{File: name}, "is there already, and init overwrites nothing; move it away, or choose another folder with -C")
+	// Files that are just as they would be written are from a run that was cut short, unless all of them are.
+	var taken, same problem.List
+	for name, text := range files {
+		list := &taken
+		if old, err := os.ReadFile(filepath.Join(dir, name)); errors.Is(err, fs.ErrNotExist) {
+			continue
+		} else if bytes.Equal(old, text) {
+			list = &same
 		}
+		list.Add(problem.Position{File: name}, "is there already, and init overwrites nothing; move it away, or choose another folder with -C")
 	}
-	if err := problems.Err(); err != nil {
+	if len(same) == len(files) {
+		taken = same
+	}
+	if err := taken.Err(); err != nil {
 		return nil, err
 	}
 	// Raw data must not end up in version control.
 	if _, err := os.Lstat(filepath.Join(dir, ".gitignore")); errors.Is(err, fs.ErrNotExist) {
-		files[".gitignore"] = []byte("/warehouse/\n")
+		files[".gitignore"] = []byte("/warehouse/\n/report.html\n")
 	}
 	names := slices.Sorted(maps.Keys(files))
 	for _, name := range names {
 		path := filepath.Join(dir, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, files[name], 0o644)); err != nil {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), renameio.WriteFile(path, files[name], 0o644)); err != nil {
 			return nil, fmt.Errorf("write %s: %w", name, err)
 		}
 	}
