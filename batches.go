@@ -58,8 +58,8 @@ func (t *turn) batches() []Batch {
 	return batches
 }
 
-// Cat writes a batch's bytes as they were delivered, and fails if they no longer
-// have their SHA-256. A batch is named by its number, or by eight or more digits of that.
+// Cat writes a batch's bytes as they were delivered, less what was redacted or erased, and fails if they
+// no longer have their SHA-256. A batch is named by its number, or by eight or more digits of that.
 func (w *Warehouse) Cat(ctx context.Context, id string, to io.Writer) error {
 	return w.write(ctx, func(t *turn) error {
 		found, err := t.ledger.Find(id)
@@ -72,7 +72,7 @@ func (w *Warehouse) Cat(ctx context.Context, id string, to io.Writer) error {
 		}
 		defer raw.Close()
 		sum, err := digest.Reader(io.TeeReader(raw, to))
-		if err == nil && sum != found[0].SHA256 {
+		if err == nil && sum != found[0].Stored().SHA256 {
 			err = fmt.Errorf("batch %d no longer has the SHA-256 that it landed with; restore raw from a backup", found[0].Number)
 		}
 		return err

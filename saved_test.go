@@ -51,6 +51,7 @@ func TestFixturesSavedInOtherWays(t *testing.T) {
 	}{
 		"shop": {"from sales_by_month, sales_by_country order by all", map[string]way{
 			"semicolons": {save: replace(",", ";")}, "tabs": {save: replace(",", "\t")}, "bars": {save: replace(",", "|")},
+			"padded": {save: replace(",", " , ")}, "padded and quoted": {save: rewrite(`[^,\n]+`, ` "$0"`)},
 			"quoted": {save: rewrite(`[^,\n]+`, `"$0"`)}, "upper-case header": {save: upperHeader},
 			"title":           {save: rewrite(`\A`, "Export of March\n,,\n\n")},
 			"currency signs":  {save: rewrite(`,(\d+\.\d\d)\b`, ",$$$1")},

@@ -6,7 +6,8 @@ import (
 	"unicode/utf8"
 )
 
-// dialect is the syntax of one CSV file. A quote is special only at the start of a cell.
+// dialect is the syntax of one CSV file. Spaces around a cell are padding unless they
+// are inside its quotes, and a quote is special only at the start of a cell.
 type dialect struct{ delimiter, newline byte }
 
 // closingQuote starts after an opening quote. It returns len(b) when there is none.
@@ -32,12 +33,20 @@ func nearby(b []byte, i int, c byte) int {
 	return i
 }
 
-// skipPadding passes the spaces after a closing quote.
+// skipPadding passes the spaces before a cell, or after its closing quote.
 func (d dialect) skipPadding(b []byte, i int) int {
 	for peek(b, i) == ' ' && d.delimiter != ' ' {
 		i++
 	}
 	return i
+}
+
+// unpadded returns where the text from start to end stops without its last spaces.
+func (d dialect) unpadded(b []byte, start, end int) int {
+	for end > start && b[end-1] == ' ' && d.delimiter != ' ' {
+		end--
+	}
+	return end
 }
 
 // recordEnd extends a record whose first line ends at lineEnd over any quoted line
@@ -46,7 +55,7 @@ func (d dialect) skipPadding(b []byte, i int) int {
 func (d dialect) recordEnd(b []byte, start, lineEnd int) (end int, lines int64, open int) {
 	lines = 1
 	for i := indexFrom(b[:lineEnd], start, '"'); i < lineEnd; i = nearby(b[:lineEnd], i+1, '"') {
-		if i > start && b[i-1] != d.delimiter {
+		if before := d.unpadded(b, start, i); before > start && b[before-1] != d.delimiter {
 			continue
 		}
 		open = i
@@ -76,6 +85,7 @@ func (d dialect) quotedCell(record []byte, i int) (c cell, end int, ok bool) {
 func (d dialect) texts(row []byte) (texts []string) {
 	var scratch []byte
 	for i := 0; i <= len(row); i++ {
+		i = d.skipPadding(row, i)
 		c, end, ok := cell{start: uint32(i)}, 0, true
 		if peek(row, i) == '"' {
 			c, end, ok = d.quotedCell(row, i)
@@ -122,7 +132,7 @@ func (s *csvSplitter) split(record []byte) ([]cell, flaw) {
 			return nil, tooFewCells
 		}
 		c := &s.cells[slot]
-		if peek(record, i) == '"' {
+		if i = s.skipPadding(record, i); peek(record, i) == '"' {
 			var ok bool
 			if *c, i, ok = s.quotedCell(record, i); !ok {
 				return nil, strayQuote
@@ -130,7 +140,7 @@ func (s *csvSplitter) split(record []byte) ([]cell, flaw) {
 		} else {
 			c.start, c.form = uint32(i), csvText
 			i = nearby(record, i, s.delimiter)
-			c.end = uint32(i)
+			c.end = uint32(s.unpadded(record, int(c.start), i))
 		}
 		if c.start == c.end {
 			c.form = null

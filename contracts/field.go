@@ -57,7 +57,7 @@ func fields(to *[]Field) yamlfile.Shape {
 func (f *Field) shape(name string) yamlfile.Shape {
 	f.Name = name
 	key := yamlfile.Optional
-	typ := yamlfile.Scalar(f.parseType)
+	typ := yamlfile.Scalar(f.parseType).Like("text", "boolean", "integer", "bigint", "decimal(18,2)", "double", "date", "timestamp", "timestamptz", "json", "list")
 	dotted := yamlfile.Scalar(func(path string, _ problem.Position) error {
 		f.from = strings.Split(path, ".")
 		return nil

@@ -50,9 +50,9 @@ func FuzzCSV(f *testing.F) {
 	f.Fuzz(func(t *testing.T, body string) {
 		data := "a,b\n" + body
 		rows, err := csv.NewReader(strings.NewReader(data)).ReadAll()
-		// encoding/csv rewrites a quoted CRLF, and has no notion of a blank row or a second header.
+		// encoding/csv rewrites a quoted CRLF, and has no notion of padding, a blank row or a second header.
 		if err != nil || !utf8.ValidString(data) || strings.ContainsAny(body, "\r\uFEFF") || strings.Contains(body, "a,b") || checkText([]byte(data)) != nil ||
-			slices.ContainsFunc(rows, func(r []string) bool { return r[0]+r[1] != "" && strings.TrimSpace(r[0]+r[1]) == "" }) {
+			slices.ContainsFunc(rows, func(r []string) bool { return r[0] != strings.TrimSpace(r[0]) || r[1] != strings.TrimSpace(r[1]) }) {
 			return
 		}
 		rows = slices.DeleteFunc(rows[1:], func(r []string) bool { return r[0]+r[1] == "" })

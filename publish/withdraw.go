@@ -21,7 +21,7 @@ type withdrawal struct {
 // awaitErasure refuses to move readers while the warehouse may hold a value that is being erased.
 func awaitErasure(ledger *land.Ledger) error {
 	if e := ledger.Unfinished(); e != nil {
-		return problem.Refusal(fmt.Sprintf("erasure %d was cut short; run the same `tieout erase` again, or `tieout gc`, to finish it", e.Number))
+		return problem.Refusal(fmt.Sprintf("erasure %d was cut short; run the same `tieout erase` again, or `tieout build`, to finish it", e.Number))
 	}
 	return nil
 }

@@ -64,8 +64,17 @@ type Money struct {
 type Cause struct {
 	Reason  string `json:"reason"`
 	Records int64  `json:"records"`
-	// Money is by column.
-	Money map[string]string `json:"money,omitempty"`
+	// Money is by column, and Unreadable counts the records whose amount is not in it.
+	Money      map[string]string `json:"money,omitempty"`
+	Unreadable map[string]int64  `json:"unreadable,omitempty"`
+}
+
+// Amount returns the money in a column for people to read, who must not take an unknown amount for zero.
+func (c Cause) Amount(column string) string {
+	if c.Records > 0 && c.Unreadable[column] == c.Records {
+		return "unreadable"
+	}
+	return c.Money[column]
 }
 
 // Tie is what one entry of a model's reconcile compared.

@@ -16,7 +16,7 @@ func (ch *checker) summarize() {
 	balance := &ch.proof.Balance
 	none := Tally{Sums: make([]decimal.Decimal, len(ch.Amounts))}
 	by := Outcomes[Tally]{none, none, none, none, none, none}
-	causes := map[string]Tally{}
+	causes, unknown := map[string]Tally{}, map[string]map[string]int64{}
 	because := func(reason string, t Tally) {
 		sum := causes[reason]
 		sum.add(t)
@@ -40,9 +40,15 @@ func (ch *checker) summarize() {
 			because(r.Reason, Tally{Rows: r.Count, Sums: sums})
 			totals = addSums(totals, sums)
 			for i, amount := range ch.Amounts {
-				if unreadable[i] += r.Unreadable[amount.Field]; amount.Field == "" {
-					unreadable[i] += r.Count
+				n := r.Unreadable[amount.Field]
+				if amount.Field == "" {
+					n = r.Count
 				}
+				if unknown[r.Reason] == nil {
+					unknown[r.Reason] = map[string]int64{}
+				}
+				unreadable[i] += n
+				unknown[r.Reason][amount.Name] += n
 			}
 		}
 	}
@@ -77,7 +83,9 @@ func (ch *checker) summarize() {
 		}
 	}
 	for _, reason := range slices.Sorted(maps.Keys(causes)) {
-		balance.Rejects = append(balance.Rejects, ch.cause(reason, causes[reason]))
+		cause := ch.cause(reason, causes[reason])
+		cause.Unreadable = unknown[reason]
+		balance.Rejects = append(balance.Rejects, cause)
 	}
 	slices.SortStableFunc(balance.Rejects, func(a, b Cause) int { return cmp.Compare(b.Records, a.Records) })
 }

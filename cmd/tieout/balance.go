@@ -67,7 +67,7 @@ func balanceGrid(b reconcile.Balance) *printer.Grid {
 			if cause.Records == 0 {
 				remark += " (matched nothing)"
 			}
-			line("  of which", cause.Records, func(m reconcile.Money) string { return cause.Money[m.Column] }, remark)
+			line("  of which", cause.Records, func(m reconcile.Money) string { return cause.Amount(m.Column) }, remark)
 		}
 	}
 	line("landed", b.Records, func(m reconcile.Money) string { return m.Total }, strings.Join(unreadable, ", "))

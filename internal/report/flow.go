@@ -58,7 +58,7 @@ func newFlow(b reconcile.Balance) flow {
 			add(outcome, "", 0, none)
 		}
 		for _, c := range causes {
-			add(outcome, c.Reason, c.Records, func(m reconcile.Money) string { return c.Money[m.Column] })
+			add(outcome, c.Reason, c.Records, func(m reconcile.Money) string { return c.Amount(m.Column) })
 		}
 	}
 	add("accepted", "", b.Accepted, func(m reconcile.Money) string { return m.Accepted })
@@ -71,6 +71,9 @@ func newFlow(b reconcile.Balance) flow {
 	}
 	causes("filtered", b.Filters, func(m reconcile.Money) string { return m.Filtered })
 	causes("rejected", b.Rejects, func(m reconcile.Money) string { return m.Rejected })
+	if b.Erased > 0 {
+		add("erased", "", b.Erased, func(m reconcile.Money) string { return m.Erased })
+	}
 	if b.Accepted == b.Records {
 		// A filter that matched nothing is still worth a line.
 		f.Lines = slices.DeleteFunc(f.Lines, func(l flowLine) bool { return l.Outcome != "accepted" && l.Reason == "" })
@@ -81,7 +84,7 @@ func newFlow(b reconcile.Balance) flow {
 }
 
 func exact(text string) decimal.Decimal {
-	number, _ := decimal.NewFromString(text) // the reconciler wrote it
+	number, _ := decimal.NewFromString(text) // an amount that is unreadable has no size
 	return number
 }
 

@@ -4,6 +4,7 @@ package restricted
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/tieout/tieout/contracts"
@@ -75,7 +76,9 @@ func (v View) Print(ctx context.Context, e engine.Engine, query string, to engin
 }
 
 func (v View) typed(ctx context.Context, session engine.Session, source *contracts.Source) (_ string, err error) {
-	scan, records := models.Scan(ctx, source, v.Batches[source.Name], true, progress.Reporter(nil).Start("", 0))
+	// raw holds what has not yet passed retention.
+	batches := slices.DeleteFunc(slices.Clone(v.Batches[source.Name]), models.Batch.Gone)
+	scan, records := models.Scan(ctx, source, batches, true, progress.Reporter(nil).Start("", 0))
 	defer func() { err = errors.Join(err, scan.Close()) }()
 	feed, err := session.Feed(ctx, scan, records)
 	if err != nil {

@@ -70,7 +70,7 @@ func Verify(ctx context.Context, w replay.Warehouse, h *publish.History, release
 		if held := v.checkLedger(receipt); release != 0 {
 			batches = held
 		}
-		if v.checkTables(ctx, receipt); !projects[receipt.Project] {
+		if v.checkTables(ctx, receipt); !projects[receipt.Project] && number > h.Withdrawn {
 			projects[receipt.Project] = true
 			v.checkProject(ctx, receipt)
 		}
