@@ -138,8 +138,6 @@ func (b *Bucket) List(ctx context.Context, folder string) ([]string, error) {
 type Object struct {
 	Name    string
 	Version engine.Version
-	Size    int64
-	Written time.Time
 }
 
 // Walk returns every file in a folder and below it, in order.
@@ -157,7 +155,7 @@ func (b *Bucket) list(ctx context.Context, folder string, recursive bool) ([]Obj
 			return nil, b.explain(folder, info.Err)
 		}
 		if name := strings.TrimPrefix(info.Key, prefix); name != "" {
-			objects = append(objects, Object{name, engine.Version(info.ETag), info.Size, info.LastModified})
+			objects = append(objects, Object{name, engine.Version(info.ETag)})
 		}
 	}
 	// The listing ends without a word when it is cancelled.

@@ -17,10 +17,12 @@ import (
 type Engine struct {
 	store   *Store
 	dialect *dialect.Dialect
+	// shelves has a *shelf for each table's folder.
+	shelves sync.Map
 }
 
 // Engine returns an engine that knows no project yet.
-func (s *Store) Engine() *Engine { return &Engine{s, dialect.New(s.server)} }
+func (s *Store) Engine() *Engine { return &Engine{store: s, dialect: dialect.New(s.server)} }
 
 // Dialect implements [engine.Engine].
 func (e *Engine) Dialect() engine.Dialect { return e.dialect }
@@ -31,28 +33,28 @@ func (*Engine) TypeOf(t column.Type) string { return dialect.TypeOf(t) }
 // Close implements [engine.Engine].
 func (*Engine) Close() error { return nil }
 
-// Scan implements [engine.Engine].
-func (e *Engine) Scan(parts []engine.Part, columns []engine.Column) string {
-	if len(parts) == 0 {
-		return engine.NoRows(columns)
-	}
-	tables := make([]string, len(parts))
-	for i, part := range parts {
-		tables[i] = "select * from " + e.store.table(part)
-	}
-	return "(select " + engine.Casts(columns) + " from (" + strings.Join(tables, " union all ") + "))"
-}
-
 // Intact implements [engine.Engine].
 func (e *Engine) Intact(ctx context.Context, part engine.Part) (bool, error) {
+	if table, id := place(part); id != "" {
+		return e.shelf(table).intact(ctx, part)
+	}
 	return e.store.intact(ctx, part)
 }
 
 // Sweep implements [engine.Engine]. The tables of releases stay.
 func (e *Engine) Sweep(ctx context.Context, keep []engine.Part) error {
-	kept := make(map[string]bool, len(keep))
+	kept, shelves := make(map[string]bool, len(keep)), map[string]bool{}
 	for _, part := range keep {
 		kept[part.Name] = true
+		if table, id := place(part); id != "" {
+			shelves[table] = true
+		}
+	}
+	defer e.shelves.Clear()
+	for table := range shelves {
+		if err := e.shelf(table).sweep(ctx, kept); err != nil {
+			return err
+		}
 	}
 	candidates, err := e.store.List(ctx, candidateFolder)
 	for _, name := range candidates {
@@ -63,7 +65,7 @@ func (e *Engine) Sweep(ctx context.Context, keep []engine.Part) error {
 	if err != nil {
 		return err
 	}
-	return e.store.collect(ctx, func(table string) bool { return kept[table] })
+	return e.store.collect(ctx, func(table string) bool { return shelves[table] })
 }
 
 // candidate is a manifest that may still be added to.
@@ -102,7 +104,7 @@ func (c *candidate) Table(name string) string {
 }
 
 func (c *candidate) Put(ctx context.Context, in engine.Session, name, query string, columns []engine.Column) (int64, error) {
-	part, err := c.store.keep(ctx, publishedKind, in.(*session).tables.Bind(query), columns)
+	part, err := c.store.keep(ctx, in.(*session).tables.Bind(query), columns)
 	if err != nil {
 		return 0, err
 	}
@@ -125,7 +127,7 @@ func (s *Store) PrintRelease(ctx context.Context, release int, query string, to 
 	if err != nil {
 		return err
 	}
-	reader := &session{store: s, tables: dialect.Tables{}}
+	reader := &session{engine: s.Engine(), store: s, tables: dialect.Tables{}}
 	for name, table := range tables {
 		rows := "select " + engine.Idents(engine.Names(table.Columns)) + " from " + s.table(table.Part)
 		reader.tables["published."+name], reader.tables["main."+name] = rows, rows

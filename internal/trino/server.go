@@ -1,5 +1,5 @@
-// Package trino is the engine for warehouses that outgrow one machine. Every stored
-// part is an Iceberg table that is written once. Readers see views, all of which
+// Package trino is the engine for warehouses that outgrow one machine. Every stored part is
+// an Iceberg table or partition that is written once. Readers see views, all of which
 // choose their rows by one pointer, so that replacing the pointer publishes.
 package trino
 
@@ -45,6 +45,8 @@ func connect(c config.Trino) (*server, error) {
 		SessionProperties: map[string]string{
 			c.StagingCatalog + ".timestamp_precision":           "MICROSECONDS",
 			c.Catalog + ".collect_extended_statistics_on_write": "false",
+			c.Catalog + ".expire_snapshots_min_retention":       "0s",
+			c.Catalog + ".remove_orphan_files_min_retention":    "0s",
 		},
 	})
 	if err != nil {
@@ -129,8 +131,8 @@ func (s *server) Columns(ctx context.Context, query string) ([]engine.Column, er
 	return c.columns, err
 }
 
-// place is where Trino found a mistake, in a statement that the user did not write.
-var place = regexp.MustCompile(`^line \d+:\d+: `)
+// position is where Trino found a mistake, in a statement that the user did not write.
+var position = regexp.MustCompile(`^line \d+:\d+: `)
 
 func (s *server) explain(ctx context.Context, err error) error {
 	if err == nil {
@@ -143,7 +145,7 @@ func (s *server) explain(ctx context.Context, err error) error {
 	if !ok {
 		return fmt.Errorf("reach Trino at %s: %w", s.host, err)
 	}
-	message := place.ReplaceAllString(failure.Message, "")
+	message := position.ReplaceAllString(failure.Message, "")
 	if failure.ErrorType == "USER_ERROR" && !slices.Contains([]string{"PERMISSION_DENIED", "CATALOG_NOT_FOUND", "INVALID_SESSION_PROPERTY"}, failure.ErrorName) {
 		return &dialect.Mistake{Flaw: engine.Flaw{Line: failure.ErrorLocation.LineNumber, Message: message}}
 	}

@@ -13,6 +13,7 @@ import (
 
 // session binds its names in each statement before Trino sees it.
 type session struct {
+	engine *Engine
 	store  *Store
 	tables dialect.Tables
 	// scratch are the tables that end with it. After a kill, the next sweep finds them.
@@ -21,7 +22,7 @@ type session struct {
 
 // Session implements [engine.Engine].
 func (e *Engine) Session(context.Context) (engine.Session, error) {
-	return &session{store: e.store, tables: dialect.Tables{}}, nil
+	return &session{engine: e, store: e.store, tables: dialect.Tables{}}, nil
 }
 
 func (s *session) Define(_ context.Context, table, query string) error {
@@ -55,7 +56,7 @@ func (s *session) Stage(ctx context.Context, query string) (string, int64, error
 func positional(i int) string { return fmt.Sprintf("c%05d", i) }
 
 func (s *session) Store(ctx context.Context, query string, columns []engine.Column) (engine.Part, error) {
-	return s.store.keep(ctx, partKind, s.tables.Bind(query), columns)
+	return s.engine.shelve(ctx, s.tables.Bind(query), columns)
 }
 
 // Repeats leaves out keys with a null, which the contract's own check finds.

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tieout/tieout/internal/bucket"
 	"github.com/tieout/tieout/internal/digest"
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/trino/dialect"
@@ -24,14 +25,17 @@ const tableFolder = "private/tables"
 type kind string
 
 const (
-	partKind      kind = "part"
+	partsKind     kind = "parts"
 	publishedKind kind = "published"
 	stagedKind    kind = "staged"
 	feedKind      kind = "feed"
 )
 
 // tableName matches what tieout made, and so may drop.
-var tableName = regexp.MustCompile(`^(part|published|staged|feed)_[a-z2-7]{26}$`)
+var tableName = regexp.MustCompile(`^(parts|published|staged|feed)_[a-z0-9]{26}$`)
+
+// nameLength is that of a random text, and so of what follows the kind.
+const nameLength = 26
 
 func (k kind) newPart() engine.Part {
 	return engine.Part{Name: path.Join(tableFolder, string(k)+"_"+strings.ToLower(rand.Text()))}
@@ -60,9 +64,9 @@ func (s *Store) create(ctx context.Context, part engine.Part, query string, colu
 		s.table(part), engine.Literal(s.URL(part.Name)), engine.Casts(dialect.Widen(columns)), engine.Bracket(query)))
 }
 
-// keep stores a query's rows durably.
-func (s *Store) keep(ctx context.Context, k kind, query string, columns []engine.Column) (part engine.Part, err error) {
-	part = k.newPart()
+// keep stores a query's rows as a published table.
+func (s *Store) keep(ctx context.Context, query string, columns []engine.Column) (part engine.Part, err error) {
+	part = publishedKind.newPart()
 	if part.Rows, err = s.create(ctx, part, query, columns); err == nil {
 		part.SHA256, err = s.fingerprint(ctx, part)
 	}
@@ -73,11 +77,15 @@ func (s *Store) keep(ctx context.Context, k kind, query string, columns []engine
 // adds a file, so it changes with the snapshot, and also when a file is changed behind Iceberg's back.
 func (s *Store) fingerprint(ctx context.Context, part engine.Part) (string, error) {
 	objects, err := s.Walk(ctx, part.Name)
+	return digestOf(objects), err
+}
+
+func digestOf(objects []bucket.Object) string {
 	var texts []string
 	for _, object := range objects {
 		texts = append(texts, object.Name, string(object.Version))
 	}
-	return digest.Of(texts...), err
+	return digest.Of(texts...)
 }
 
 func (s *Store) intact(ctx context.Context, part engine.Part) (bool, error) {

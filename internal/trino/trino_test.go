@@ -17,6 +17,7 @@ import (
 	"github.com/shopspring/decimal"
 	client "github.com/trinodb/trino-go-client/trino"
 
+	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/config"
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/s3"
@@ -150,7 +151,9 @@ func TestTrinoViewsFollowEveryChangeOfShape(t *testing.T) {
 	// The access rules keep a reader to the views.
 	part := must(s.manifest(ctx, heldFile(1)))["kept"].Part
 	expect(s.table(part), "Access Denied")
-	expect(s.staging()+".anything", "Access Denied")
+	session := must(s.Engine().Session(ctx))
+	expect(must(session.Feed(ctx, column.Bigints("n", []int64{1}), 1)), "Access Denied")
+	check(session.Close())
 	if _, err := reader.exec(ctx, "drop view "+kept); err == nil {
 		t.Error("a reader dropped a view")
 	}
@@ -164,6 +167,44 @@ func TestTrinoViewsFollowEveryChangeOfShape(t *testing.T) {
 	other.Location.Key += "-other"
 	if err := must(Open(ctx, other)).makeHome(ctx); err == nil || !strings.Contains(err.Error(), "belongs to the warehouse at") {
 		t.Errorf("a second warehouse in one schema: %v", err)
+	}
+}
+
+func TestTrinoManyParts(t *testing.T) {
+	ctx, s := t.Context(), newStore(t)
+	e := s.Engine()
+	session, columns := must(e.Session(ctx)), []engine.Column{{Name: "n", Type: "SMALLINT"}}
+	expect := func(parts []engine.Part, want string) {
+		t.Helper()
+		if got := must(session.Query(ctx, "select sum(n) from "+e.Scan(parts, columns))).Rows[0][0].String; got != want {
+			t.Errorf("%d parts add up to %s, want %s", len(parts), got, want)
+		}
+	}
+	parts := []engine.Part{must(session.Store(ctx, "select 1 as n where false", columns))}
+	for n := 1; n <= 160; n++ {
+		parts = append(parts, must(session.Store(ctx, fmt.Sprintf("select %d as n", n), columns)))
+	}
+	expect(parts, "12880")
+	// Trino turns a long list into a range, which must not take in the parts between.
+	table, _ := place(parts[0])
+	sparse := []engine.Part{parts[7]}
+	for range 5000 {
+		sparse = append(sparse, engine.Part{Name: table + partPrefix + strings.ToLower(rand.Text())})
+	}
+	expect(sparse, "7")
+
+	check(e.Sweep(ctx, parts[:4]))
+	expect(parts, "6")
+	if files, commits, err := e.shelf(table).files(ctx); len(files) != 3 || commits > manyCommits || err != nil {
+		t.Errorf("a sweep left %d parts and %d commits, %v", len(files), commits, err)
+	}
+	_, id := place(parts[2])
+	must(s.server.exec(ctx, fmt.Sprintf("delete from %s where %s = '%s'", s.table(engine.Part{Name: table}), partColumn, id)))
+	check(s.Write(ctx, parts[3].Name+"/"+must(s.List(ctx, parts[3].Name))[0], []byte("damaged")))
+	for i, want := range []bool{true, true, false, false, false} {
+		if got := must(e.Intact(ctx, parts[i])); got != want {
+			t.Errorf("part %d is intact: %t, want %t", i, got, want)
+		}
 	}
 }
 
