@@ -18,7 +18,7 @@ const int32Digits = 9
 
 // parquetFile writes chunks of typed records, value for value.
 type parquetFile struct {
-	writer *parquet.Writer
+	writer *parquet.GenericWriter[any]
 	defs   []column.Def
 	// leaves has the values of the chunk at hand, for each of Parquet's columns.
 	leaves   [][]parquet.Value
@@ -28,7 +28,7 @@ type parquetFile struct {
 func newParquetFile(to io.Writer, defs []column.Def) *parquetFile {
 	schema := parquet.NewSchema("records", groupOf(defs))
 	return &parquetFile{
-		writer: parquet.NewWriter(to, schema, parquet.Compression(&parquet.Snappy)),
+		writer: parquet.NewGenericWriter[any](to, schema, parquet.Compression(&parquet.Snappy)),
 		defs:   defs, leaves: make([][]parquet.Value, len(schema.Columns())),
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strings"
 
 	client "github.com/trinodb/trino-go-client/trino"
 
@@ -143,10 +144,16 @@ func (s *server) explain(ctx context.Context, err error) error {
 	}
 	failure, ok := errors.AsType[*client.ErrTrino](err)
 	if !ok {
+		if request, ok := errors.AsType[*client.ErrQueryFailed](err); ok && request.StatusCode == 0 {
+			err = request.Reason
+		}
 		return fmt.Errorf("reach Trino at %s: %w", s.host, err)
 	}
 	message := position.ReplaceAllString(failure.Message, "")
-	if failure.ErrorType == "USER_ERROR" && !slices.Contains([]string{"PERMISSION_DENIED", "CATALOG_NOT_FOUND", "INVALID_SESSION_PROPERTY"}, failure.ErrorName) {
+	if failure.ErrorName == "INVALID_SESSION_PROPERTY" || strings.HasPrefix(message, "Session property") {
+		return misplaced("trino.catalog must name an Iceberg catalog, and trino.staging_catalog a Hive one: " + message)
+	}
+	if failure.ErrorType == "USER_ERROR" && failure.ErrorName != "PERMISSION_DENIED" {
 		return &dialect.Mistake{Flaw: engine.Flaw{Line: failure.ErrorLocation.LineNumber, Message: message}}
 	}
 	return fmt.Errorf("from Trino at %s: %s", s.host, message)

@@ -51,7 +51,7 @@ var refused = []string{
 	"with function f(x integer) returns integer return x select 1", "select current_user", "select ?", "select 4 // 2",
 	"select a / b from a.b", "select cast(a / b as double) from a.b", "select avg(a) from a.b", `select "AVG"(a) from a.b`,
 	"select div_exact(a, b) from a.b", "select div_exact(a, b, n) from a.b", "select div_exact(a, b, 39) from a.b",
-	"select *, _file as origin from raw.a",
+	"select a::date from a.b", "select a from a.b group by all", "select *, _file as origin from raw.a",
 }
 
 func TestRefuses(t *testing.T) {

@@ -17,7 +17,7 @@ func (o *outline) checkDivisions() {
 	ts := o.tokens
 	for i, t := range ts {
 		switch {
-		case t.is("/") && !ts.castsToFloat(i+1) && !(ts.at(i-1).is(")") && ts.castsToFloat(ts.partner(i-1)-1)):
+		case t.is("/") && !ts.castsToFloat(i+1) && !ts.endsCastToFloat(i-1):
 			o.refuse(i, "on Trino / cuts integers and rounds decimals; write div_exact(a, b, scale), or cast(a as double) / b for a declared float")
 		case ts.calls(i, "avg") && !ts.castsToFloat(i+2):
 			o.refuse(i, "avg rounds a decimal and makes a float of an integer; write div_exact(sum(x), count(x), scale), or avg(cast(x as double)) for a declared float")
@@ -28,6 +28,10 @@ func (o *outline) checkDivisions() {
 // castsToFloat reports whether a cast to a float starts at i.
 func (ts tokens) castsToFloat(i int) bool {
 	return ts.castType(i).is("double", "real")
+}
+
+func (ts tokens) endsCastToFloat(i int) bool {
+	return ts.at(i).is(")") && ts.castsToFloat(ts.partner(i)-1)
 }
 
 // castType gives the first word of the type, if a cast starts at i.
@@ -120,8 +124,9 @@ func (p *plan) breach(expression string) string {
 		}
 		call := ts[i:min(ts.partner(i+1)+1, len(ts))]
 		hasFloat := slices.ContainsFunc(call, isFloat)
+		ofFloatColumn := call.at(3).is("as") && hasFloat
 		switch {
-		case ts.castsToFloat(i) && !ts.at(i+2).is("null") && !(call.at(3).is("as") && hasFloat),
+		case ts.castsToFloat(i) && !ts.at(i+2).is("null") && !ofFloatColumn,
 			ts.castType(i).is("decimal", "bigint", "integer", "smallint", "tinyint") && hasFloat,
 			t.kind == word && floatFunctions[t.name()] && !hasFloat:
 			return strings.ToLower(expression[t.start:call[len(call)-1].end()])

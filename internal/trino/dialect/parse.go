@@ -70,6 +70,12 @@ func (o *outline) checkCalls() {
 				o.refuse(i, "write div_exact(a, b, scale), with a constant scale from 0 to 38")
 			}
 		}
+		if t.is(":") && o.tokens.at(i+1).is(":") {
+			o.refuse(i, "Trino's SQL has no ::; write cast(x as type)")
+		}
+		if t.is("group") && o.tokens.at(i+2).is("all") && (o.tokens.at(i+3).kind == 0 || o.tokens.at(i+3).is(")", "having", "order", "union")) {
+			o.refuse(i, "Trino's SQL has no `group by all`; list the expressions or their positions")
+		}
 		if t.is("//", "?") {
 			o.refuse(i, "Trino's SQL has no "+t.text+" here")
 		}
