@@ -62,4 +62,5 @@ issues:
   max-same-issues: 0
 
 run:
+  build-tags: [services, trino]
   allow-parallel-runners: true

@@ -2,11 +2,13 @@ package tieout
 
 import (
 	"context"
+	"os"
 	"time"
 
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/erase"
 	"github.com/tieout/tieout/internal/gc"
+	"github.com/tieout/tieout/internal/scratch"
 	"github.com/tieout/tieout/models"
 	"github.com/tieout/tieout/publish"
 )
@@ -32,6 +34,8 @@ func (w *Warehouse) Erase(ctx context.Context, e Erasure) (result Erased, err er
 	if _, err := w.local("erase"); err != nil {
 		return result, err
 	}
+	// A trial build that was killed may have left a copy of private data.
+	scratch.Sweep(ctx, os.TempDir())
 	err = w.write(ctx, func(t *turn) (err error) {
 		result.Result, err = t.eraser().Erase(ctx, e)
 		return err
@@ -75,6 +79,7 @@ func (w *Warehouse) Collect(ctx context.Context, dryRun bool) (result Collected,
 	}
 	err = w.take(ctx, load, func(t *turn) (err error) {
 		if !dryRun {
+			scratch.Sweep(ctx, os.TempDir())
 			if err := t.eraser().Finish(ctx); err != nil {
 				return err
 			}

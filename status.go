@@ -29,7 +29,7 @@ type Pending struct {
 	Batches []int `json:"batches"`
 	// ProjectEdited is true when the project's files differ from those that the release was built with.
 	ProjectEdited bool `json:"project_edited"`
-	// Findings are why the last candidate was refused.
+	// Findings are why the last build was refused.
 	Findings []reconcile.Finding `json:"findings"`
 }
 

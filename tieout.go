@@ -17,6 +17,7 @@ import (
 	"github.com/tieout/tieout/internal/config"
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/problem"
+	"github.com/tieout/tieout/internal/unittest"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/models"
 	"github.com/tieout/tieout/publish"
@@ -88,10 +89,10 @@ func (w *Warehouse) Build(ctx context.Context) (Result, error) {
 func (w *Warehouse) advance(ctx context.Context, l Landing) (r Result, err error) {
 	err = w.build(ctx, func(t *turn) (err error) {
 		if r.Landed, err = t.land(ctx, l); err != nil {
-			return t.refuseFiles(ctx, &r, err)
+			return t.stop(ctx, &r, reconcile.Landing, err)
 		}
 		if r.Steps, err = t.run(ctx, models.All); err != nil {
-			return t.refuse(ctx, &r, reconcile.Unreadable, err)
+			return t.stop(ctx, &r, reconcile.Unreadable, err)
 		}
 		return t.publish(ctx, &r, false)
 	})
@@ -104,6 +105,9 @@ func (w *Warehouse) Check(ctx context.Context) (*models.Project, error) {
 	err := t.load(ctx)
 	if err == nil {
 		err = publish.CheckVersions(ctx, w.store, t.project)
+	}
+	if err == nil {
+		_, err = unittest.Load(os.DirFS(w.dir), t.project)
 	}
 	return t.project, errors.Join(err, t.close())
 }

@@ -32,6 +32,9 @@ type turn struct {
 // build gives a turn with the checked project and all that has been built.
 func (w *Warehouse) build(ctx context.Context, do func(*turn) error) error {
 	return w.take(ctx, (*turn).load, func(t *turn) (err error) {
+		if err := t.eraser().Finish(ctx); err != nil {
+			return err
+		}
 		if t.state, err = models.ReadState(ctx, w.store); err != nil {
 			return err
 		}
@@ -104,6 +107,10 @@ func (t *turn) candidate() reconcile.Candidate {
 
 func (t *turn) run(ctx context.Context, s models.Selection) ([]models.Step, error) {
 	next, steps, err := t.candidate().Run(ctx, t.engine, s, t.options.Progress)
+	if next == nil && err == nil {
+		// A run that was killed after it had saved may have left the parts that it gave up.
+		err = t.state.Sweep(ctx, t.store, t.engine)
+	}
 	if next == nil {
 		return steps, err
 	}
@@ -146,11 +153,15 @@ func (t *turn) refuse(ctx context.Context, r *Result, check reconcile.Check, err
 	return cmp.Or(readErr, err)
 }
 
-func (t *turn) refuseFiles(ctx context.Context, r *Result, err error) error {
+// stop ends a build that got no further than landing or running, so that `status` can say why.
+func (t *turn) stop(ctx context.Context, r *Result, check reconcile.Check, err error) error {
 	for _, outcome := range r.Landed {
 		if outcome.Action == land.Refused {
-			r.Findings = append(r.Findings, reconcile.Finding{Check: reconcile.Landing, Message: fmt.Sprintf("%s: %s", outcome.Path, outcome.Why)})
+			r.Findings = append(r.Findings, reconcile.Finding{Check: check, Message: fmt.Sprintf("%s: %s", outcome.Path, outcome.Why)})
 		}
 	}
-	return t.refuse(ctx, r, reconcile.Landing, err)
+	if err = t.refuse(ctx, r, check, err); len(r.Findings) > 0 {
+		return cmp.Or(publish.NoteRefusal(ctx, t.store, r.Report), err)
+	}
+	return err
 }

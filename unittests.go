@@ -11,7 +11,6 @@ import (
 	"github.com/tieout/tieout/internal/problem"
 	"github.com/tieout/tieout/internal/scratch"
 	"github.com/tieout/tieout/internal/unittest"
-	"github.com/tieout/tieout/models"
 )
 
 // TestResult is how one unit test went.
@@ -48,7 +47,7 @@ func (w *Warehouse) Test(ctx context.Context, patterns ...string) (_ []TestResul
 
 // openScratch loads the project in dir into a warehouse that is thrown away.
 func (w *Warehouse) openScratch(ctx context.Context, dir string) (*scratch.Area, error) {
-	files, err := models.ReadFiles(os.DirFS(dir))
+	files, err := (&turn{Warehouse: &Warehouse{dir: dir}}).readProject()
 	if err != nil {
 		return nil, err
 	}

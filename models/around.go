@@ -22,7 +22,7 @@ func (p *Project) Around(target *Model, given map[string]string) *Project {
 			m = &Model{Name: m.Name, Layer: m.Layer, Path: m.Path, Contract: &contracts.Model{}, SQL: query, Columns: m.Columns, Grain: m.Grain}
 		}
 		part.byName[name] = m
-		for _, needed := range slices.Concat(m.Dependencies(), m.checkedAgainst()) {
+		for _, needed := range slices.Concat(m.Dependencies(), m.Involved()) {
 			visit(needed)
 		}
 	}
@@ -44,14 +44,16 @@ func (p *Project) AllowRejects() {
 	}
 }
 
-// checkedAgainst returns the tables that m's ties and audits read.
-func (m *Model) checkedAgainst() []string {
-	var tables []string
+// Involved returns the models that m's checks read, m among them.
+func (m *Model) Involved() []string {
+	tables := append([]string{m.Name}, m.Consults...)
 	for _, tie := range m.Ties {
-		tables = append(append(tables, tie.From), tie.Reads...)
+		if tables = append(tables, tie.Reads...); tie.From != "" && (m.Source == nil || tie.From != RawTable(m.Source)) {
+			tables = append(tables, tie.From)
+		}
 	}
 	for _, audit := range m.Audits {
 		tables = append(tables, audit.Reads...)
 	}
-	return slices.DeleteFunc(union(tables), func(name string) bool { return name == "" })
+	return union(tables)
 }

@@ -26,31 +26,38 @@ var (
 	plainName  = regexp.MustCompile(`^[\p{L}_][\p{L}\p{N}_]*$`)
 )
 
-// ReadFiles reads a project's folder.
+// ReadFolder reads the files that have one of the extensions in one of a project's folders, which may be missing.
+func ReadFolder(project fs.FS, folder string, extensions ...string) (Files, error) {
+	files := Files{}
+	return files, fs.WalkDir(project, folder, func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case name == folder && errors.Is(err, fs.ErrNotExist):
+			return nil
+		case err != nil:
+			return err
+		case strings.HasPrefix(entry.Name(), ".") && entry.IsDir():
+			return fs.SkipDir
+		case strings.HasPrefix(entry.Name(), "."), entry.IsDir(), !slices.Contains(extensions, strings.ToLower(path.Ext(name))):
+			return nil
+		}
+		if info, err := fs.Stat(project, name); err == nil && info.Size() > maxFileSize {
+			return problem.List{{Position: problem.Position{File: name}, Message: "is over 4 MiB, the limit for a project's file; split it, and keep data in sources"}}
+		}
+		text, err := fs.ReadFile(project, name)
+		files[name] = string(text)
+		return err
+	})
+}
+
+// ReadFiles reads a project's sources, macros and models.
 func ReadFiles(project fs.FS) (Files, error) {
 	files := Files{}
 	for folder, known := range extensions {
-		err := fs.WalkDir(project, folder, func(name string, entry fs.DirEntry, err error) error {
-			switch {
-			case name == folder && errors.Is(err, fs.ErrNotExist):
-				return nil
-			case err != nil:
-				return err
-			case strings.HasPrefix(entry.Name(), ".") && entry.IsDir():
-				return fs.SkipDir
-			case strings.HasPrefix(entry.Name(), "."), entry.IsDir(), !slices.Contains(known, strings.ToLower(path.Ext(name))):
-				return nil
-			}
-			if info, err := fs.Stat(project, name); err == nil && info.Size() > maxFileSize {
-				return problem.List{{Position: problem.Position{File: name}, Message: "is over 4 MiB, the limit for a project's file; keep data in sources"}}
-			}
-			text, err := fs.ReadFile(project, name)
-			files[name] = string(text)
-			return err
-		})
+		some, err := ReadFolder(project, folder, known...)
 		if err != nil {
 			return nil, err
 		}
+		maps.Copy(files, some)
 	}
 	if len(files) == 0 {
 		return nil, problem.New("there is no project here: no sources/ and no models/; run `tieout init`, or name its folder with -C")

@@ -36,3 +36,17 @@ func Judge(ctx context.Context, store engine.Store, c reconcile.Candidate) (*rec
 	}
 	return verdict, engine.Save(ctx, store, verdictFile, verdict)
 }
+
+// NoteRefusal stores why a build stopped before it had a candidate, as the last
+// verdict. It is on no candidate, and keeps what had been proved.
+func NoteRefusal(ctx context.Context, store engine.Store, report reconcile.Report) error {
+	last, err := LastVerdict(ctx, store)
+	if err != nil {
+		return err
+	}
+	verdict := &reconcile.Verdict{Report: report}
+	if last != nil {
+		verdict.Proofs = last.Proofs
+	}
+	return engine.Save(ctx, store, verdictFile, verdict)
+}

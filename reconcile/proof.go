@@ -2,7 +2,6 @@ package reconcile
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/shopspring/decimal"
 
@@ -56,7 +55,7 @@ func (c Candidate) ID() string {
 
 func (c Candidate) key(m *models.Model) string {
 	texts := []string{m.Name, m.CheckPrint, fmt.Sprint(len(c.Ledger.Decisions))}
-	for _, name := range involved(m) {
+	for _, name := range m.Involved() {
 		if t := c.State.Tables[name]; t != nil {
 			texts = append(texts, fmt.Sprint(t.Mark))
 		}
@@ -65,24 +64,6 @@ func (c Candidate) key(m *models.Model) string {
 		}
 	}
 	return digest.Of(texts...)
-}
-
-// involved returns the tables that a model's checks read.
-func involved(m *models.Model) []string {
-	tables := append([]string{m.Name}, m.Consults...)
-	for _, tie := range m.Ties {
-		if tables = append(tables, tie.Reads...); tie.From != "" && !isToSource(m, tie) {
-			tables = append(tables, tie.From)
-		}
-	}
-	for _, audit := range m.Audits {
-		tables = append(tables, audit.Reads...)
-	}
-	return slices.Compact(slices.Sorted(slices.Values(tables)))
-}
-
-func isToSource(m *models.Model, tie models.Tie) bool {
-	return m.Source != nil && tie.From == models.RawTable(m.Source)
 }
 
 // readsClock reports whether a model's checks may pass now and fail later.

@@ -146,7 +146,7 @@ type checker struct {
 }
 
 func (ch *checker) run(ctx context.Context) (err error) {
-	if ch.session, err = ch.tables.Session(ctx, involved(ch.Model)...); err != nil {
+	if ch.session, err = ch.tables.Session(ctx, ch.Involved()...); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, ch.session.Close()) }()
@@ -175,6 +175,9 @@ func (ch *checker) find(f Finding) {
 		if earlier.Check == f.Check {
 			alike++
 		}
+	}
+	if ch.Source == nil && len(f.Keys) > 0 {
+		f.Mend = append(f.Mend, "see the rows and lines behind a key with `tieout trace "+ch.Name+" COLUMN=VALUE --candidate`")
 	}
 	if f.Model = ch.Name; alike < 4*mostAlike {
 		ch.proof.Findings = append(ch.proof.Findings, f)

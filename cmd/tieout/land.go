@@ -79,6 +79,9 @@ func (c *cli) printOutcomes(outcomes []land.Outcome) {
 			continue
 		}
 		detail := fmt.Sprintf("batch %d of %s, %s", o.Batch, o.Source, words.Count(o.Records, "record"))
+		if o.Erased > 0 {
+			detail += fmt.Sprintf(", %d of them erased", o.Erased)
+		}
 		switch o.Action {
 		case land.Grown, land.Replaced:
 			detail += fmt.Sprintf(", in place of batch %d", o.Replaces)

@@ -117,8 +117,7 @@ func (s site) outcome(t *testing.T) (o outcome) {
 		o.Files = append(o.Files, partName.ReplaceAllString(name, "tables/PART"))
 		return err
 	}))
-	// Parts that a killed build had just given up stay until the next build that has work to do.
-	o.Files = slices.Compact(slices.Sorted(slices.Values(o.Files)))
+	slices.Sort(o.Files)
 	w, err := tieout.Open(t.Context(), string(s), tieout.Options{Wait: true})
 	must(t, err)
 	verification, err := w.Verify(t.Context(), 0, false)

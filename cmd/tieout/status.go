@@ -57,7 +57,7 @@ func (c *cli) printStatus(s tieout.Status) {
 		c.printf("The project's files have been edited since this release.\n")
 	}
 	if len(s.Pending.Findings) > 0 {
-		c.printf("The last candidate was refused:\n\n")
+		c.printf("The last build was refused:\n\n")
 	}
 	for _, f := range s.Pending.Findings {
 		c.printFinding(f)

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/dustin/go-humanize"
 
@@ -135,6 +136,9 @@ func Write(to io.Writer, s Subject) error {
 
 // amount groups the digits of an exact number, which stays text throughout.
 func amount(text string) string {
+	if strings.ContainsFunc(text, unicode.IsLetter) {
+		return text
+	}
 	end := strings.IndexByte(text+".", '.')
 	for start := len(text) - len(strings.TrimLeft(text, "+-")); end-3 > start; {
 		end -= 3

@@ -25,7 +25,7 @@ type Area struct {
 // Open loads a project into a new folder in parent, which only this user can
 // enter. An empty parent is the system's folder for temporary files.
 func Open(ctx context.Context, parent string, files models.Files, memory int64) (_ *Area, err error) {
-	sweep(ctx, cmp.Or(parent, os.TempDir()))
+	Sweep(ctx, cmp.Or(parent, os.TempDir()))
 	dir, err := os.MkdirTemp(parent, prefix)
 	if err != nil {
 		return nil, err

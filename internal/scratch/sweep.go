@@ -13,9 +13,9 @@ import (
 
 const prefix = "tieout-scratch-"
 
-// sweep removes the areas that this user's killed commands left in parent, since they may
+// Sweep removes the areas that this user's killed commands left in parent, since they may
 // hold private data. One that cannot be removed is no reason to stop the command at hand.
-func sweep(ctx context.Context, parent string) {
+func Sweep(ctx context.Context, parent string) {
 	entries, _ := os.ReadDir(parent)
 	for _, entry := range entries {
 		if !strings.HasPrefix(entry.Name(), prefix) || !entry.IsDir() {

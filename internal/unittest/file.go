@@ -5,9 +5,8 @@ package unittest
 import (
 	"errors"
 	"io/fs"
-	"path"
+	"maps"
 	"slices"
-	"strings"
 
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/problem"
@@ -18,8 +17,6 @@ import (
 
 // Folder holds a project's unit tests.
 const Folder = "tests"
-
-const maxFileSize = 4 << 20
 
 // written is a test as its file has it.
 type written struct {
@@ -128,31 +125,16 @@ func (r *Reject) shape() yamlfile.Shape {
 func Load(dir fs.FS, project *models.Project) ([]*Test, error) {
 	var tests []*Test
 	var problems problem.List
-	err := fs.WalkDir(dir, Folder, func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case name == Folder && errors.Is(err, fs.ErrNotExist):
-			return nil
-		case err != nil:
-			return err
-		case strings.HasPrefix(entry.Name(), ".") && entry.IsDir():
-			return fs.SkipDir
-		case strings.HasPrefix(entry.Name(), "."), entry.IsDir(), !slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(path.Ext(name))):
-			return nil
-		}
-		if info, err := fs.Stat(dir, name); err == nil && info.Size() > maxFileSize {
-			problems.Add(problem.Position{File: name}, "is over 4 MiB, the limit for a file of tests; split it")
-			return nil
-		}
-		text, err := fs.ReadFile(dir, name)
+	files, err := models.ReadFolder(dir, Folder, ".yaml", ".yml")
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(files)) {
 		var file []written
-		problems = append(problems, yamlfile.Read(name, 1, text, yamlfile.Map(&file, (*written).shape))...)
+		problems = append(problems, yamlfile.Read(name, 1, []byte(files[name]), yamlfile.Map(&file, (*written).shape))...)
 		for _, w := range file {
 			tests = append(tests, w.check(project, &problems))
 		}
-		return err
-	})
-	if err != nil {
-		return nil, err
 	}
 	return tests, problems.Err()
 }
