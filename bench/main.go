@@ -38,12 +38,16 @@ func main() {
 	only := flag.String("cases", "", "run the cases that match this regular expression")
 	runs := flag.Int("runs", 5, "runs of each side")
 	script := flag.String("sql", "", "run this SQL file on "+baselineFile+", and do nothing else")
+	library := flag.Bool("library", false, "build the project in this folder through the library, and do nothing else")
 	flag.Parse()
 
 	var err error
-	if *script != "" {
+	switch {
+	case *script != "":
 		err = runScript(*script)
-	} else {
+	case *library:
+		err = buildThroughLibrary()
+	default:
 		err = runCases(*tieout, *only, *runs)
 	}
 	if err != nil {

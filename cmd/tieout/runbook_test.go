@@ -44,3 +44,8 @@ func TestRunbook(t *testing.T) {
 	t.Parallel()
 	site(t.TempDir()).follow(t, "evidence.md")
 }
+
+func TestReadme(t *testing.T) {
+	t.Parallel()
+	site(t.TempDir()).follow(t, "../README.md")
+}
