@@ -61,7 +61,7 @@ func (t *turn) batches() []Batch {
 // Cat writes a batch's bytes as they were delivered, less what was redacted or erased, and fails if they
 // no longer have their SHA-256. A batch is named by its number, or by eight or more digits of that.
 func (w *Warehouse) Cat(ctx context.Context, id string, to io.Writer) error {
-	return w.write(ctx, func(t *turn) error {
+	return w.take(ctx, (*turn).needWarehouse, func(t *turn) error {
 		found, err := t.ledger.Find(id)
 		if err != nil {
 			return err

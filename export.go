@@ -3,14 +3,11 @@ package tieout
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/tieout/tieout/internal/config"
 	"github.com/tieout/tieout/internal/export"
 	"github.com/tieout/tieout/internal/problem"
-	"github.com/tieout/tieout/models"
 	"github.com/tieout/tieout/publish"
 )
 
@@ -52,6 +49,9 @@ func (w *Warehouse) Export(ctx context.Context, e Export, release int) (done Exp
 			}
 		}
 		tables := export.Pick(s, e.Tables)
+		if err := w.checkExport(e, export.Names(tables)); err != nil {
+			return problem.New(err.Error())
+		}
 		others, err := export.To(w.dir, e).Write(ctx, s, tables, nil)
 		if err != nil {
 			return err
@@ -86,29 +86,4 @@ func (w *Warehouse) withSnapshot(ctx context.Context, release int, do func(*Snap
 
 func without(names, others []string) []string {
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(others, name) })
-}
-
-// checkExports holds the tables that tieout.yaml names against the models.
-func (t *turn) checkExports() error {
-	if len(t.config.Exports) == 0 {
-		return nil
-	}
-	if _, err := t.local("exports"); err != nil {
-		return err
-	}
-	var published []string
-	for _, m := range t.project.Models {
-		if _, name, _ := strings.Cut(m.Name, "."); models.IsPublished(m.Name) {
-			published = append(published, name)
-		}
-	}
-	var problems Problems
-	for _, e := range t.config.Exports {
-		for _, name := range e.Tables {
-			if !slices.ContainsFunc(published, func(table string) bool { return export.IsNamed(table, name) }) {
-				problems.Add(config.Position(e), fmt.Sprintf("exports: there is no published model %q; %s", name, problem.Suggest(name, published)))
-			}
-		}
-	}
-	return problems.Err()
 }

@@ -114,6 +114,9 @@ func (w *Warehouse) declared(e Export) follow.Follower {
 		return w.withSnapshot(ctx, release, func(s *Snapshot) error {
 			tables := export.Pick(s, e.Tables)
 			names := export.Names(tables)
+			if err := w.checkExport(e, names); err != nil {
+				return err
+			}
 			obsolete := without(r.Tables, names)
 			// Noted first, so that a run that is killed leaves no table unaccounted for.
 			r.Place, r.Tables = target.Place(), slices.Concat(names, obsolete)

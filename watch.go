@@ -123,8 +123,12 @@ func (w *Warehouse) look(ctx context.Context) (*Warehouse, []watch.File, error) 
 	if t.sources, err = project.Sources(); err != nil {
 		return nil, nil, err
 	}
+	// A decision on a batch is how a refusal is mended.
+	if t.ledger, err = land.ReadLedger(ctx, w.store); err != nil {
+		return nil, nil, err
+	}
 	deliveries, err := t.deliveries(ctx, Landing{})
-	files := []watch.File{{Stamp: digest.Of(project.Digest(), fmt.Sprintf("%#v", w.config.Exports))}}
+	files := []watch.File{{Stamp: digest.Of(project.Digest(), fmt.Sprint(len(t.ledger.Decisions)), fmt.Sprintf("%#v", w.config.Exports))}}
 	for _, d := range deliveries {
 		for _, in := range d.Inputs {
 			files = append(files, watched(d.Source.Name, in))

@@ -1,6 +1,7 @@
 package publish
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strconv"
@@ -55,13 +56,20 @@ func ReadHistory(ctx context.Context, store engine.Store) (*History, error) {
 	// One folder past the newest is a release that never got its swap. More mean
 	// that the link or the hold was lost, and then none may be written over.
 	names, err := store.List(ctx, "releases")
+	highest := 0
 	for _, name := range names {
-		if number, err := strconv.Atoi(name); err == nil && number > h.Newest+1 {
-			h.Newest = number
+		if number, err := strconv.Atoi(name); err == nil {
+			highest = max(highest, number)
 		}
+	}
+	if highest > h.Newest+1 {
+		h.Newest = highest
 	}
 	return h, err
 }
+
+// Standard returns the release whose contracts readers rely on: the one that they see, or else the last that they saw.
+func (h *History) Standard() int { return cmp.Or(h.Current, h.Newest) }
 
 // Old returns all releases but the newest and the current one.
 func (h *History) Old(keep int) (numbers []int) {

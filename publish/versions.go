@@ -121,15 +121,15 @@ func (p Pair) SameGrain() bool {
 
 // CheckVersions refuses a published model that breaks the current release's contract and has no higher version.
 func CheckVersions(ctx context.Context, store engine.Store, project *models.Project) error {
-	current, err := store.Current(ctx)
+	h, err := ReadHistory(ctx, store)
 	if err != nil {
 		return err
 	}
-	released, err := Released(ctx, store, current)
+	released, err := Released(ctx, store, h.Standard())
 	if err != nil {
 		return err
 	}
-	return Unversioned(current, released, project).Err()
+	return Unversioned(h.Standard(), released, project).Err()
 }
 
 // Unversioned lists the models whose version does not allow for how they differ from a release's tables.

@@ -31,12 +31,22 @@ func hasResult(err error) bool {
 	return err == nil || refused || undelivered
 }
 
+// concluded is a result with what went wrong, which may be only an export or a hook.
+type concluded struct {
+	tieout.Result
+	Error string `json:"error,omitempty"`
+}
+
 // conclude prints what a build or a publish did, and says what readers see now.
 func (c *cli) conclude(result tieout.Result, err error) error {
 	if !hasResult(err) {
 		return err
 	}
-	show(c, result, c.printResult)
+	shown := concluded{Result: result}
+	if err != nil {
+		shown.Error = err.Error()
+	}
+	show(c, shown, func(concluded) { c.printResult(result) })
 	switch {
 	case err == nil, result.OK:
 		return err

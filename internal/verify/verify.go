@@ -5,6 +5,7 @@ package verify
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/tieout/tieout/internal/replay"
@@ -79,7 +80,8 @@ func Verify(ctx context.Context, w replay.Warehouse, h *publish.History, release
 		}
 	}
 	v.checkExclusions()
-	err := v.checkRaw(ctx, batches)
+	v.checkLink()
+	err := errors.Join(v.checkRaw(ctx, batches), v.checkFrozen(ctx))
 	switch {
 	case err != nil || !replays:
 	case len(v.Changes) > 0:

@@ -1,0 +1,65 @@
+package tieout
+
+import (
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tieout/tieout/internal/config"
+	"github.com/tieout/tieout/internal/export"
+	"github.com/tieout/tieout/internal/problem"
+	"github.com/tieout/tieout/land"
+	"github.com/tieout/tieout/models"
+)
+
+// checkExports holds the exports in tieout.yaml against the project.
+func (t *turn) checkExports() error {
+	if len(t.config.Exports) == 0 {
+		return nil
+	}
+	if _, err := t.local("exports"); err != nil {
+		return err
+	}
+	var problems Problems
+	for _, e := range t.config.Exports {
+		if err := t.checkExport(e, nil); err != nil {
+			problems.Add(config.Position(e), "exports: "+err.Error())
+		}
+	}
+	return problems.Err()
+}
+
+// checkExport refuses an export that names a table which neither the release nor the
+// project has, or that would write where a source reads. A reader may have no project.
+func (w *Warehouse) checkExport(e Export, released []string) error {
+	files, _ := models.ReadFiles(os.DirFS(w.dir))
+	tables := slices.Clone(released)
+	for file := range files {
+		if strings.HasPrefix(file, "models/published/") {
+			tables = append(tables, strings.ToLower(strings.TrimSuffix(path.Base(file), path.Ext(file))))
+		}
+	}
+	tables = slices.Compact(slices.Sorted(slices.Values(tables)))
+	for _, name := range e.Tables {
+		if !slices.ContainsFunc(tables, func(table string) bool { return export.IsNamed(table, name) }) {
+			return fmt.Errorf("there is no published model %q; %s", name, problem.Suggest(name, tables))
+		}
+	}
+
+	sources, _ := files.Sources()
+	for _, table := range tables {
+		if e.Format == config.Postgres || e.Tables != nil && !slices.ContainsFunc(e.Tables, func(name string) bool { return export.IsNamed(table, name) }) {
+			continue
+		}
+		file := filepath.Join(e.Folder(w.dir), table+"."+string(e.Format))
+		for _, source := range sources {
+			if slices.ContainsFunc(source.Files, func(pattern string) bool { return land.Disk{Project: w.dir}.Reaches(pattern, file) }) {
+				return fmt.Errorf("%s would be among the files of source %s; export to another folder", file, source.Name)
+			}
+		}
+	}
+	return nil
+}
