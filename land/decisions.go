@@ -70,11 +70,16 @@ func (l *Ledger) Decide(d Decision) bool {
 }
 
 // Accepted returns the sets of a model's rejects in a batch that no longer refuse
-// a release. A grown copy holds the same records in the same positions, so it keeps them.
+// a release. A grown copy holds the same records in the same positions, so it keeps them,
+// except for a last line that may have been cut and so may now say something else.
 func (l *Ledger) Accepted(batch int, model string) []Positions {
 	var sets []Positions
 	for _, d := range l.Decisions {
-		if rejects := d.Rejects[model]; rejects != nil && slices.Contains(l.growth(batch), d.Batch) {
+		if rejects := d.Rejects[model]; len(rejects) > 0 && slices.Contains(l.growth(batch), d.Batch) {
+			if d.Batch != batch && l.Batch(d.Batch).Unended {
+				rejects = slices.Clone(rejects)
+				rejects[len(rejects)-1][1]--
+			}
 			sets = append(sets, rejects)
 		}
 	}

@@ -32,9 +32,9 @@ type intake struct {
 
 	sha256        string
 	size, records int64
-	// grown is true when the input starts with all the known bytes.
-	grown bool
-	err   error
+	// grown is true when the input starts with all of the known batch, and unended when it has no last line end.
+	grown, unended bool
+	err            error
 
 	// These are what screening made of it.
 	altered  Content
@@ -84,7 +84,12 @@ func (l *landing) compress(ctx context.Context, in *intake, write func(io.Writer
 		if in.upload, err = l.store.Upload(ctx); err != nil {
 			return err
 		}
-		compressor = newCompressor(countingWriter{in.upload, &in.stored}, runtime.GOMAXPROCS(0)+1)
+		// With files enough for every core, handing blocks between threads would only cost.
+		threads := runtime.GOMAXPROCS(0) + 1
+		if l.large >= 4*runtime.GOMAXPROCS(0) {
+			threads = 1
+		}
+		compressor = newCompressor(countingWriter{in.upload, &in.stored}, threads)
 	}
 	err := write(compressor)
 	if closeErr := compressor.Close(); err == nil {
@@ -112,7 +117,7 @@ func (in *intake) pass(ctx context.Context, to io.Writer, meter progress.Meter, 
 	if _, err := io.Copy(io.Discard, tap); err != nil {
 		return err
 	}
-	in.sha256, in.size = digest.Sum(tap.hash), tap.size
+	in.sha256, in.size, in.unended = digest.Sum(tap.hash), tap.size, tap.last != '\n'
 	if file, ok := r.(*steadyFile); ok {
 		if err := file.confirm(in.sha256); err != nil {
 			return err
@@ -143,6 +148,7 @@ type tap struct {
 	hash       hash.Hash
 	size, mark int64
 	atMark     string
+	last       byte
 	ended      bool
 }
 
@@ -158,7 +164,9 @@ func (t *tap) Read(p []byte) (int, error) {
 	}
 	n, err := t.from.Read(p)
 	t.ended = errors.Is(err, io.EOF)
-	t.hash.Write(p[:n])
+	if t.hash.Write(p[:n]); n > 0 {
+		t.last = p[n-1]
+	}
 	if t.size += int64(n); t.size == t.mark {
 		t.atMark = digest.Sum(t.hash)
 	}

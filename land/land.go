@@ -62,6 +62,11 @@ type landing struct {
 	forgotten *contracts.Forgotten
 	outcomes  []Outcome
 	changed   bool
+	lastPlace int
+	// large is how many times the largest of the inputs to read goes into all of them.
+	large int
+	// paths are those of the delivery at hand.
+	paths map[string]bool
 }
 
 // Land copies the deliveries into raw, in the order of their paths. A refused file
@@ -69,9 +74,10 @@ type landing struct {
 // landed, and the ledger must be read again.
 func Land(ctx context.Context, store engine.Store, ledger *Ledger, deliveries []Delivery, o Options) ([]Outcome, error) {
 	l := &landing{Options: o, store: store, ledger: ledger, now: time.Now().UTC().Truncate(time.Second), blobs: map[string]Blob{}}
-	l.meter = o.Progress.Start("land", ledger.unread(deliveries))
+	bytes, largest := ledger.unread(deliveries)
+	l.meter, l.large = o.Progress.Start("land", bytes), int(bytes/max(largest, 1))
 	defer l.meter.Done()
-	l.forgotten = ledger.Forgotten()
+	l.forgotten, l.lastPlace = ledger.Forgotten(), ledger.lastPlace()
 	for _, b := range ledger.Batches {
 		if !b.Gone() {
 			l.blobs[b.Stored().SHA256] = b.Blob
@@ -82,6 +88,10 @@ func Land(ctx context.Context, store engine.Store, ledger *Ledger, deliveries []
 		inputs = slices.CompactFunc(inputs, func(a, b Input) bool { return a.Path == b.Path && !a.Nameless })
 		if ledger.Seen[d.Source.Name] == nil {
 			ledger.Seen[d.Source.Name] = map[string]Sighting{}
+		}
+		l.paths = map[string]bool{}
+		for _, in := range inputs {
+			l.paths[in.Path] = true
 		}
 		h := ledger.history(d.Source)
 		for some := range slices.Chunk(inputs, window) {
@@ -96,16 +106,16 @@ func Land(ctx context.Context, store engine.Store, ledger *Ledger, deliveries []
 	return l.outcomes, ledger.Save(ctx, store)
 }
 
-// unread returns the size of the inputs that landing has to read.
-func (l *Ledger) unread(deliveries []Delivery) (bytes int64) {
+// unread returns the size of the inputs that landing has to read, and of the largest.
+func (l *Ledger) unread(deliveries []Delivery) (bytes, largest int64) {
 	for _, d := range deliveries {
 		for _, in := range d.Inputs {
 			if !l.Seen[d.Source.Name][in.Path].vouchesFor(in) {
-				bytes += in.Size
+				bytes, largest = bytes+in.Size, max(largest, in.Size)
 			}
 		}
 	}
-	return bytes
+	return bytes, largest
 }
 
 func (s Sighting) vouchesFor(in Input) bool { return s.Stamp != "" && s.Stamp == in.Stamp }
@@ -127,7 +137,9 @@ func (l *landing) landAll(ctx context.Context, source *contracts.Source, h *hist
 			}
 		}
 		g.Go(func() error {
-			in.err = l.read(readCtx, source, in)
+			if in.err = l.read(readCtx, source, in); in.err == nil && !in.grown && in.sha256 != in.known.SHA256 {
+				in.grown, in.err = l.extends(readCtx, source, in)
+			}
 			if _, refused := errors.AsType[problem.Refusal](in.err); in.err != nil && !refused {
 				return fmt.Errorf("land %s: %w", in.Path, in.err)
 			}
@@ -162,9 +174,15 @@ func (l *landing) landAll(ctx context.Context, source *contracts.Source, h *hist
 
 // enter notes an input's outcome, and reports whether it became a batch.
 func (l *landing) enter(source *contracts.Source, h *history, in *intake) bool {
+	seen := l.ledger.Seen[source.Name]
+	before := seen[in.Path]
+	if before.Batch != 0 && !in.Nameless {
+		// It may have become a batch of its own since it was read.
+		in.known = l.ledger.Batch(before.Batch)
+	}
 	action, b, err := Refused, Batch{}, in.err
 	if err == nil {
-		action, b, err = h.judge(source, in)
+		action, b, err = h.judge(source, in, func(path string) bool { return l.paths[path] })
 	}
 	outcome := Outcome{Source: source.Name, Path: in.Path, Action: action}
 	if err != nil {
@@ -173,20 +191,27 @@ func (l *landing) enter(source *contracts.Source, h *history, in *intake) bool {
 		return false
 	}
 
-	isNew := action != Unchanged && action != Skipped
-	if isNew {
-		number := len(l.ledger.Batches) + 1
-		b = Batch{
-			Number: number, Source: source.Name, Path: in.Path, SHA256: in.sha256, Size: in.size, Records: in.records,
-			LandedAt: l.now, Place: cmp.Or(b.Place, number), Replaces: b.Number, Grown: action == Grown,
-			Altered: in.altered, Redacted: source.Redact, Erased: in.erased,
-		}
-		l.ledger.KeyCheck = cmp.Or(l.ledger.KeyCheck, in.keyCheck)
-		l.ledger.Batches = append(l.ledger.Batches, b)
-		h.add(b)
-		outcome.Replaces, outcome.Erased, l.changed = b.Replaces, b.Erased.Records, true
+	now, isNew := Sighting{Stamp: in.Stamp}, action != Unchanged && action != Skipped
+	switch {
+	case action == Unchanged:
+		now.Place = before.Place
+	case action == Skipped && !in.Nameless:
+		now.Place = l.placeFor(before)
+	case action == Landed:
+		b.Place = l.placeFor(before)
+	case isNew && source.Snapshot:
+		l.keepTwins(h, b)
 	}
-	if seen, now := l.ledger.Seen[source.Name], (Sighting{b.Number, in.Stamp}); !in.Nameless && seen[in.Path] != now {
+	if isNew {
+		b = l.append(h, Batch{
+			Source: source.Name, Path: in.Path, SHA256: in.sha256, Size: in.size, Records: in.records, Unended: in.unended,
+			Place: b.Place, Replaces: b.Number, Grown: action == Grown,
+			Altered: in.altered, Redacted: source.Redact, Erased: in.erased,
+		})
+		l.ledger.KeyCheck = cmp.Or(l.ledger.KeyCheck, in.keyCheck)
+		outcome.Replaces, outcome.Erased = b.Replaces, b.Erased.Records
+	}
+	if now.Batch = b.Number; !in.Nameless && before != now {
 		seen[in.Path], l.changed = now, true
 	}
 	outcome.Batch, outcome.SHA256, outcome.Size, outcome.Records = b.Number, b.SHA256, b.Size, b.Records

@@ -31,11 +31,12 @@ type Batch struct {
 	// Records is the count at landing, before any were typed or matched.
 	Records  int64     `json:"records"`
 	LandedAt time.Time `json:"landed_at"`
-	// Place is its place in landing order: its own number, or the place of the batch that it replaces.
+	// Place is its place in landing order: a new one, or that of the batch that it replaces.
 	Place    int `json:"place"`
 	Replaces int `json:"replaces,omitempty"`
-	// Grown is true when it starts with all the bytes of the batch that it replaces.
+	// Grown is true when it starts with all of the batch that it replaces, and Unended when its last line may be cut.
 	Grown    bool `json:"grown,omitempty"`
+	Unended  bool `json:"unended,omitempty"`
 	Excluded bool `json:"excluded,omitempty"`
 	Blob     Blob `json:"blob"`
 
@@ -78,6 +79,8 @@ type Ledger struct {
 type Sighting struct {
 	// Batch holds its bytes.
 	Batch int `json:"batch"`
+	// Place is kept for a file that was skipped, in case it comes to have content of its own.
+	Place int `json:"place,omitempty"`
 	// Stamp is empty when the file has to be read again to be sure.
 	Stamp string `json:"stamp,omitempty"`
 }
