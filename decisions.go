@@ -44,6 +44,10 @@ func (w *Warehouse) Decide(ctx context.Context, ruling land.Ruling, id, reason s
 		}
 		decisions := make([]land.Decision, len(named))
 		for i, b := range named {
+			if ruling == land.Include && b.Excluded && b.Lost {
+				return problem.Refusal(fmt.Sprintf("batch %d cannot be included: retention dropped its bytes on %s, when it was not live, "+
+					"so none of its rows are frozen; to count its records, land a copy of %s under another name", b.Number, b.DroppedOn, b.Path))
+			}
 			decisions[i] = land.Decision{Ruling: ruling, Batch: b.Number, Reason: reason, At: time.Now().UTC().Truncate(time.Second)}
 		}
 		if ruling == land.Accept {

@@ -11,7 +11,7 @@ import (
 	"github.com/tieout/tieout/publish"
 )
 
-// Plan is what a build would do now. OK is false when a file or a version would stop it.
+// Plan is what a build would do now. OK is false when a file, a version or one of Refusals would stop it.
 type Plan struct {
 	OK bool `json:"ok"`
 	// Waiting are the files that would land or be refused. The steps allow for them.
@@ -24,6 +24,8 @@ type Plan struct {
 	Changes []publish.Change `json:"changes"`
 	// Problems are the changes that need a higher version.
 	Problems Problems `json:"problems,omitempty"`
+	// Refusals say why `redact` or `retention` would have the build refused.
+	Refusals []string `json:"refusals,omitempty"`
 	// Graph is the models as a Mermaid flowchart.
 	Graph string `json:"graph"`
 }
@@ -60,7 +62,7 @@ func (w *Warehouse) Plan(ctx context.Context, s models.Selection) (p Plan, err e
 		p.Changes = append(p.Changes, pair.Changes()...)
 	}
 	p.Problems = publish.Unversioned(p.Release, released, t.project)
-	p.OK = !refused && len(p.Problems) == 0
+	p.OK = !refused && len(p.Problems)+len(p.Refusals) == 0
 	return p, nil
 }
 
@@ -72,9 +74,14 @@ func (t *turn) planSteps(ctx context.Context, p *Plan, s models.Selection) (err 
 	if err != nil {
 		return err
 	}
-	if p.Steps, err = t.candidate().Plan(s, altered); err != nil {
+	c := t.candidate()
+	p.Steps, err = c.Plan(s, altered)
+	if refusal, refused := errors.AsType[Refusal](err); refused {
+		p.Refusals = append(p.Refusals, refusal.Error())
+	} else if err != nil {
 		return err
 	}
+	p.Refusals = append(p.Refusals, c.PrivacyRefusals()...)
 	var busy []string
 	for _, step := range p.Steps {
 		if step.Action != models.Skip {

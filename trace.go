@@ -59,7 +59,10 @@ func (w *Warehouse) Trace(ctx context.Context, q TraceQuestion, in TraceIn) (res
 		}
 		err = follow(c)
 		if _, movedOn := errors.AsType[Refusal](err); movedOn {
-			return t.replays(warehouse).Run(ctx, receipt, follow)
+			err = t.replays(warehouse).Run(ctx, receipt, follow)
+		}
+		if refusal, refused := errors.AsType[Refusal](err); refused {
+			return refusal + "; the tables that were built last can still be traced, with --candidate"
 		}
 		return err
 	})

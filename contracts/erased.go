@@ -17,11 +17,13 @@ type Erased struct {
 	// Sums holds the amounts by field, and Read counts the records that are in each sum.
 	Sums map[string]decimal.Decimal `json:"sums,omitempty"`
 	Read map[string]int64           `json:"read,omitempty"`
+	// Gaps are the positions in the file from which records were taken.
+	Gaps []int64 `json:"gaps,omitempty"`
 }
 
 // Plus returns the totals of both.
 func (e Erased) Plus(more Erased) Erased {
-	sum := Erased{e.Records + more.Records, maps.Clone(e.Sums), maps.Clone(e.Read)}
+	sum := Erased{e.Records + more.Records, maps.Clone(e.Sums), maps.Clone(e.Read), slices.Concat(e.Gaps, more.Gaps)}
 	for field, amount := range more.Sums {
 		sum.Sums = with(sum.Sums, field, sum.Sums[field].Add(amount))
 		sum.Read = with(sum.Read, field, sum.Read[field]+more.Read[field])
@@ -30,7 +32,10 @@ func (e Erased) Plus(more Erased) Erased {
 }
 
 // farewell types records on their way out, by the code that would have typed them in a build.
-type farewell struct{ *cursor }
+type farewell struct {
+	*cursor
+	gaps []int64
+}
 
 func (s *Source) newFarewell(f *file) farewell {
 	scan := s.Scan([]Input{{}}, false)
@@ -39,10 +44,11 @@ func (s *Source) newFarewell(f *file) farewell {
 	c := newCursor(scan)
 	scan.cursors = append(scan.cursors, c)
 	c.turnTo(st)
-	return farewell{c}
+	return farewell{cursor: c}
 }
 
-func (c farewell) add(record []byte, at span) error {
+func (c *farewell) add(record []byte, at span) error {
+	c.gaps = append(c.gaps, at.position)
 	c.chunk.Rows, c.bytes = 0, 0
 	c.dropPartialRow()
 	at.start, at.end = 0, uint32(len(record))
@@ -51,9 +57,9 @@ func (c farewell) add(record []byte, at span) error {
 }
 
 // total keeps only what a balance can hold: an id that is a number must not live on as a sum.
-func (c farewell) total() Erased {
+func (c *farewell) total() Erased {
 	totals := c.scan.Totals()[0]
-	erased := Erased{Records: totals.Records}
+	erased := Erased{Records: totals.Records, Gaps: c.gaps}
 	for _, f := range c.source.Fields {
 		if !f.isAmount() || f.Subject != "" || erased.Records == 0 {
 			continue

@@ -30,6 +30,9 @@ func NewMark(salt, subject, value string) Mark {
 
 // Forgotten is a set of erased values. Looking one up costs the same however many there are.
 type Forgotten struct {
+	// Sources had a marked field at an erasure. Their files are screened even if it has lost its mark.
+	Sources []string
+
 	salt    string
 	digests map[string]bool
 	lengths map[string][]int // by subject
@@ -49,6 +52,14 @@ func Forget(salt string, marks []Mark, values ...string) *Forgotten {
 		f.values = append(f.values, []byte(value))
 	}
 	return f
+}
+
+// Values returns the values, if they are at hand.
+func (f *Forgotten) Values() (values []string) {
+	for _, value := range f.values {
+		values = append(values, string(value))
+	}
+	return values
 }
 
 func (f *Forgotten) covers(subject string) bool { return f != nil && f.lengths[subject] != nil }

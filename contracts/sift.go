@@ -18,10 +18,15 @@ type Screen struct {
 	Siblings []*Source
 	// Lines reads the file as lines that cannot be parsed, for one that its contract no longer fits.
 	Lines bool
+	// Cut, unless 0, is the position of a record to take out whatever it holds.
+	Cut int64
 }
 
 // Screens reports whether a screen could refuse or change a file of this source.
 func (s *Source) Screens(screen Screen) bool {
+	if screen.Forgotten != nil && slices.Contains(screen.Forgotten.Sources, s.Name) {
+		return true
+	}
 	return len(screen.Forbid)+len(screen.Redact) > 0 || slices.ContainsFunc(s.holders(screen), func(holder *Source) bool {
 		return slices.ContainsFunc(holder.Fields, func(f Field) bool { return screen.Forgotten.covers(f.Subject) })
 	})
@@ -31,6 +36,8 @@ func (s *Source) Screens(screen Screen) bool {
 type Sifted struct {
 	// Records is how many the file held, as [Source.Survey] counts them.
 	Records int64
+	// Last is the position of the last of them.
+	Last int64
 	// Changed is false when the file may be kept as it is.
 	Changed bool
 	// Erased totals the source's records that were taken out.
@@ -124,6 +131,7 @@ func (t *sifter) block(b *block, used int) error {
 	done := 0
 	for _, at := range b.records {
 		record := b.data[at.start:at.end]
+		t.Last = at.position
 		kept, err := t.judge(record, at)
 		if err != nil {
 			return err
@@ -145,6 +153,9 @@ func (t *sifter) judge(record []byte, at span) (kept []byte, err error) {
 		if kept, err = t.guard.pass(record, at.line); err != nil {
 			return nil, err
 		}
+	}
+	if at.position == t.Cut {
+		return nil, t.farewell.add(kept, at)
 	}
 	for _, k := range t.seekers {
 		// An erasure may name the value or its hash.

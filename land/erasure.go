@@ -2,10 +2,13 @@ package land
 
 import (
 	"crypto/rand"
+	"fmt"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/tieout/tieout/contracts"
+	"github.com/tieout/tieout/internal/problem"
 )
 
 // Request is what anyone may know of an erasure.
@@ -20,6 +23,8 @@ type Request struct {
 type Erasure struct {
 	Request
 	Marks []contracts.Mark `json:"marks"`
+	// Fields are those that were marked with the subject, by source.
+	Fields map[string][]string `json:"fields,omitempty"`
 	// Replaces is the release that readers saw when it was recorded, or 0. It withdraws those up to Withdraws.
 	Replaces  int `json:"replaces,omitempty"`
 	Withdraws int `json:"withdraws,omitempty"`
@@ -46,10 +51,30 @@ func (l *Ledger) Unfinished() *Erasure {
 // Forgotten returns the values of all erasures.
 func (l *Ledger) Forgotten() *contracts.Forgotten {
 	var marks []contracts.Mark
+	var sources []string
 	for _, e := range l.Erasures {
-		marks = append(marks, e.Marks...)
+		marks, sources = append(marks, e.Marks...), slices.AppendSeq(sources, maps.Keys(e.Fields))
 	}
-	return contracts.Forget(l.Salt, marks)
+	forgotten := contracts.Forget(l.Salt, marks)
+	forgotten.Sources = slices.Compact(slices.Sorted(slices.Values(sources)))
+	return forgotten
+}
+
+// checkMarks is an error for a source that has lost a mark by which an erasure keeps its subject out.
+func (l *Ledger) checkMarks(source *contracts.Source) error {
+	for _, e := range l.Erasures {
+		marked := func(f contracts.Field) bool { return f.Subject == e.Subject }
+		for _, name := range e.Fields[source.Name] {
+			unmarked := func(f contracts.Field) bool { return f.Name == name && !marked(f) }
+			if slices.ContainsFunc(source.Fields, unmarked) || !slices.ContainsFunc(source.Fields, marked) {
+				var problems problem.List
+				problems.Add(source.Keys["fields"], fmt.Sprintf("%s was marked `subject: %s` at erasure %d and is no longer, "+
+					"so the erased records could land again; put the mark back", name, e.Subject, e.Number))
+				return problems
+			}
+		}
+	}
+	return nil
 }
 
 // withholdReasons keeps erased values out of the reasons, which go into every later receipt.

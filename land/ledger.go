@@ -47,6 +47,8 @@ type Batch struct {
 	Erased   contracts.Erased `json:"erased,omitzero"`
 	// DroppedOn is the day on which retention took its bytes.
 	DroppedOn string `json:"dropped_on,omitempty"`
+	// Lost is true when it was not live on that day, so that none of its rows are frozen.
+	Lost bool `json:"lost,omitempty"`
 }
 
 // Content names some bytes.

@@ -44,6 +44,9 @@ func (h *history) stands(b Batch) bool {
 func (h *history) holding(sha256 string) (Batch, bool) {
 	for _, number := range slices.Backward(h.byDigest[sha256]) {
 		b := h.ledger.Batch(number)
+		if b.Excluded && b.Lost {
+			continue // it can never be included, so its bytes may come again
+		}
 		if b.Excluded || h.stands(b) || !h.snapshot && h.grewFrom(b) {
 			return b, true
 		}

@@ -58,8 +58,8 @@ func upload(ctx context.Context, store engine.Store, write func(io.Writer) error
 }
 
 // Expired returns a batch as it is without its bytes.
-func (b Batch) Expired(at time.Time) Batch {
-	b.DroppedOn, b.Blob = at.UTC().Format(time.DateOnly), Blob{}
+func (b Batch) Expired(at time.Time, frozen bool) Batch {
+	b.DroppedOn, b.Blob, b.Lost = at.UTC().Format(time.DateOnly), Blob{}, !frozen
 	return b
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/problem"
+	"github.com/tieout/tieout/internal/words"
 )
 
 // Purge is the erasure of one subject from frozen rows.
@@ -20,6 +22,8 @@ type Purge struct {
 	Salt    string
 	Marks   []contracts.Mark
 	Sources []*contracts.Source
+	// Values are what the marks stand for, while that is at hand.
+	Values []string
 
 	// Erased counts the rows that it took out, by batch.
 	Erased map[int]int64
@@ -43,10 +47,54 @@ func (p *Purge) Apply(ctx context.Context, e engine.Engine, frozen Frozen) (_ Fr
 				return nil, fmt.Errorf("erase from the frozen rows of %s: %w", t.Model, err)
 			}
 		}
+		if err := p.noteMentions(ctx, e, session, t); err != nil {
+			return nil, fmt.Errorf("search the frozen rows of %s: %w", t.Model, err)
+		}
 		next[key] = t
 	}
 	p.Unreached = union(p.Unreached)
 	return next, nil
+}
+
+// wholeToken is a pattern for a value that does not run on into the text beside it, as in raw.
+const wholeToken = `((^|[^\pL\pN_])[-.@+]|^|[^\pL\pN_.@+-])(%s)([-.@+]($|[^\pL\pN_])|$|[^\pL\pN_.@+-])`
+
+// noteMentions counts the rows that stay although they hold the value.
+func (p *Purge) noteMentions(ctx context.Context, e engine.Engine, session engine.Session, t FrozenTable) error {
+	var values, texts []string
+	for _, value := range p.Values {
+		values = append(values, regexp.QuoteMeta(value))
+	}
+	columns := t.storedColumns()
+	for _, c := range columns {
+		if c.Name != RowColumn && c.Name != verdictColumn && !slices.Contains(provenance, c.Name) {
+			texts = append(texts, "cast("+engine.Ident(c.Name)+" as varchar)")
+		}
+	}
+	var readable []engine.Part
+	for _, part := range t.Parts {
+		// One that is lost has been noted.
+		if len(values) > 0 && part.check(ctx, e) == nil {
+			readable = append(readable, part.Rows)
+		}
+	}
+	if len(readable) == 0 || len(texts) == 0 {
+		return nil
+	}
+	result, err := session.Query(ctx, fmt.Sprintf("select count(*) from %s where regexp_matches(concat_ws(chr(10), %s), %s)",
+		e.Scan(readable, columns), strings.Join(texts, ", "), engine.Literal(fmt.Sprintf(wholeToken, strings.Join(values, "|")))))
+	if err != nil {
+		return err
+	}
+	if rows := engine.Int(result.Rows[0][0]); rows > 0 {
+		p.Unreached = append(p.Unreached, fmt.Sprintf("%s of %s with the value outside any field marked `subject: %s`; "+
+			"if they are this subject's, mark that field and erase again", words.Count(rows, "frozen row"), t.Model, p.Marks[0].Subject))
+	}
+	return nil
+}
+
+func (t FrozenTable) storedColumns() []engine.Column {
+	return (&Table{Source: t.Source, Columns: t.Columns, Carried: t.Carried}).storedColumns()
 }
 
 // finders returns queries for the _row of the subject's rows. A field that was
@@ -74,7 +122,7 @@ func (p *Purge) finders(e engine.Engine, t FrozenTable, part FrozenPart, columns
 }
 
 func (p *Purge) part(ctx context.Context, e engine.Engine, session engine.Session, t FrozenTable, part *FrozenPart) error {
-	columns := (&Table{Source: t.Source, Columns: t.Columns, Carried: t.Carried}).storedColumns()
+	columns := t.storedColumns()
 	finders := p.finders(e, t, *part, columns)
 	if len(finders) == 0 {
 		p.Unreached = append(p.Unreached, fmt.Sprintf("frozen rows of %s that have no field marked `subject: %s`", t.Model, p.Marks[0].Subject))

@@ -24,3 +24,11 @@ func (c Candidate) unredacted() (findings []Finding) {
 	}
 	return findings
 }
+
+// PrivacyRefusals says why the batches cannot be published, whatever is built from them, and what to do.
+func (c Candidate) PrivacyRefusals() (reasons []string) {
+	for _, f := range c.unredacted() {
+		reasons = append(reasons, f.Message+"; run "+f.Mend[0])
+	}
+	return reasons
+}

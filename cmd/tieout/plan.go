@@ -74,6 +74,12 @@ func (c *cli) printPlan(p tieout.Plan) {
 			c.printf("  and leave %s up to date.\n", words.Count(current, "model"))
 		}
 	}
+	if len(p.Refusals) > 0 {
+		c.printf("\nThe build would be refused:\n")
+	}
+	for _, why := range p.Refusals {
+		c.printf("  %s\n", words.Visible(why))
+	}
 	c.printChanges(p)
 }
 

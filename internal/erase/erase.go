@@ -111,7 +111,7 @@ func (w Warehouse) Erase(ctx context.Context, r Request) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	erasure := &land.Erasure{Marks: marks, Replaces: h.Current, Withdraws: h.Newest, Request: land.Request{
+	erasure := &land.Erasure{Marks: marks, Fields: w.marked(r.Subject), Replaces: h.Current, Withdraws: h.Newest, Request: land.Request{
 		Number: len(w.Ledger.Erasures) + 1, Subject: r.Subject, Reason: r.Reason, At: time.Now().UTC().Truncate(time.Second)}}
 	earlier := slices.IndexFunc(w.Ledger.Erasures, func(e land.Erasure) bool { return e.Done && same(e) })
 	return w.run(ctx, erasure, forgotten, func(j *job, ctx context.Context) error {
@@ -146,6 +146,19 @@ func (w Warehouse) Finish(ctx context.Context) error {
 		return nil
 	}
 	return err
+}
+
+// marked returns the names of a subject's fields, by source.
+func (w Warehouse) marked(subject string) map[string][]string {
+	names := map[string][]string{}
+	for _, source := range w.Sources {
+		for _, f := range source.SubjectFields() {
+			if f.Subject == subject {
+				names[source.Name] = append(names[source.Name], f.Name)
+			}
+		}
+	}
+	return names
 }
 
 // spellings returns the value as it may be stored: plain, and as a hash if a source redacts it.

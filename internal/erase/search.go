@@ -41,7 +41,7 @@ func (j *job) search(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	purge := models.Purge{Salt: j.Ledger.Salt, Marks: j.erasure.Marks, Sources: j.Sources}
+	purge := models.Purge{Salt: j.Ledger.Salt, Marks: j.erasure.Marks, Sources: j.Sources, Values: j.forgotten.Values()}
 	if j.frozen, err = purge.Apply(ctx, j.engine, frozen); err != nil {
 		return err
 	}
@@ -101,7 +101,31 @@ func (j *job) searchRaw(ctx context.Context, sources map[string][]*contracts.Sou
 		}
 		return j.searchBatch(ctx, &all[i], sources[b.Source])
 	})
-	return all, err
+	if err != nil {
+		return nil, err
+	}
+	return all, j.searchCuts(ctx, all)
+}
+
+// searchCuts follows erased records back into the batches that theirs grew from,
+// whose last line may be cut off in the middle of the value.
+func (j *job) searchCuts(ctx context.Context, all []hit) (err error) {
+	gaps := map[int][]int64{}
+	for i := range slices.Backward(all) {
+		h := &all[i]
+		later := gaps[h.batch.Number]
+		if slices.Contains(later, h.Last) && !slices.Contains(h.Erased.Gaps, h.Last) {
+			h.screen.Cut = h.Last
+			if h.Sifted, err = land.Sift(ctx, j.Store, h.batch, h.source, h.screen, io.Discard); err != nil {
+				return err
+			}
+		}
+		if h.batch.Grown {
+			found := slices.Concat(gaps[h.batch.Replaces], later, h.batch.Erased.Gaps, h.Erased.Gaps)
+			gaps[h.batch.Replaces] = slices.Compact(slices.Sorted(slices.Values(found)))
+		}
+	}
+	return nil
 }
 
 // searchBatch reads a batch by the first of its contracts that fits, and failing all as plain lines.

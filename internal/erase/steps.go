@@ -40,7 +40,20 @@ func (w Warehouse) run(ctx context.Context, e *land.Erasure, forgotten *contract
 		return Result{}, err
 	}
 	err = act(j, ctx)
+	j.notePending()
 	return j.Result, err
+}
+
+// notePending names the exclusions that the new release does not follow, as it has the old one's batches.
+func (j *job) notePending() {
+	if j.receipt == nil || j.Repeated || j.Release == 0 {
+		return
+	}
+	for _, b := range j.receipt.Batches {
+		if j.Ledger.Batch(b.Number).Excluded {
+			j.Notes = append(j.Notes, fmt.Sprintf("batch %d (%s) is excluded, and still counts in the new release; the exclusion waits for `tieout build`", b.Number, b.Path))
+		}
+	}
 }
 
 func (j *job) readRelease(ctx context.Context, number int) (*publish.Receipt, models.Files, error) {

@@ -31,13 +31,17 @@ func (c *collection) expire(ctx context.Context) error {
 		return err
 	}
 	var expired []land.Batch
-	freezing := map[int]bool{}
+	freezing, stayers := map[int]bool{}, c.stayers(due, s)
 	for _, b := range due {
-		if why := s.obstacle(b); why != "" {
+		why := s.obstacle(b)
+		if other, shared := stayers[b.SHA256]; shared && why == "" {
+			why = fmt.Sprintf("batch %d of %s holds the same bytes; they go when retention drops that one too", other.Number, other.Source)
+		}
+		if why != "" {
 			c.keep(b, why)
 			continue
 		}
-		expired, freezing[b.Number] = append(expired, b.Expired(c.Now)), s.live[b.Number]
+		expired, freezing[b.Number] = append(expired, b.Expired(c.Now, s.live[b.Number])), s.live[b.Number]
 		c.Result.Expired = append(c.Result.Expired, b.Number)
 	}
 	c.Result.Bytes = c.freed(freezing)
@@ -48,6 +52,21 @@ func (c *collection) expire(ctx context.Context) error {
 		return err
 	}
 	return c.Ledger.Amend(ctx, c.store, expired)
+}
+
+// stayers returns, by their SHA-256, batches that keep their bytes.
+func (c *collection) stayers(due []land.Batch, s standing) map[string]land.Batch {
+	going := map[int]bool{}
+	for _, b := range due {
+		going[b.Number] = s.obstacle(b) == ""
+	}
+	stayers := map[string]land.Batch{}
+	for _, b := range c.Ledger.Batches {
+		if !b.Gone() && !going[b.Number] {
+			stayers[b.SHA256] = b
+		}
+	}
+	return stayers
 }
 
 func (c *collection) standing(ctx context.Context) (standing, error) {

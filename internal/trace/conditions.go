@@ -2,6 +2,8 @@ package trace
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"strings"
 
@@ -71,4 +73,18 @@ func sameNumber(a, b string) bool {
 	x, errX := decimal.NewFromString(a)
 	y, errY := decimal.NewFromString(b)
 	return errX == nil && errY == nil && !strings.ContainsAny(a, "eE") && x.Equal(y)
+}
+
+// redacted returns a column that was asked for by a plain value, and is named as a field that holds hashes.
+func (t *tracer) redacted(asked conditions) string {
+	for _, source := range t.Project.Sources {
+		for _, f := range source.Fields {
+			for _, c := range asked {
+				if strings.EqualFold(f.Name, c.column) && f.Among(source.Redact) && len(c.value) != hex.EncodedLen(sha256.Size) {
+					return c.column
+				}
+			}
+		}
+	}
+	return ""
 }

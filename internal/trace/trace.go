@@ -14,6 +14,7 @@ import (
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/lines"
 	"github.com/tieout/tieout/internal/problem"
+	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/models"
 )
 
@@ -127,7 +128,9 @@ func (t *tracer) start(ctx context.Context, m *models.Model) error {
 	if len(t.Where) > 0 {
 		message += " with " + strings.Join(t.Where, " ")
 	}
-	if m.Source == nil {
+	if column := t.redacted(asked); column != "" {
+		message += fmt.Sprintf("; %s is redacted, so give its hash: printf %%s VALUE | openssl dgst -sha256 -hmac \"$%s\"", column, land.KeyVariable)
+	} else if m.Source == nil {
 		message += "; to find a record that was left out, trace the validated model that reads its source"
 	}
 	return problem.New(message)
