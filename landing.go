@@ -42,7 +42,7 @@ func (w *Warehouse) Land(ctx context.Context, l Landing) (outcomes []land.Outcom
 		return err
 	}
 	if !l.DryRun {
-		err = w.write(ctx, do)
+		err = w.share(ctx, do)
 		return outcomes, err
 	}
 	t := &turn{Warehouse: w}

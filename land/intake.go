@@ -135,6 +135,7 @@ func (in *intake) pass(ctx context.Context, to io.Writer, meter progress.Meter, 
 func (in *intake) content() string { return cmp.Or(in.altered.SHA256, in.sha256) }
 
 func (in *intake) discard() {
+	in.small = bytes.Buffer{}
 	if in.upload != nil {
 		in.upload.Discard()
 	}

@@ -67,6 +67,11 @@ type landing struct {
 	large int
 	// paths are those of the delivery at hand.
 	paths map[string]bool
+
+	// In a shared store, tag keeps this landing's files apart from any other's. Its
+	// readings are the intakes so far, and earlier those of the attempt before.
+	tag               string
+	readings, earlier []*intake
 }
 
 // Land copies the deliveries into raw, in the order of their paths. A refused file
@@ -77,7 +82,19 @@ func Land(ctx context.Context, store engine.Store, ledger *Ledger, deliveries []
 	bytes, largest := ledger.unread(deliveries)
 	l.meter, l.large = o.Progress.Start("land", bytes), int(bytes/max(largest, 1))
 	defer l.meter.Done()
-	l.forgotten, l.lastPlace = ledger.Forgotten(), ledger.lastPlace()
+	land := l.attempt
+	if _, shared := store.(engine.Shared); shared {
+		land = l.landShared
+	}
+	if err := land(ctx, deliveries); err != nil {
+		return nil, err
+	}
+	return l.outcomes, nil
+}
+
+func (l *landing) attempt(ctx context.Context, deliveries []Delivery) error {
+	ledger := l.ledger
+	l.forgotten, l.lastPlace, l.outcomes, l.changed = ledger.Forgotten(), ledger.lastPlace(), nil, false
 	for _, b := range ledger.Batches {
 		if !b.Gone() {
 			l.blobs[b.Stored().SHA256] = b.Blob
@@ -96,14 +113,14 @@ func Land(ctx context.Context, store engine.Store, ledger *Ledger, deliveries []
 		h := ledger.history(d.Source)
 		for some := range slices.Chunk(inputs, window) {
 			if err := l.landAll(ctx, d.Source, h, some); err != nil {
-				return nil, err
+				return err
 			}
 		}
 	}
-	if o.DryRun || !l.changed {
-		return l.outcomes, nil
+	if l.DryRun || !l.changed {
+		return nil
 	}
-	return l.outcomes, ledger.Save(ctx, store)
+	return ledger.Save(ctx, l.store)
 }
 
 // unread returns the size of the inputs that landing has to read, and of the largest.
@@ -129,12 +146,16 @@ func (l *landing) landAll(ctx context.Context, source *contracts.Source, h *hist
 		in := &intake{Input: input}
 		intakes[i] = in
 		defer in.discard()
-		if seen, ok := l.ledger.Seen[source.Name][in.Path]; ok && !in.Nameless {
+		seen, wasSeen := l.ledger.Seen[source.Name][in.Path]
+		if wasSeen = wasSeen && !in.Nameless; wasSeen {
 			in.known = l.ledger.Batch(seen.Batch)
-			if seen.vouchesFor(input) {
-				in.sha256 = in.known.SHA256
-				continue
-			}
+		}
+		if l.recall(in) {
+			continue
+		}
+		if wasSeen && seen.vouchesFor(input) {
+			in.sha256 = in.known.SHA256
+			continue
 		}
 		g.Go(func() error {
 			if in.err = l.read(readCtx, source, in); in.err == nil && !in.grown && in.sha256 != in.known.SHA256 {
@@ -227,7 +248,7 @@ func (l *landing) keep(ctx context.Context, intakes []*intake) error {
 	var pack []byte
 	for _, in := range intakes {
 		if in.upload != nil {
-			blob := Blob{File: in.content() + ".s2", Size: in.stored}
+			blob := Blob{File: in.content() + l.tag + ".s2", Size: in.stored}
 			l.blobs[in.content()] = blob
 			g.Go(func() error { return in.upload.Commit(RawFolder + "/" + blob.File) })
 			continue
@@ -236,7 +257,7 @@ func (l *landing) keep(ctx context.Context, intakes []*intake) error {
 		packed, pack = append(packed, in.content()), append(pack, in.small.Bytes()...)
 	}
 	if len(packed) > 0 {
-		file := digest.Bytes(pack) + ".s2"
+		file := digest.Bytes(pack) + l.tag + ".s2"
 		for _, sum := range packed {
 			blob := l.blobs[sum]
 			blob.File = file

@@ -75,6 +75,11 @@ type Ledger struct {
 	// Salt goes into the marks of erased values, and KeyCheck tells the key that has redacted from any other.
 	Salt     string `json:"salt,omitempty"`
 	KeyCheck string `json:"key_check,omitempty"`
+
+	// Sweeps counts the times that leftovers were deleted from a shared store.
+	Sweeps int `json:"sweeps,omitempty"`
+	// version is the one that was read from such a store.
+	version engine.Version
 }
 
 // Sighting is a file as it was last read.
@@ -90,7 +95,7 @@ type Sighting struct {
 // ReadLedger returns a warehouse's ledger, which is empty before anything has landed.
 func ReadLedger(ctx context.Context, store engine.Store) (*Ledger, error) {
 	ledger := &Ledger{Seen: map[string]map[string]Sighting{}}
-	found, err := engine.Load(ctx, store, ledgerFile, ledger)
+	found, err := engine.Load(ctx, engine.Guard(store, &ledger.version), ledgerFile, ledger)
 	if found || err != nil {
 		return ledger, err
 	}
@@ -102,10 +107,10 @@ func ReadLedger(ctx context.Context, store engine.Store) (*Ledger, error) {
 	return ledger, err
 }
 
-// Save makes the ledger's changes real.
+// Save makes the ledger's changes real. It is [engine.ErrChanged] if another machine has landed since it was read.
 func (l *Ledger) Save(ctx context.Context, store engine.Store) error {
 	l.withholdReasons()
-	return engine.Save(ctx, store, ledgerFile, l)
+	return engine.Save(ctx, engine.Guard(store, &l.version), ledgerFile, l)
 }
 
 // Batch returns the batch with a number that is known to exist.

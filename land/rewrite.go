@@ -87,10 +87,10 @@ func (l *Ledger) Amend(ctx context.Context, store engine.Store, batches []Batch)
 		return err
 	}
 	leftovers, err := l.Leftovers(ctx, store)
-	for _, name := range leftovers {
-		err = errors.Join(err, store.Remove(ctx, name))
+	if err != nil {
+		return err
 	}
-	return err
+	return l.Discard(ctx, store, leftovers)
 }
 
 func repack(ctx context.Context, store engine.Store, batches []*Batch) error {

@@ -35,6 +35,8 @@ const gcPercent = 300
 
 func main() {
 	debug.SetGCPercent(gcPercent)
+	// Left alone, a limit on file size would kill the program when one of DuckDB's threads meets it.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGXFSZ)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, func() {
 		stop()

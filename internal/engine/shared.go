@@ -21,3 +21,30 @@ type Shared interface {
 	// Replace writes a file if it still has a version, and is otherwise [ErrChanged].
 	Replace(ctx context.Context, name string, data []byte, old Version) (Version, error)
 }
+
+// Guard returns a store for one file that several machines may write. In a [Shared]
+// store a read notes the file's version, and a write holds only if it still has it.
+func Guard(store Store, version *Version) Files {
+	if shared, ok := store.(Shared); ok {
+		return guarded{shared, version}
+	}
+	return store
+}
+
+type guarded struct {
+	Shared
+	version *Version
+}
+
+func (g guarded) Read(ctx context.Context, name string) (data []byte, err error) {
+	data, *g.version, err = g.ReadVersion(ctx, name)
+	return data, err
+}
+
+func (g guarded) Write(ctx context.Context, name string, data []byte) error {
+	version, err := g.Replace(ctx, name, data, *g.version)
+	if err == nil {
+		*g.version = version
+	}
+	return err
+}

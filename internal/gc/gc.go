@@ -86,12 +86,7 @@ func (c *collection) dropLeftovers(ctx context.Context) error {
 	if c.DryRun {
 		return nil
 	}
-	for _, name := range c.Result.Leftovers {
-		if err := c.store.Remove(ctx, name); err != nil {
-			return err
-		}
-	}
-	return nil
+	return c.Ledger.Discard(ctx, c.store, c.Result.Leftovers)
 }
 
 func (c *collection) dropReleases(ctx context.Context) error {
