@@ -94,12 +94,12 @@ func (t *turn) planSteps(ctx context.Context, p *Plan, s models.Selection) (err 
 	return nil
 }
 
-// released returns the release that readers see, or 0, and its tables.
+// released returns the release that a new one is held against, or 0, and its tables.
 func (w *Warehouse) released(ctx context.Context) (int, []publish.Model, error) {
-	current, err := w.store.Current(ctx)
+	h, err := publish.ReadHistory(ctx, w.store)
 	if err != nil {
 		return 0, nil, err
 	}
-	tables, err := publish.Released(ctx, w.store, current)
-	return current, tables, err
+	tables, err := publish.Released(ctx, w.store, h.Standard())
+	return h.Standard(), tables, err
 }

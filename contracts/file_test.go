@@ -61,6 +61,8 @@ func TestFiles(t *testing.T) {
 		"lists": {"format: jsonl\nfields:\n  l:\n    type: list\n    optional: true\n    fields: {n: integer, t: {type: list, of: text, optional: true}}",
 			`{"l":[{"n":1,"t":["a","b"]},{"n":2}]}` + "\n" + `{"l":[{"n":3,"t":["c"]},{"t":["d"]}]}` + "\n{}\n" + `{"l":[5]}` + "\n" + `{"l":[{"t":["e"],"n":4}]}`,
 			[]string{"1: [{1|[a b]} {2|NULL}]", "2! l.n: is missing", "3: NULL", "4! l: holds something other", "5: [{4|[e]}]"}},
+		"null elements": {"format: jsonl\nfields:\n  l: {type: list, of: text}\n  o: {type: list, optional: true, fields: {n: text}}",
+			`{"l":["a",null]}` + "\n" + `{"l":[],"o":[null]}`, []string{"1! l: has an element that is null; declare `of", "2! o: holds something other"}},
 		"numbers ignore decimal_mark": {"format: jsonl\ndecimal_mark: ','\nfields:\n  a: decimal(9,3)", `{"a":1.250}`, []string{"1: 1.250"}},
 		"nesting":                     {jsonIDs, nested(MaxNesting) + nested(MaxNesting+1), []string{"1: 1", "2! nested"}},
 		"a line of 5 MB":              {jsonIDs, `{"x":"` + strings.Repeat("a", 5<<20) + `","id":1}`, []string{"1: 1"}},

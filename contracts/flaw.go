@@ -104,6 +104,8 @@ func (c cause) reason() string {
 	}
 	text, t := flawTexts[c.flaw], c.field.Type
 	switch {
+	case c.flaw == missing && c.field.Name == "":
+		text = "has an element that is null; declare `of: {type: …, optional: true}` if it may"
 	case c.flaw == tooPrecise && t.Kind == column.Decimal:
 		text = fmt.Sprintf("has more than %d decimal places; declare round or a larger scale", t.Scale)
 	case c.flaw == tooPrecise:

@@ -58,7 +58,7 @@ func TestValues(t *testing.T) {
 			"1700000000.5": "2023-11-14 22:13:20.5", "-1": "1969-12-31 23:59:59", "1.7e9": "2023-11-14 22:13:20", "1700000000000": "! not exist", "1.0000001": "! round", "$5": "! format",
 		},
 		"{type: timestamptz, format: [unix_s, unix_ms]}": {"1700000000000": "2023-11-14 22:13:20", "1700000000": "! disagree"},
-		"{type: list, of: integer}":                      {"[1, \"2\"]": "[1 2]", "[]": "[]", "[1,null]": "! missing", "[1,": "! JSON", "1": "! not a list"},
+		"{type: list, of: integer}":                      {"[1, \"2\"]": "[1 2]", "[]": "[]", "[1,null]": "! an element that is null", "[1,": "! JSON", "1": "! not a list"},
 	} {
 		jsonl, csv := source(t, "format: jsonl\nfields:\n  id: text\n  v: "+contract), source(t, "format: csv\nfields:\n  id: text\n  v: "+contract)
 		for text, want := range values {

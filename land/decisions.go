@@ -76,9 +76,10 @@ func (l *Ledger) Accepted(batch int, model string) []Positions {
 	var sets []Positions
 	for _, d := range l.Decisions {
 		if rejects := d.Rejects[model]; len(rejects) > 0 && slices.Contains(l.growth(batch), d.Batch) {
-			if d.Batch != batch && l.Batch(d.Batch).Unended {
+			// No position is below the count of records up to it.
+			if was, last := l.Batch(d.Batch), len(rejects)-1; d.Batch != batch && was.Unended && rejects[last][1] >= was.Records {
 				rejects = slices.Clone(rejects)
-				rejects[len(rejects)-1][1]--
+				rejects[last][1]--
 			}
 			sets = append(sets, rejects)
 		}

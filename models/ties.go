@@ -115,14 +115,19 @@ func (c *check) findFrom(ctx context.Context, written contracts.Tie, tie *Tie) b
 	default:
 		syntax, ok := c.checkQuery(ctx, "from", written.From)
 		tie.Relation, tie.Reads, tie.Print = engine.Bracket(syntax.Text), tablesOf(syntax), syntax.Canonical
-		return ok
-	}
-	if tie.From == c.Name {
-		c.problems.Add(written.At, "a table always agrees with itself; name an input in `from`, or use `audits`")
-		return false
+		return ok && c.isOther(written.At, tie.Reads)
 	}
 	tie.Relation = engine.TableIdent(tie.From)
-	return c.known([]string{tie.From})
+	return c.isOther(written.At, []string{tie.From}) && c.known([]string{tie.From})
+}
+
+// isOther refuses a tie that reads nothing but the model itself.
+func (c *check) isOther(at problem.Position, tables []string) bool {
+	itself := slices.Equal(tables, []string{c.Name})
+	if itself {
+		c.problems.Add(at, "a table always agrees with itself; name an input in `from`, or use `audits`")
+	}
+	return !itself
 }
 
 func (c *check) checkCount(count contracts.Term, tie *Tie) {

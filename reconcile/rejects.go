@@ -19,7 +19,7 @@ import (
 func (ch *checker) checkRejects(ctx context.Context, b models.Typed, s *stored) error {
 	allowed := ch.Contract.MaxRejects.Limit
 	if ch.Contract.MaxRejects.Percent {
-		allowed = allowed.Mul(decimal.NewFromInt(b.Records - s.filtered)).Shift(-2)
+		allowed = allowed.Mul(decimal.NewFromInt(b.Records + b.Erased.Records - s.filtered)).Shift(-2)
 	}
 	rejects, keyless := s.untyped+s.rejected, s.untyped
 	passes := func() bool { return rejects <= allowed.IntPart() && (keyless == 0 || !ch.NewestWins()) }

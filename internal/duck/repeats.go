@@ -35,8 +35,6 @@ func (s *session) pour(ctx context.Context, add func([]uint64), relation string,
 	return s.Exec(ctx, "select count("+s.sift(add, key)+") from "+relation)
 }
 
-func (s *session) Watch([]string) string { return "true" }
-
 // Repeats sifts the keys' hashes in Go, in a fraction of the time and memory that
 // a GROUP BY takes. A collision only adds rows, and callers compare the real values.
 func (s *session) Repeats(ctx context.Context, relation string, key []string) (string, error) {

@@ -74,10 +74,6 @@ type Session interface {
 	// Repeats returns a relation with at least those rows of a relation that
 	// share their key with another, or "" when there are none.
 	Repeats(ctx context.Context, relation string, key []string) (string, error)
-	// Watch returns a condition that is always true and notes the key of each row
-	// that it is tried on. It promises the next call of Repeats that it has seen all
-	// of that relation's rows, which may spare the engine a scan.
-	Watch(key []string) string
 	// Exec runs a statement and returns the number of rows that it wrote.
 	Exec(ctx context.Context, statement string) (int64, error)
 	// Query returns a small result, with every value as exact text.

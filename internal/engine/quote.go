@@ -16,9 +16,13 @@ func TableIdent(table string) string {
 	return Ident(schema) + "." + Ident(name)
 }
 
-// Literal quotes a text, for statements that cannot bind values.
+// Literal quotes a text, for statements that cannot bind values. A NUL would end the statement, so it is spelled out.
 func Literal(text string) string {
-	return "'" + strings.ReplaceAll(text, "'", "''") + "'"
+	quoted := "'" + strings.ReplaceAll(text, "'", "''") + "'"
+	if strings.Contains(text, "\x00") {
+		return "(" + strings.ReplaceAll(quoted, "\x00", "' || chr(0) || '") + ")"
+	}
+	return quoted
 }
 
 // Bracket encloses users' SQL, which may end in a comment.

@@ -72,8 +72,6 @@ func (s *session) Repeats(ctx context.Context, relation string, key []string) (s
 	return rows, err
 }
 
-func (*session) Watch([]string) string { return "true" }
-
 func (s *session) Exec(ctx context.Context, statement string) (int64, error) {
 	return s.store.server.exec(ctx, s.tables.Bind(statement))
 }
