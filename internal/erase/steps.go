@@ -39,7 +39,12 @@ func (w Warehouse) run(ctx context.Context, e *land.Erasure, forgotten *contract
 	if err := j.search(ctx); err != nil {
 		return Result{}, err
 	}
+	fallbacks, err := j.findFallbacks(ctx)
+	if err != nil {
+		return Result{}, err
+	}
 	err = act(j, ctx)
+	j.Notes = append(j.Notes, fallbacks...)
 	j.notePending()
 	return j.Result, err
 }
