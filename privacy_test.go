@@ -16,7 +16,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/klauspost/compress/s2"
+	"github.com/minio/minlz"
 
 	"github.com/tieout/tieout"
 	"github.com/tieout/tieout/land"
@@ -72,8 +72,8 @@ func contents(t *testing.T, db *sql.DB, path string) string {
 	text := string(data)
 	var query string
 	switch filepath.Ext(path) {
-	case ".s2":
-		data, err = io.ReadAll(s2.NewReader(bytes.NewReader(data)))
+	case ".mz":
+		data, err = io.ReadAll(minlz.NewReader(bytes.NewReader(data)))
 		must(t, err)
 		text += string(data)
 		// Batches that were delivered as gzip lie anywhere in the stream.
@@ -139,7 +139,7 @@ func TestAnErasedValueIsNowhere(t *testing.T) {
 				}
 				wantErased = 4 // a record that was never typed has no values left, and stays a reject
 			}
-			open(t, dir, map[string]string{"warehouse/private/raw/killed.s2": string(s2Stream(t, person))})
+			open(t, dir, map[string]string{"warehouse/private/raw/killed.mz": string(rawStream(t, person))})
 
 			others := func() (rows []string) {
 				for _, table := range []string{"validated.events", "validated.rows", "rejects.events", "rejects.rows"} {
@@ -150,7 +150,7 @@ func TestAnErasedValueIsNowhere(t *testing.T) {
 				return rows
 			}
 			before, traces := others(), []string{person, escapedPerson, herSecret}
-			if got := holders(t, dir, traces...); len(before) != 9006 || !slices.Equal(got, []string{".duckdb", ".json", ".parquet", ".s2"}) {
+			if got := holders(t, dir, traces...); len(before) != 9006 || !slices.Equal(got, []string{".duckdb", ".json", ".mz", ".parquet"}) {
 				t.Fatalf("beforehand there are %d other rows, and the search finds her in %v", len(before), got)
 			}
 
@@ -194,9 +194,9 @@ func TestARedactedValueIsNowhere(t *testing.T) {
 	}
 }
 
-func s2Stream(t *testing.T, text string) []byte {
+func rawStream(t *testing.T, text string) []byte {
 	var packed bytes.Buffer
-	w := s2.NewWriter(&packed)
+	w := minlz.NewWriter(&packed)
 	_, err := io.WriteString(w, text)
 	must(t, errors.Join(err, w.Close()))
 	return packed.Bytes()

@@ -169,7 +169,10 @@ func (c *cursor) take(record []byte, at *span) bool {
 	fields, vectors := c.source.Fields, c.chunk.Vectors
 	for i := range fields {
 		f := &fields[i]
-		if fl := c.put(f, record, cells[f.slot], &vectors[i]); fl != sound {
+		// The usual case, in line: text that stands as it was written.
+		if cell := &cells[f.slot]; cell.form >= jsonString && f.Type.Kind == column.Text && f.nullIf == nil {
+			vectors[i].AppendText(record[cell.start:cell.end])
+		} else if fl := c.put(f, record, *cell, &vectors[i]); fl != sound {
 			c.reject(i, fl, record, cells, at)
 			return false
 		}

@@ -93,8 +93,10 @@ func (s *jsonSplitter) object(b []byte, i int, at *place, depth int) int {
 	o, cells := &s.objects[at.slot], s.cells
 	for previous := &o.start; ; {
 		k := previous.next
-		if k != nil && k.leads(b, i) {
+		if k != nil && (k.leadsShort(b[i:]) || k.leads(b[i:])) {
 			i += len(k.lead)
+		} else if peek(b, i) == '}' {
+			return i + 1
 		} else {
 			if k, i = o.find(b, i, previous == &o.start, at); k == nil {
 				return i
@@ -149,12 +151,12 @@ func (s *jsonSplitter) wins(k *key) bool {
 	return true
 }
 
-func (k *key) leads(b []byte, i int) bool {
-	if len(k.lead) <= 16 && i+16 <= len(b) {
-		return word(b, i)&k.mask[0] == k.words[0] && word(b, i+8)&k.mask[1] == k.words[1]
-	}
-	return i+len(k.lead) <= len(b) && string(b[i:i+len(k.lead)]) == k.lead
+// leadsShort is leads for most keys, and small enough to be inlined.
+func (k *key) leadsShort(b []byte) bool {
+	return len(k.lead) <= 16 && len(b) >= 16 && word(b, 0)&k.mask[0] == k.words[0] && word(b, 8)&k.mask[1] == k.words[1]
 }
+
+func (k *key) leads(b []byte) bool { return len(k.lead) <= len(b) && string(b[:len(k.lead)]) == k.lead }
 
 // find reads the next key the slow way. It returns nil at the object's end, or at a flaw.
 func (o *object) find(b []byte, from int, first bool, at *place) (*key, int) {

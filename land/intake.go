@@ -1,6 +1,7 @@
 package land
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"context"
@@ -12,7 +13,7 @@ import (
 	"runtime"
 	"sync"
 
-	"github.com/klauspost/compress/s2"
+	"github.com/minio/minlz"
 
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/digest"
@@ -49,8 +50,9 @@ type intake struct {
 
 var compressors = sync.Pool{New: func() any { return newCompressor(nil, 1) }}
 
-func newCompressor(w io.Writer, threads int) *s2.Writer {
-	return s2.NewWriter(w, s2.WriterBlockSize(blockSize), s2.WriterConcurrency(threads))
+func newCompressor(w io.Writer, threads int) *minlz.Writer {
+	return minlz.NewWriter(w, minlz.WriterLevel(minlz.LevelSuperFast), minlz.WriterCreateIndex(false),
+		minlz.WriterBlockSize(blockSize), minlz.WriterConcurrency(threads))
 }
 
 func (in *intake) isSmall() bool { return in.Size > 0 && in.Size <= smallFile }
@@ -74,28 +76,24 @@ func (l *landing) read(ctx context.Context, source *contracts.Source, in *intake
 
 // compress takes what is written as the bytes to store for an intake.
 func (l *landing) compress(ctx context.Context, in *intake, write func(io.Writer) error) error {
-	var compressor *s2.Writer
 	if in.isSmall() {
-		compressor = compressors.Get().(*s2.Writer)
+		compressor := compressors.Get().(*minlz.Writer)
 		defer compressors.Put(compressor)
 		compressor.Reset(&in.small)
-	} else {
-		var err error
-		if in.upload, err = l.store.Upload(ctx); err != nil {
-			return err
-		}
-		// With files enough for every core, handing blocks between threads would only cost.
-		threads := runtime.GOMAXPROCS(0) + 1
-		if l.large >= 4*runtime.GOMAXPROCS(0) {
-			threads = 1
-		}
-		compressor = newCompressor(countingWriter{in.upload, &in.stored}, threads)
+		return cmp.Or(write(compressor), compressor.Close())
 	}
-	err := write(compressor)
-	if closeErr := compressor.Close(); err == nil {
-		err = closeErr
+	var err error
+	if in.upload, err = l.store.Upload(ctx); err != nil {
+		return err
 	}
-	return err
+	// With files enough for every core, handing blocks between threads would only cost.
+	threads := runtime.GOMAXPROCS(0) + 1
+	if l.large >= 4*runtime.GOMAXPROCS(0) {
+		threads = 1
+	}
+	buffer := bufio.NewWriterSize(countingWriter{in.upload, &in.stored}, bufferSize)
+	compressor := newCompressor(buffer, threads)
+	return cmp.Or(write(compressor), compressor.Close(), buffer.Flush())
 }
 
 // pass reads the input to its end, surveying it if there is a source.

@@ -248,7 +248,7 @@ func (l *landing) keep(ctx context.Context, intakes []*intake) error {
 	var pack []byte
 	for _, in := range intakes {
 		if in.upload != nil {
-			blob := Blob{File: in.content() + l.tag + ".s2", Size: in.stored}
+			blob := Blob{File: in.content() + l.tag + blobSuffix, Size: in.stored}
 			l.blobs[in.content()] = blob
 			g.Go(func() error { return in.upload.Commit(RawFolder + "/" + blob.File) })
 			continue
@@ -257,7 +257,7 @@ func (l *landing) keep(ctx context.Context, intakes []*intake) error {
 		packed, pack = append(packed, in.content()), append(pack, in.small.Bytes()...)
 	}
 	if len(packed) > 0 {
-		file := digest.Bytes(pack) + l.tag + ".s2"
+		file := digest.Bytes(pack) + l.tag + blobSuffix
 		for _, sum := range packed {
 			blob := l.blobs[sum]
 			blob.File = file

@@ -1,13 +1,14 @@
 package land
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"sync"
 
-	"github.com/klauspost/compress/s2"
+	"github.com/minio/minlz"
 
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/problem"
@@ -16,10 +17,16 @@ import (
 // RawFolder holds the landed bytes.
 const RawFolder = "private/raw"
 
-// blockSize keeps a block and its compressed form in a core's cache.
-const blockSize = 64 << 10
+const blobSuffix = ".mz"
 
-// Blob says where a batch's bytes are: an S2 stream in a file of raw. Small
+const (
+	// blockSize keeps a block and its compressed form in a core's cache.
+	blockSize = 64 << 10
+	// bufferSize spares the two system calls that each block would cost.
+	bufferSize = 256 << 10
+)
+
+// Blob says where a batch's bytes are: a MinLZ stream in a file of raw. Small
 // batches share a file, so that thousands of them cost one sync.
 type Blob struct {
 	File   string `json:"file"`
@@ -27,12 +34,12 @@ type Blob struct {
 	Size   int64  `json:"size"`
 }
 
-var decompressors = sync.Pool{New: func() any { return s2.NewReader(nil, s2.ReaderMaxBlockSize(blockSize)) }}
+var decompressors = sync.Pool{New: func() any { return minlz.NewReader(nil, minlz.ReaderMaxBlockSize(blockSize)) }}
 
 type batchReader struct {
 	batch  Batch
 	stored io.ReadCloser
-	bytes  *s2.Reader
+	bytes  *minlz.Reader
 	read   int64
 }
 
@@ -47,8 +54,8 @@ func Open(ctx context.Context, store engine.Store, b Batch) (io.ReadCloser, erro
 	if err != nil {
 		return nil, fmt.Errorf("open batch %d: %w", b.Number, err)
 	}
-	r := &batchReader{batch: b, stored: stored, bytes: decompressors.Get().(*s2.Reader)}
-	r.bytes.Reset(stored)
+	r := &batchReader{batch: b, stored: stored, bytes: decompressors.Get().(*minlz.Reader)}
+	r.bytes.Reset(bufio.NewReaderSize(stored, int(min(bufferSize, b.Blob.Size))))
 	return r, nil
 }
 

@@ -1,6 +1,8 @@
 package land
 
 import (
+	"bufio"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -50,10 +52,11 @@ func upload(ctx context.Context, store engine.Store, write func(io.Writer) error
 	}
 	defer file.Discard()
 	hash := sha256.New()
-	if err := write(countingWriter{io.MultiWriter(file, hash), &blob.Size}); err != nil {
+	buffer := bufio.NewWriterSize(countingWriter{io.MultiWriter(file, hash), &blob.Size}, bufferSize)
+	if err := cmp.Or(write(buffer), buffer.Flush()); err != nil {
 		return blob, err
 	}
-	blob.File = digest.Sum(hash) + ".s2"
+	blob.File = digest.Sum(hash) + blobSuffix
 	return blob, file.Commit(RawFolder + "/" + blob.File)
 }
 

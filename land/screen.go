@@ -10,7 +10,7 @@ import (
 	"os"
 	"slices"
 
-	"github.com/klauspost/compress/s2"
+	"github.com/minio/minlz"
 
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/digest"
@@ -119,7 +119,7 @@ func (in *intake) spool(ctx context.Context) error {
 		return err
 	}
 	in.Open = func(context.Context) (io.ReadCloser, error) {
-		return io.NopCloser(s2.NewReader(bytes.NewReader(held.Bytes()))), nil
+		return io.NopCloser(minlz.NewReader(bytes.NewReader(held.Bytes()))), nil
 	}
 	return compressor.Close()
 }

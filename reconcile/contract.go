@@ -16,20 +16,15 @@ var conditionChecks = map[models.ConditionKind]Check{
 
 // checkConditions holds every row that stands against the rules, not_null and references.
 func (ch *checker) checkConditions(ctx context.Context) error {
-	if len(ch.Conditions) == 0 {
-		return nil
-	}
 	skip := ch.skip
 	if ch.Source == nil && (len(ch.Consults) > 0 || ch.ClockJudges) {
 		skip = 0
 	}
 	rows := ch.Alias("(" + ch.tables.Rows(ch.Name, skip) + ")")
-	// As when rows are judged, a condition is not tried on a row that an earlier one caught.
-	first := "case"
-	for i, condition := range ch.Conditions {
-		first += fmt.Sprintf(" when %s then %d", condition.Holds, i)
+	first, err := ch.firstBreach(ctx, rows)
+	if first == "" || err != nil {
+		return err
 	}
-	first += " end"
 	result, err := ch.session.Query(ctx, fmt.Sprintf(`
 		select breach, count(*) from (select %s as breach from %s) where breach is not null group by 1 order by 1 limit %d`,
 		first, rows, len(ch.Conditions)))
@@ -44,6 +39,37 @@ func (ch *checker) checkConditions(ctx context.Context) error {
 		ch.find(f)
 	}
 	return err
+}
+
+// firstBreach returns SQL for the index of the first condition that holds for a row, or "" if none can.
+// Nulls are looked for apart, since the engine can often tell that there are none without reading the column.
+func (ch *checker) firstBreach(ctx context.Context, rows string) (string, error) {
+	var nulls []string
+	for _, condition := range ch.Conditions {
+		if condition.Kind == models.NotNull || condition.Kind == models.NullGrain {
+			nulls = append(nulls, condition.Holds)
+		}
+	}
+	if len(nulls) > 0 {
+		found, err := ch.session.Query(ctx, "select 1 from "+rows+" where "+strings.Join(nulls, " or ")+" limit 1")
+		if err != nil {
+			return "", err
+		}
+		if len(found.Rows) > 0 {
+			nulls = nil
+		}
+	}
+	// As when rows are judged, a condition is not tried on a row that an earlier one caught.
+	cases := ""
+	for i, condition := range ch.Conditions {
+		if !slices.Contains(nulls, condition.Holds) {
+			cases += fmt.Sprintf(" when %s then %d", condition.Holds, i)
+		}
+	}
+	if cases == "" {
+		return "", nil
+	}
+	return "case" + cases + " end", nil
 }
 
 // sample describes the first few rows that meet a condition, by their grain and some more columns.

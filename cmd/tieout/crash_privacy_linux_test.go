@@ -16,7 +16,7 @@ func init() {
 		crash{name: "gc", prepare: func(t *testing.T, s site) {
 			after(erasable("retention: 1ns\n"), "build")(t, s)
 			s.write(t, "tieout.yaml", "keep_releases: 1\n")
-			s.write(t, "warehouse/private/raw/killed.s2", "x")
+			s.write(t, "warehouse/private/raw/killed.mz", "x")
 		}, command: "gc", then: "run --full", sum: "43.00"})
 }
 

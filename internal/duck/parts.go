@@ -20,7 +20,7 @@ import (
 
 // A small dictionary gives up early on columns of ids, which is where the time would go.
 const parquetOptions = `format parquet, parquet_version v2, compression zstd, compression_level 1,
-	dictionary_size_limit 256, write_bloom_filter false, row_group_size 65536, row_group_size_bytes '32MB', use_tmp_file false`
+	dictionary_size_limit 256, write_bloom_filter false, row_group_size_bytes '32MB', use_tmp_file false`
 
 var (
 	// Parquet would round, shift or refuse values of these types, so they are kept as text.

@@ -6,17 +6,21 @@ import (
 	"errors"
 	"os"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/tieout/tieout/internal/engine"
 )
 
-// flushEvery is how much is written before the disk is asked to start on it, so
-// that the sync at the end has little left to wait for.
-const flushEvery = 4 << 20
+// syncEvery is how much is written before a sync starts beside the writing, so
+// that the one at the end has little left to wait for.
+const syncEvery = 4 << 20
 
 type upload struct {
-	folder           *Folder
-	file             *os.File
-	written, flushed int64
+	folder   *Folder
+	file     *os.File
+	unsynced int
+	// syncs keeps their first failure, which the system reports only once.
+	syncs errgroup.Group
 }
 
 // ScratchPath returns a path in [Scratch] that nothing has.
@@ -28,20 +32,21 @@ func (f *Folder) Upload(context.Context) (engine.Upload, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &upload{folder: f, file: file}, nil
+	u := &upload{folder: f, file: file}
+	u.syncs.SetLimit(1)
+	return u, nil
 }
 
 func (u *upload) Write(p []byte) (int, error) {
 	n, err := u.file.Write(p)
-	if u.written += int64(n); u.written-u.flushed >= flushEvery {
-		StartFlush(u.file)
-		u.flushed = u.written
+	if u.unsynced += n; u.unsynced >= syncEvery && u.syncs.TryGo(u.file.Sync) {
+		u.unsynced = 0
 	}
 	return n, err
 }
 
 func (u *upload) Commit(name string) error {
-	if err := errors.Join(u.file.Sync(), u.file.Close()); err != nil {
+	if err := errors.Join(u.syncs.Wait(), u.file.Sync(), u.file.Close()); err != nil {
 		return err
 	}
 	return u.folder.rename(u.file.Name(), name)
