@@ -93,11 +93,12 @@ func (s *jsonSplitter) object(b []byte, i int, at *place, depth int) int {
 	o, cells := &s.objects[at.slot], s.cells
 	for previous := &o.start; ; {
 		k := previous.next
-		if k != nil && (k.leadsShort(b[i:]) || k.leads(b[i:])) {
+		switch {
+		case k != nil && (k.leadsShort(b[i:]) || k.leads(b[i:])):
 			i += len(k.lead)
-		} else if peek(b, i) == '}' {
+		case peek(b, i) == '}':
 			return i + 1
-		} else {
+		default:
 			if k, i = o.find(b, i, previous == &o.start, at); k == nil {
 				return i
 			}
