@@ -5,12 +5,21 @@ import (
 	"strings"
 )
 
+const extractedAdvice = "a number that is taken out of JSON as text or JSON passes through a float, and keeps only 15 digits; " +
+	`read it in one step, as in json_transform(j, '{"amount": "decimal(18,2)"}').amount, or make it a field of the source`
+
 // cast judges a conversion, whether the SQL asks for it or DuckDB adds it.
 func (t *tracer) cast(e *node, v value) value {
 	operand := e.get("children").at(0)
 	if plannedName(operand) == divideFunction {
 		return v
 	}
+	if from := typeOf(operand); from.holds(sqlType.isText) && v.extracted && typeOf(e).holds(sqlType.outgrowsFloat) {
+		return t.spoil(v, t.here(extractedAdvice))
+	} else if from.isJSON() && typeOf(e).parts() != nil {
+		v.extracted = true
+	}
+	v.extracted = v.extracted && typeOf(e).holds(sqlType.isText)
 	typeOf(operand).conversions(typeOf(e), func(from, to sqlType) {
 		switch {
 		case to.isExact() && (from.isFloat() || from.isText() && v.printed):

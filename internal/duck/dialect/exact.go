@@ -15,6 +15,8 @@ type value struct {
 	constant bool
 	// printed is true for text that spells a float.
 	printed bool
+	// extracted is true for text that was taken out of JSON, whose unquoted numbers DuckDB spells as floats.
+	extracted bool
 }
 
 // leak is a place where an exact number becomes a float. That is sound only on the way to a declared float output.
@@ -34,7 +36,7 @@ func valueAt(columns []value, i int) value {
 func blend(values ...value) value {
 	result := value{constant: true}
 	for _, v := range values {
-		result = value{cmp.Or(result.leak, v.leak), result.constant && v.constant, result.printed || v.printed}
+		result = value{cmp.Or(result.leak, v.leak), result.constant && v.constant, result.printed || v.printed, result.extracted || v.extracted}
 	}
 	return result
 }
@@ -147,8 +149,12 @@ func (t *tracer) call(e *node, input []value) value {
 	v.printed = result.holds(sqlType.isText) &&
 		(v.printed || class == "BOUND_FUNCTION" && slices.ContainsFunc(args, func(arg *node) bool { return typeOf(arg).isFloat() }))
 	name = cmp.Or(plannedName(e.get("function_data", "bind_data", "aggr_expr")), name)
+	readsJSON, wasExtracted := name == "->>" || strings.Contains(name, "json"), v.extracted
+	v.extracted = result.holds(sqlType.isText) && (wasExtracted || readsJSON)
 
 	switch {
+	case readsJSON && wasExtracted && result.holds(sqlType.outgrowsFloat):
+		return t.spoil(v, t.here(extractedAdvice))
 	case name == divideFunction && takes(func(t sqlType) bool { return !t.isExact() && t.id() != "NULL" }):
 		return t.spoil(v, t.here("div_exact takes integers and decimals, not floats or text; give it the exact numbers themselves"))
 	case name == divideFunction:

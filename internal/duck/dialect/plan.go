@@ -205,7 +205,7 @@ func stacked(rows ...[]value) []value {
 				columns = append(columns, value{})
 			}
 			columns[i].leak = cmp.Or(columns[i].leak, v.leak)
-			columns[i].printed = columns[i].printed || v.printed
+			columns[i].printed, columns[i].extracted = columns[i].printed || v.printed, columns[i].extracted || v.extracted
 		}
 	}
 	return columns

@@ -46,6 +46,13 @@ func (t sqlType) isFloat() bool { return t.id() == "DOUBLE" || t.id() == "FLOAT"
 
 func (t sqlType) isDecimal() bool { return t.id() == "DECIMAL" }
 
+// floatDigits is how many digits a float keeps for certain.
+const floatDigits = 15
+
+func (t sqlType) outgrowsFloat() bool {
+	return t.isDecimal() && t.number("type_info", "width") > floatDigits
+}
+
 func (t sqlType) isExact() bool { return t.isDecimal() || integerTypes[t.id()] }
 
 func (t sqlType) isNumber() bool { return t.isExact() || t.isFloat() }
