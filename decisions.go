@@ -75,7 +75,10 @@ func (t *turn) decide(decisions []land.Decision) Decided {
 		named := slices.ContainsFunc(d.Decisions, func(d land.Decision) bool { return d.Batch == b.Number })
 		switch {
 		case !named && b.State != before[i].State:
-			d.Moved = append(d.Moved, b)
+			if d.Moved = append(d.Moved, b); b.State == Live && b.Lost {
+				d.Notes = append(d.Notes, fmt.Sprintf("retention dropped the bytes of batch %d when it was not live, so it cannot be built; "+
+					"exclude it too, and land a copy of %s under another name", b.Number, b.Path))
+			}
 		case named && b.State == Superseded:
 			d.Notes = append(d.Notes, fmt.Sprintf("batch %d is superseded, so its records still do not count", b.Number))
 		case named && b.State == Excluded:

@@ -2,6 +2,7 @@ package tieout
 
 import (
 	"context"
+	"errors"
 	"os"
 	"time"
 
@@ -40,7 +41,12 @@ func (w *Warehouse) Erase(ctx context.Context, e Erasure) (result Erased, err er
 		result.Result, err = t.eraser().Erase(ctx, e)
 		return err
 	})
-	if err == nil && !e.DryRun {
+	_, refused := errors.AsType[Refusal](err)
+	switch {
+	case e.DryRun:
+	case refused:
+		err = errors.Join(err, w.onRefusal(ctx, Result{Report: result.Report, Release: result.Release}, err))
+	case err == nil:
 		result.Exports, err = w.UpdateExports(ctx)
 	}
 	return result, err

@@ -29,7 +29,7 @@ func (s *Source) Verbatim(text string) []byte {
 // Compose returns a file in the source's format that holds these records, with each value where its field reads it.
 func (s *Source) Compose(records [][]Entry) ([]byte, error) {
 	var file bytes.Buffer
-	if s.Format.tabular() {
+	if s.Format.Tabular() {
 		err := s.composeTable(&file, records)
 		return s.Verbatim(file.String()), err
 	}

@@ -22,7 +22,7 @@ func refuse(format string, args ...any) error {
 // decode turns a file's original bytes into text. UTF-8 is passed on as it is,
 // to be validated record by record. In transcoded text, U+FFFD marks bad bytes.
 func decode(original io.Reader, declared encoding.Encoding) (text io.Reader, transcoded bool, err error) {
-	r, err := inflate(original)
+	r, _, err := Inflate(original)
 	if err != nil {
 		return nil, false, err
 	}
@@ -69,10 +69,17 @@ func fill(r io.Reader, b []byte) (filled []byte, ended bool, err error) {
 	return b, false, nil
 }
 
-func inflate(original io.Reader) (io.Reader, error) {
+// Inflated holds what [Inflate] gave, so that it is not decompressed again.
+type Inflated struct{ io.Reader }
+
+// Inflate returns a file's bytes without gzip or zstd, and whether it had either.
+func Inflate(original io.Reader) (_ io.Reader, packed bool, _ error) {
+	if done, ok := original.(Inflated); ok {
+		return done.Reader, true, nil
+	}
 	magic, r, err := sniff(original)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	in := &inflater{packed: meter{Reader: r}}
 	switch {
@@ -84,12 +91,12 @@ func inflate(original io.Reader) (io.Reader, error) {
 		// With a concurrency of one the decoder starts no goroutines, so it needs no closing.
 		in.Reader, err = zstd.NewReader(&in.packed, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
 	default:
-		return r, nil
+		return r, false, nil
 	}
 	if err != nil {
-		return nil, in.explain(err)
+		return nil, true, in.explain(err)
 	}
-	return in, nil
+	return in, true, nil
 }
 
 // meter counts what is read and keeps a failure, so that a failing disk is not taken for a damaged file.

@@ -111,7 +111,7 @@ func (s *Source) seekers(f *file, screen Screen) (seekers []*seeker) {
 func (s *Source) holders(screen Screen) []*Source {
 	holders := []*Source{s}
 	for _, other := range slices.Concat(s.sharers, screen.Siblings) {
-		if other.Format.tabular() == s.Format.tabular() && !slices.Contains(holders, other) {
+		if other.Format.Tabular() == s.Format.Tabular() && !slices.Contains(holders, other) {
 			holders = append(holders, other)
 		}
 	}

@@ -82,7 +82,7 @@ func (s *Source) open(r io.Reader) (*file, error) {
 		return nil, err
 	}
 	var offset int
-	if s.Format.tabular() {
+	if s.Format.Tabular() {
 		f.table, offset, err = s.findTable(head, f.newline)
 	} else {
 		f.array, offset, err = findArray(head)

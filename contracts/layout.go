@@ -108,7 +108,7 @@ func dotted(outer, inner string) string {
 func (s *Source) arrange() {
 	s.layout = newLayout("")
 	reach := func(path []string) *place {
-		if s.Format.tabular() {
+		if s.Format.Tabular() {
 			path = []string{strings.TrimSpace(strings.Join(path, "."))}
 		}
 		return s.layout.reach(path)

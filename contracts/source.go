@@ -59,7 +59,8 @@ const (
 	TSV   Format = "tsv"
 )
 
-func (f Format) tabular() bool { return f == CSV || f == TSV }
+// Tabular reports whether records are rows of cells.
+func (f Format) Tabular() bool { return f == CSV || f == TSV }
 
 // Redelivery says what other content at a path already landed means. Empty refuses it.
 type Redelivery string
@@ -201,7 +202,7 @@ func (s *Source) Columns() []column.Def {
 
 // Fingerprint changes when the same bytes could give other rows, rejects or totals.
 func (s *Source) Fingerprint() string {
-	text := fmt.Appendln(nil, s.Format.tabular(), s.encodingName, s.delimiter, s.header, s.decimalMark, s.ignoreUnknown)
+	text := fmt.Appendln(nil, s.Format.Tabular(), s.encodingName, s.delimiter, s.header, s.decimalMark, s.ignoreUnknown)
 	if s.zone != nil {
 		text = fmt.Appendln(text, s.zone)
 	}

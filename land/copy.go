@@ -8,7 +8,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/tieout/tieout/internal/digest"
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/problem"
 	"github.com/tieout/tieout/internal/progress"
@@ -50,7 +49,12 @@ func (l *Ledger) CopyFrom(ctx context.Context, from, to engine.Store, report pro
 			if err := copyFile(copying, from, to, RawFolder+"/"+file, batches); err != nil {
 				return fmt.Errorf("copy batch %d: %w", batches[0].Number, err)
 			}
-			return checkCopies(copying, to, batches, meter)
+			for _, b := range batches {
+				if err := Check(copying, to, b, meter); err != nil {
+					return fmt.Errorf("check the copy: %w; run `tieout verify` on the warehouse that it came from", err)
+				}
+			}
+			return nil
 		})
 	}
 	if err := g.Wait(); err != nil {
@@ -101,24 +105,4 @@ func copyFile(ctx context.Context, from, to engine.Store, name string, batches [
 		return err
 	}
 	return file.Commit(name)
-}
-
-func checkCopies(ctx context.Context, store engine.Store, batches []Batch, meter progress.Meter) error {
-	for _, b := range batches {
-		r, err := Open(ctx, store, b)
-		if err != nil {
-			return err
-		}
-		sum, err := digest.Reader(progress.Reader{ReadCloser: r, Meter: meter})
-		if closeErr := r.Close(); err == nil {
-			err = closeErr
-		}
-		if err != nil {
-			return err
-		}
-		if sum != b.Stored().SHA256 {
-			return fmt.Errorf("the copy of batch %d does not have the digest that it landed with; run `tieout verify` on the warehouse that it came from", b.Number)
-		}
-	}
-	return nil
 }

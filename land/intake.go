@@ -5,10 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"errors"
 	"fmt"
-	"hash"
 	"io"
 	"runtime"
 	"sync"
@@ -33,6 +30,7 @@ type intake struct {
 
 	sha256        string
 	size, records int64
+	text, stem    Content
 	// grown is true when the input starts with all of the known batch, and unended when it has no last line end.
 	grown, unended bool
 	err            error
@@ -103,31 +101,58 @@ func (in *intake) pass(ctx context.Context, to io.Writer, meter progress.Meter, 
 		return err
 	}
 	defer r.Close()
-	tap := &tap{ctx: ctx, from: progress.Reader{ReadCloser: r, Meter: meter}, to: to, hash: sha256.New(), mark: in.known.Size}
-	if in.known.Size == 0 {
-		tap.atMark = digest.Sum(tap.hash)
-	}
+	delivered := newTap(ctx, progress.Reader{ReadCloser: r, Meter: meter}, to, in.known.stem())
 	if source != nil {
-		if in.records, err = survey(tap); err != nil {
+		if err := in.examine(ctx, delivered, source, survey); err != nil {
 			return err
 		}
 	}
-	if _, err := io.Copy(io.Discard, tap); err != nil {
+	if err := delivered.drain(); err != nil {
 		return err
 	}
-	in.sha256, in.size, in.unended = digest.Sum(tap.hash), tap.size, tap.last != '\n'
+	in.sha256, in.size = digest.Sum(delivered.hash), delivered.size
 	if file, ok := r.(*steadyFile); ok {
 		if err := file.confirm(in.sha256); err != nil {
 			return err
 		}
 	}
-	in.grown = in.size > in.known.Size && tap.atMark == in.known.SHA256
 	if source != nil && in.records < source.MinRecords {
 		return problem.Refusal(fmt.Sprintf("it has %d records, and min_records is %d; "+
 			"if the file is complete, lower min_records in %s", in.records, source.MinRecords, source.Path))
 	}
 	return nil
 }
+
+// examine surveys the input's text, and holds that against the known batch's: however
+// it is compressed, and whatever has become of that batch's bytes.
+func (in *intake) examine(ctx context.Context, delivered *tap, source *contracts.Source, survey func(io.Reader) (int64, error)) error {
+	inflated, packed, err := contracts.Inflate(delivered)
+	if err != nil {
+		return err
+	}
+	text := delivered
+	if packed {
+		text = newTap(ctx, inflated, io.Discard, delivered.earlier)
+		inflated = contracts.Inflated{Reader: text}
+	}
+	if in.records, err = survey(inflated); err != nil {
+		return err
+	}
+	if err := text.drain(); err != nil {
+		return err
+	}
+	if packed {
+		in.text = text.content()
+	}
+	if text.closed && !source.Format.Tabular() {
+		in.stem = text.elements
+	}
+	in.grown, in.unended = text.starts && text.size > text.earlier.Size, text.last != '\n' && in.stem == Content{}
+	return nil
+}
+
+// identity is as [Batch.identity].
+func (in *intake) identity() string { return cmp.Or(in.text.SHA256, in.sha256) }
 
 // content names the bytes that are stored for it.
 func (in *intake) content() string { return cmp.Or(in.altered.SHA256, in.sha256) }
@@ -137,51 +162,4 @@ func (in *intake) discard() {
 	if in.upload != nil {
 		in.upload.Discard()
 	}
-}
-
-// tap hashes and copies what is read through it, and notes the hash of the first mark bytes.
-type tap struct {
-	ctx        context.Context
-	from       io.Reader
-	to         io.Writer
-	hash       hash.Hash
-	size, mark int64
-	atMark     string
-	last       byte
-	ended      bool
-}
-
-func (t *tap) Read(p []byte) (int, error) {
-	if t.ended {
-		return 0, io.EOF
-	}
-	if t.ctx.Err() != nil {
-		return 0, context.Cause(t.ctx)
-	}
-	if left := t.mark - t.size; left > 0 && left < int64(len(p)) {
-		p = p[:left]
-	}
-	n, err := t.from.Read(p)
-	t.ended = errors.Is(err, io.EOF)
-	if t.hash.Write(p[:n]); n > 0 {
-		t.last = p[n-1]
-	}
-	if t.size += int64(n); t.size == t.mark {
-		t.atMark = digest.Sum(t.hash)
-	}
-	if _, err := t.to.Write(p[:n]); err != nil {
-		return n, err
-	}
-	return n, err
-}
-
-type countingWriter struct {
-	io.Writer
-	written *int64
-}
-
-func (w countingWriter) Write(p []byte) (int, error) {
-	n, err := w.Writer.Write(p)
-	*w.written += int64(n)
-	return n, err
 }

@@ -146,8 +146,9 @@ func (l *landing) landAll(ctx context.Context, source *contracts.Source, h *hist
 		in := &intake{Input: input}
 		intakes[i] = in
 		defer in.discard()
-		seen, wasSeen := l.ledger.Seen[source.Name][in.Path]
-		if wasSeen = wasSeen && !in.Nameless; wasSeen {
+		seen := l.ledger.Seen[source.Name][in.Path]
+		wasSeen := seen.Batch != 0 && !in.Nameless
+		if wasSeen {
 			in.known = l.ledger.Batch(seen.Batch)
 		}
 		if l.recall(in) {
@@ -158,9 +159,7 @@ func (l *landing) landAll(ctx context.Context, source *contracts.Source, h *hist
 			continue
 		}
 		g.Go(func() error {
-			if in.err = l.read(readCtx, source, in); in.err == nil && !in.grown && in.sha256 != in.known.SHA256 {
-				in.grown, in.err = l.extends(readCtx, source, in)
-			}
+			in.err = l.read(readCtx, source, in)
 			if _, refused := errors.AsType[problem.Refusal](in.err); in.err != nil && !refused {
 				return fmt.Errorf("land %s: %w", in.Path, in.err)
 			}
@@ -175,7 +174,7 @@ func (l *landing) landAll(ctx context.Context, source *contracts.Source, h *hist
 	var fresh []*intake
 	for _, in := range intakes {
 		if l.enter(source, h, in) {
-			if _, stored := l.blobs[in.content()]; !stored {
+			if !l.holds(ctx, in) {
 				l.blobs[in.content()] = Blob{}
 				fresh = append(fresh, in)
 			}
@@ -193,6 +192,15 @@ func (l *landing) landAll(ctx context.Context, source *contracts.Source, h *hist
 	return nil
 }
 
+// holds reports whether raw has an intake's bytes, or is about to. A copy that is damaged does not count.
+func (l *landing) holds(ctx context.Context, in *intake) bool {
+	blob, stored := l.blobs[in.content()]
+	if !stored || blob.File == "" || in.upload == nil && in.small.Len() == 0 {
+		return stored
+	}
+	return Check(ctx, l.store, Batch{SHA256: in.sha256, Size: in.size, Altered: in.altered, Blob: blob}, progress.Silent{}) == nil
+}
+
 // enter notes an input's outcome, and reports whether it became a batch.
 func (l *landing) enter(source *contracts.Source, h *history, in *intake) bool {
 	seen := l.ledger.Seen[source.Name]
@@ -207,6 +215,10 @@ func (l *landing) enter(source *contracts.Source, h *history, in *intake) bool {
 	}
 	outcome := Outcome{Source: source.Name, Path: in.Path, Action: action}
 	if err != nil {
+		if before == (Sighting{}) && !in.Nameless {
+			// Once it is mended, it must not displace the files that came after it.
+			seen[in.Path], l.changed = Sighting{Place: l.placeFor(before)}, true
+		}
 		outcome.Why = err.Error()
 		l.outcomes = append(l.outcomes, outcome)
 		return false
@@ -225,7 +237,8 @@ func (l *landing) enter(source *contracts.Source, h *history, in *intake) bool {
 	}
 	if isNew {
 		b = l.append(h, Batch{
-			Source: source.Name, Path: in.Path, SHA256: in.sha256, Size: in.size, Records: in.records, Unended: in.unended,
+			Source: source.Name, Path: in.Path, SHA256: in.sha256, Size: in.size, Text: in.text, Stem: in.stem,
+			Records: in.records, Unended: in.unended,
 			Place: b.Place, Replaces: b.Number, Grown: action == Grown,
 			Altered: in.altered, Redacted: source.Redact, Erased: in.erased,
 		})

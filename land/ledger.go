@@ -28,6 +28,9 @@ type Batch struct {
 	Path   string `json:"path"`
 	SHA256 string `json:"sha256"`
 	Size   int64  `json:"size"`
+	// Text is set for a compressed file, to what that held. Stem is set for a JSON array, to its text without the closing bracket.
+	Text Content `json:"text,omitzero"`
+	Stem Content `json:"stem,omitzero"`
 	// Records is the count at landing, before any were typed or matched.
 	Records  int64     `json:"records"`
 	LandedAt time.Time `json:"landed_at"`
@@ -60,6 +63,12 @@ type Content struct {
 // Stored returns the digest and the size that the batch's stored bytes must have.
 func (b Batch) Stored() Content { return cmp.Or(b.Altered, Content{b.SHA256, b.Size}) }
 
+// identity is the same for files that differ only in how they are compressed.
+func (b Batch) identity() string { return cmp.Or(b.Text.SHA256, b.SHA256) }
+
+// stem returns the text that the batch's file starts with when it has grown.
+func (b Batch) stem() Content { return cmp.Or(b.Stem, b.Text, Content{b.SHA256, b.Size}) }
+
 // Gone reports whether retention has dropped the batch's bytes.
 func (b Batch) Gone() bool { return b.DroppedOn != "" }
 
@@ -84,9 +93,9 @@ type Ledger struct {
 
 // Sighting is a file as it was last read.
 type Sighting struct {
-	// Batch holds its bytes.
+	// Batch holds its text, or is 0 while it has only been refused.
 	Batch int `json:"batch"`
-	// Place is kept for a file that was skipped, in case it comes to have content of its own.
+	// Place is kept for a file that was skipped or refused, in case it comes to land.
 	Place int `json:"place,omitempty"`
 	// Stamp is empty when the file has to be read again to be sure.
 	Stamp string `json:"stamp,omitempty"`

@@ -28,7 +28,7 @@ func (l *Ledger) history(source *contracts.Source) *history {
 }
 
 func (h *history) add(b Batch) {
-	h.byDigest[b.SHA256] = append(h.byDigest[b.SHA256], b.Number)
+	h.byDigest[b.identity()] = append(h.byDigest[b.identity()], b.Number)
 	if !b.Excluded {
 		h.holders[b.Place] = b.Number
 		h.lastPlace = max(h.lastPlace, b.Place)
@@ -41,11 +41,11 @@ func (h *history) stands(b Batch) bool {
 
 // holding returns a batch that makes these bytes old news. Bytes that were
 // superseded are news again, unless a grown copy still has them.
-func (h *history) holding(sha256 string) (Batch, bool) {
-	for _, number := range slices.Backward(h.byDigest[sha256]) {
+func (h *history) holding(identity string) (Batch, bool) {
+	for _, number := range slices.Backward(h.byDigest[identity]) {
 		b := h.ledger.Batch(number)
-		if b.Excluded && b.Lost {
-			continue // it can never be included, so its bytes may come again
+		if b.Lost {
+			continue // it can never count again, so its bytes may come again
 		}
 		if b.Excluded || h.stands(b) || !h.snapshot && h.grewFrom(b) {
 			return b, true
@@ -76,8 +76,8 @@ func (l *Ledger) Live(source *contracts.Source) []Batch {
 	counted := map[string]bool{}
 	for _, place := range slices.Sorted(maps.Keys(h.holders)) {
 		// A file may have been replaced by bytes that another path had brought already.
-		if b := l.Batch(h.holders[place]); h.stands(b) && !counted[b.SHA256] {
-			counted[b.SHA256] = true
+		if b := l.Batch(h.holders[place]); h.stands(b) && !counted[b.identity()] {
+			counted[b.identity()] = true
 			live = append(live, b)
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// lastPlace returns the highest place in landing order that a batch or a skipped file has.
+// lastPlace returns the highest place in landing order that a batch or a file that did not land has.
 func (l *Ledger) lastPlace() (last int) {
 	for _, b := range l.Batches {
 		last = max(last, b.Place)
@@ -18,7 +18,7 @@ func (l *Ledger) lastPlace() (last int) {
 	return last
 }
 
-// placeFor returns the place of a file that replaces nothing: the one that it took when it was skipped, or else the next.
+// placeFor returns the place of a file that replaces nothing: the one that it took when it was skipped or refused, or else the next.
 func (l *landing) placeFor(seen Sighting) int {
 	if seen.Place == 0 {
 		l.lastPlace++

@@ -10,8 +10,10 @@ import (
 
 	"github.com/minio/minlz"
 
+	"github.com/tieout/tieout/internal/digest"
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/problem"
+	"github.com/tieout/tieout/internal/progress"
 )
 
 // RawFolder holds the landed bytes.
@@ -57,6 +59,20 @@ func Open(ctx context.Context, store engine.Store, b Batch) (io.ReadCloser, erro
 	r := &batchReader{batch: b, stored: stored, bytes: decompressors.Get().(*minlz.Reader)}
 	r.bytes.Reset(bufio.NewReaderSize(stored, int(min(bufferSize, b.Blob.Size))))
 	return r, nil
+}
+
+// Check says what is wrong with a batch's stored bytes, if anything.
+func Check(ctx context.Context, store engine.Store, b Batch, meter progress.Meter) error {
+	raw, err := Open(ctx, store, b)
+	if err != nil {
+		return err
+	}
+	defer raw.Close()
+	sum, err := digest.Reader(progress.Reader{ReadCloser: raw, Meter: meter})
+	if err == nil && sum != b.Stored().SHA256 {
+		err = fmt.Errorf("batch %d no longer has the SHA-256 that the ledger has for it", b.Number)
+	}
+	return err
 }
 
 func (r *batchReader) Read(p []byte) (int, error) {

@@ -2,6 +2,10 @@ package land
 
 import (
 	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/problem"
@@ -24,8 +28,12 @@ const (
 // Delivered reports whether a path is among the source's inputs in this run.
 func (h *history) judge(source *contracts.Source, in *intake, delivered func(path string) bool) (Action, Batch, error) {
 	known := in.known
-	if in.sha256 == known.SHA256 {
+	if in.sha256 == known.SHA256 || in.identity() == known.identity() {
 		return Unchanged, known, nil
+	}
+	// A path that has brought a batch of its own is no archive: there, earlier text has come again.
+	if b, ok := h.archived(in, h.ledger.Seen[source.Name], delivered); ok && known.Path != in.Path {
+		return Unchanged, b, nil
 	}
 	// A file that was skipped stands apart from the batch that has its bytes, unless the two have records in common.
 	if isCopy := known.Path != in.Path; known.Number != 0 && (!isCopy || !source.Snapshot && known.Records > 0) {
@@ -33,10 +41,35 @@ func (h *history) judge(source *contracts.Source, in *intake, delivered func(pat
 			return action, known, err
 		}
 	}
-	if held, ok := h.holding(in.sha256); ok {
+	if held, ok := h.holding(in.identity()); ok {
 		return Skipped, held, nil
 	}
 	return Landed, Batch{}, nil
+}
+
+var (
+	archiveSuffix = regexp.MustCompile(`^(\.[^/]+|~|-\d{8}(\.\w+)?)$`)
+	// copySuffix is what a second download of a file is given, and also a log that was rotated.
+	copySuffix = regexp.MustCompile(`\.\d+$`)
+)
+
+// archived returns the batch whose file has only been compressed, unpacked or given a
+// suffix: its text, at its path with more or less on the end. Such a file has not come again.
+func (h *history) archived(in *intake, seen map[string]Sighting, delivered func(path string) bool) (Batch, bool) {
+	extends := func(long, short string) bool {
+		rest, ok := strings.CutPrefix(long, short)
+		return ok && archiveSuffix.MatchString(rest) && (rest[0] != '-' || path.Ext(short) != "")
+	}
+	for _, number := range slices.Backward(h.byDigest[in.identity()]) {
+		b := h.ledger.Batch(number)
+		if copySuffix.MatchString(in.Path) && delivered(b.Path) && seen[b.Path].Batch == number {
+			continue
+		}
+		if extends(in.Path, b.Path) || extends(b.Path, in.Path) || seen[strings.TrimSuffix(in.Path, path.Ext(in.Path))].Batch == number {
+			return b, true
+		}
+	}
+	return Batch{}, false
 }
 
 // judgeChange says what other content at a known path means for the batch that has its

@@ -100,27 +100,29 @@ func repack(ctx context.Context, store engine.Store, batches []*Batch) error {
 	if len(batches) == 0 {
 		return nil
 	}
-	offsets := map[Blob]int64{}
+	moves := map[Blob]Blob{}
 	pack, err := upload(ctx, store, func(w io.Writer) error {
 		var offset int64
 		for _, b := range batches {
-			if _, moved := offsets[b.Blob]; moved {
+			if _, moved := moves[b.Blob]; moved {
 				continue
 			}
 			r, err := store.Open(ctx, RawFolder+"/"+b.Blob.File, b.Blob.Offset, b.Blob.Size)
 			if err != nil {
 				return err
 			}
-			_, err = io.CopyN(w, r, b.Blob.Size)
+			// A batch that is cut short moves as it is, and holds up no other.
+			size, err := io.Copy(w, r)
 			if err := errors.Join(err, r.Close()); err != nil {
 				return err
 			}
-			offsets[b.Blob], offset = offset, offset+b.Blob.Size
+			moves[b.Blob], offset = Blob{Offset: offset, Size: size}, offset+size
 		}
 		return nil
 	})
 	for _, b := range batches {
-		b.Blob = Blob{File: pack.File, Offset: offsets[b.Blob], Size: b.Blob.Size}
+		b.Blob = moves[b.Blob]
+		b.Blob.File = pack.File
 	}
 	return err
 }

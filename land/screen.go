@@ -73,14 +73,14 @@ func (l *landing) readScreened(ctx context.Context, source *contracts.Source, sc
 	}
 	defer r.Close()
 	return l.compress(ctx, in, func(w io.Writer) error {
-		again := &tap{ctx: ctx, from: io.LimitReader(r, in.size), to: w, hash: sha256.New()}
+		again := newTap(ctx, io.LimitReader(r, in.size), w, Content{})
 		if sifted.Changed {
 			again.to = io.Discard
 			if in.altered, _, err = sift(source, again, w, screen); err != nil {
 				return err
 			}
 		}
-		if _, err := io.Copy(io.Discard, again); err != nil {
+		if err := again.drain(); err != nil {
 			return err
 		}
 		if digest.Sum(again.hash) != in.sha256 {

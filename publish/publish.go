@@ -38,7 +38,7 @@ func Publish(ctx context.Context, store engine.Store, c reconcile.Candidate, ver
 		return h.Current, false, err
 	}
 	if h.Hold != nil && !o.Resume {
-		return h.Current, false, problem.Refusal(fmt.Sprintf("publishing is on hold since the rollback to release %d; "+
+		return h.Current, false, problem.Refusal(fmt.Sprintf("publishing is on hold at release %d since a rollback; "+
 			"the candidate reconciles, and `tieout publish --resume` publishes it", h.Hold.Release))
 	}
 

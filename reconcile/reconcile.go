@@ -98,7 +98,7 @@ func (c Candidate) notes() []string {
 	for _, source := range c.Project.Sources {
 		read := slices.ContainsFunc(c.Project.Models, func(m *models.Model) bool { return m.Source == source })
 		if batches := len(c.Batches[source.Name]); !read && batches > 0 {
-			notes = append(notes, fmt.Sprintf("no model reads %s, so its %s are in no balance", models.RawTable(source), words.Count(batches, "batch")))
+			notes = append(notes, fmt.Sprintf("no model reads %s, so no balance counts its %s", models.RawTable(source), words.Count(batches, "batch")))
 		}
 	}
 	return notes

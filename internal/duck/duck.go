@@ -114,6 +114,9 @@ func plain(ctx context.Context, err error) error {
 		return context.Cause(ctx)
 	}
 	message, _, _ := strings.Cut(err.Error(), "\n\nLINE ")
+	// The driver wraps what a Go function reports, and DuckDB advises a setting that a model cannot make.
+	message, _, _ = strings.Cut(message, ", or SET error_on_division_by_zero")
+	message = strings.Replace(message, "database/sql/driver: API error: ", "", 1)
 	if duck, ok := errors.AsType[*duckdb.Error](err); ok && duck.Type == duckdb.ErrorTypeOutOfMemory {
 		message, _, _ = strings.Cut(message, "\n")
 		message += "; raise `memory` in tieout.yaml"

@@ -186,7 +186,7 @@ func (w Warehouse) spellings(r Request) ([]string, error) {
 	return []string{r.Value, contracts.Redacted(key, r.Value)}, err
 }
 
-const noRelease = "the erasure is complete, and readers have no release until `tieout build` makes one"
+const noRelease = "the erasure is complete, and readers have no release until `tieout build` makes one, or after a rollback `tieout publish --resume`"
 
 func checkReason(r Request, forgotten *contracts.Forgotten) error {
 	switch {

@@ -15,6 +15,7 @@ import (
 	"github.com/tieout/tieout/internal/words"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/models"
+	"github.com/tieout/tieout/publish"
 )
 
 // hit is a batch, the way to read it, and what that found.
@@ -99,12 +100,25 @@ func (j *job) searchRaw(ctx context.Context, sources map[string][]*contracts.Sou
 		if all[i] = (hit{batch: b, screen: contracts.Screen{Forgotten: j.forgotten, Siblings: holders[b.SHA256]}}); b.Gone() {
 			return nil
 		}
-		return j.searchBatch(ctx, &all[i], sources[b.Source])
+		return j.bearDamage(ctx, &all[i], j.searchBatch(ctx, &all[i], sources[b.Source]))
 	})
 	if err != nil {
 		return nil, err
 	}
 	return all, j.searchCuts(ctx, all)
+}
+
+// bearDamage lets an erasure pass a batch that could not be read, once it is excluded and readers no longer count it.
+func (j *job) bearDamage(ctx context.Context, h *hit, err error) error {
+	if err == nil || ctx.Err() != nil {
+		return err
+	}
+	released := j.receipt != nil && slices.ContainsFunc(j.receipt.Batches, func(b publish.Batch) bool { return b.Number == h.batch.Number })
+	if released || !h.batch.Excluded {
+		return fmt.Errorf("%w; or give it up with `tieout batch exclude %d --reason TEXT`, build, and erase again", err, h.batch.Number)
+	}
+	h.Sifted, h.unreadable = contracts.Sifted{}, err
+	return nil
 }
 
 // searchCuts follows erased records back into the batches that theirs grew from,
@@ -114,7 +128,7 @@ func (j *job) searchCuts(ctx context.Context, all []hit) (err error) {
 	for i := range slices.Backward(all) {
 		h := &all[i]
 		later := gaps[h.batch.Number]
-		if slices.Contains(later, h.Last) && !slices.Contains(h.Erased.Gaps, h.Last) {
+		if h.unreadable == nil && slices.Contains(later, h.Last) && !slices.Contains(h.Erased.Gaps, h.Last) {
 			h.screen.Cut = h.Last
 			if h.Sifted, err = land.Sift(ctx, j.Store, h.batch, h.source, h.screen, io.Discard); err != nil {
 				return err
@@ -184,7 +198,7 @@ func (j *job) noteUnreached(all []hit, frozen []string) {
 			mentions[h.batch.Source] += h.Mentions
 		}
 		if h.unreadable != nil {
-			note("batch %d, which cannot be read under its source's contract: %v", h.batch.Number, h.unreadable)
+			note("batch %d, which could not be searched: %v", h.batch.Number, h.unreadable)
 		}
 		if j.forgotten.Within(h.batch.Path) {
 			note("the file name of batch %d, which the ledger and receipts keep", h.batch.Number)
@@ -204,7 +218,8 @@ func (j *job) noteUnreached(all []hit, frozen []string) {
 		}
 	}
 	note("the delivered files, wherever they are kept")
-	note("exports until they have the new release, and copies that readers have made or still have open")
+	note("the exports in tieout.yaml until they have the new release; files and tables from any other export, an earlier format included")
+	note("copies that readers have made or still have open")
 	note("backups and snapshots of the warehouse")
 }
 

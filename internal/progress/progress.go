@@ -16,15 +16,19 @@ type Reporter func(task string, bytes int64) Meter
 // Start begins a task. A nil Reporter reports nothing.
 func (r Reporter) Start(task string, bytes int64) Meter {
 	if r == nil {
-		return silent{}
+		return Silent{}
 	}
 	return r(task, bytes)
 }
 
-type silent struct{}
+// Silent is a meter that nobody watches.
+type Silent struct{}
 
-func (silent) Add(int64) {}
-func (silent) Done()     {}
+// Add implements [Meter].
+func (Silent) Add(int64) {}
+
+// Done implements [Meter].
+func (Silent) Done() {}
 
 // Reader counts what is read through it.
 type Reader struct {

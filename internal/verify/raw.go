@@ -2,15 +2,12 @@ package verify
 
 import (
 	"context"
-	"fmt"
 	"reflect"
 	"runtime"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/tieout/tieout/internal/digest"
-	"github.com/tieout/tieout/internal/progress"
 	"github.com/tieout/tieout/internal/words"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/publish"
@@ -76,7 +73,7 @@ func (v *verifier) checkRaw(ctx context.Context, batches []land.Batch) error {
 	for i, b := range batches {
 		g.Go(func() error {
 			if ctx.Err() == nil {
-				damage[i] = v.checkBatch(ctx, b, meter)
+				damage[i] = land.Check(ctx, v.Store, b, meter)
 			}
 			return context.Cause(ctx)
 		})
@@ -90,18 +87,4 @@ func (v *verifier) checkRaw(ctx context.Context, batches []land.Batch) error {
 		}
 	}
 	return context.Cause(ctx)
-}
-
-// checkBatch says what is wrong with a batch's stored bytes.
-func (v *verifier) checkBatch(ctx context.Context, b land.Batch, meter progress.Meter) error {
-	raw, err := land.Open(ctx, v.Store, b)
-	if err != nil {
-		return err
-	}
-	defer raw.Close()
-	sum, err := digest.Reader(progress.Reader{ReadCloser: raw, Meter: meter})
-	if err == nil && sum != b.Stored().SHA256 {
-		err = fmt.Errorf("batch %d no longer has the SHA-256 that the ledger has for it", b.Number)
-	}
-	return err
 }

@@ -1,0 +1,93 @@
+package land
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"hash"
+	"io"
+
+	"github.com/tieout/tieout/internal/digest"
+)
+
+// tap hashes and copies what is read through it. It notes whether that starts
+// with some earlier content, and what a later file would have to start with.
+type tap struct {
+	ctx   context.Context
+	from  io.Reader
+	to    io.Writer
+	hash  hash.Hash
+	size  int64
+	ended bool
+
+	earlier Content
+	starts  bool
+
+	// elements reaches to the last element of a JSON array, if closed says that only its bracket has come since.
+	elements Content
+	closed   bool
+	last     byte
+}
+
+func newTap(ctx context.Context, from io.Reader, to io.Writer, earlier Content) *tap {
+	return &tap{ctx: ctx, from: from, to: to, hash: sha256.New(), earlier: earlier, starts: earlier.SHA256 != "" && earlier.Size == 0}
+}
+
+func (t *tap) content() Content { return Content{digest.Sum(t.hash), t.size} }
+
+func (t *tap) Read(p []byte) (int, error) {
+	if t.ended {
+		return 0, io.EOF
+	}
+	if t.ctx.Err() != nil {
+		return 0, context.Cause(t.ctx)
+	}
+	if left := t.earlier.Size - t.size; left > 0 && left < int64(len(p)) {
+		p = p[:left]
+	}
+	n, err := t.from.Read(p)
+	if t.ended = errors.Is(err, io.EOF); n > 0 {
+		t.note(p[:n])
+	}
+	if _, err := t.to.Write(p[:n]); err != nil {
+		return n, err
+	}
+	return n, err
+}
+
+func (t *tap) note(p []byte) {
+	body := bytes.TrimRight(p, "] \t\r\n")
+	if t.add(body); len(body) > 0 {
+		t.elements, t.closed = Content{}, false
+		if end := body[len(body)-1]; end == '}' || end == '[' {
+			t.elements = t.content()
+		}
+	}
+	t.add(p[len(body):])
+	t.closed, t.last = t.closed || bytes.Contains(p[len(body):], []byte("]")), p[len(p)-1]
+	if t.size == t.earlier.Size {
+		t.starts = t.content() == t.earlier
+	}
+}
+
+func (t *tap) add(p []byte) {
+	t.hash.Write(p)
+	t.size += int64(len(p))
+}
+
+func (t *tap) drain() error {
+	_, err := io.Copy(io.Discard, t)
+	return err
+}
+
+type countingWriter struct {
+	io.Writer
+	written *int64
+}
+
+func (w countingWriter) Write(p []byte) (int, error) {
+	n, err := w.Writer.Write(p)
+	*w.written += int64(n)
+	return n, err
+}
