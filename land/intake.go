@@ -57,7 +57,7 @@ func (in *intake) isSmall() bool { return in.Size > 0 && in.Size <= smallFile }
 
 // read takes the input in one pass: it is hashed, compressed and surveyed together.
 func (l *landing) read(ctx context.Context, source *contracts.Source, in *intake) error {
-	if in.known.Number != 0 && in.Size == in.known.Size && in.Size > 0 {
+	if l.ledger.Seen[source.Name][in.Path].Batch != 0 && in.Size == in.known.Size && in.Size > 0 {
 		// Most likely only touched, which a hash settles without writing anything.
 		if err := in.pass(ctx, io.Discard, l.meter, nil, nil); err != nil || in.sha256 == in.known.SHA256 {
 			return err

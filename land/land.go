@@ -12,7 +12,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tieout/tieout/contracts"
-	"github.com/tieout/tieout/internal/digest"
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/problem"
 	"github.com/tieout/tieout/internal/progress"
@@ -148,8 +147,9 @@ func (l *landing) landAll(ctx context.Context, source *contracts.Source, h *hist
 		defer in.discard()
 		seen := l.ledger.Seen[source.Name][in.Path]
 		wasSeen := seen.Batch != 0 && !in.Nameless
-		if wasSeen {
-			in.known = l.ledger.Batch(seen.Batch)
+		// A file may have grown since it was last seen, and then been archived under a suffix.
+		if last := cmp.Or(seen.Batch, l.ledger.Seen[source.Name][unsuffixed(in.Path)].Batch); last != 0 && !in.Nameless {
+			in.known = l.ledger.Batch(last)
 		}
 		if l.recall(in) {
 			continue
@@ -192,15 +192,6 @@ func (l *landing) landAll(ctx context.Context, source *contracts.Source, h *hist
 	return nil
 }
 
-// holds reports whether raw has an intake's bytes, or is about to. A copy that is damaged does not count.
-func (l *landing) holds(ctx context.Context, in *intake) bool {
-	blob, stored := l.blobs[in.content()]
-	if !stored || blob.File == "" || in.upload == nil && in.small.Len() == 0 {
-		return stored
-	}
-	return Check(ctx, l.store, Batch{SHA256: in.sha256, Size: in.size, Altered: in.altered, Blob: blob}, progress.Silent{}) == nil
-}
-
 // enter notes an input's outcome, and reports whether it became a batch.
 func (l *landing) enter(source *contracts.Source, h *history, in *intake) bool {
 	seen := l.ledger.Seen[source.Name]
@@ -208,6 +199,8 @@ func (l *landing) enter(source *contracts.Source, h *history, in *intake) bool {
 	if before.Batch != 0 && !in.Nameless {
 		// It may have become a batch of its own since it was read.
 		in.known = l.ledger.Batch(before.Batch)
+	} else if !in.grown {
+		in.known = Batch{}
 	}
 	action, b, err := Refused, Batch{}, in.err
 	if err == nil {
@@ -251,32 +244,4 @@ func (l *landing) enter(source *contracts.Source, h *history, in *intake) bool {
 	outcome.Batch, outcome.SHA256, outcome.Size, outcome.Records = b.Number, b.SHA256, b.Size, b.Records
 	l.outcomes = append(l.outcomes, outcome)
 	return isNew
-}
-
-// keep makes the intakes' bytes durable. Files are named for their content, so a
-// landing that is cut short and run again leaves nothing behind.
-func (l *landing) keep(ctx context.Context, intakes []*intake) error {
-	var g errgroup.Group
-	var packed []string
-	var pack []byte
-	for _, in := range intakes {
-		if in.upload != nil {
-			blob := Blob{File: in.content() + l.tag + blobSuffix, Size: in.stored}
-			l.blobs[in.content()] = blob
-			g.Go(func() error { return in.upload.Commit(RawFolder + "/" + blob.File) })
-			continue
-		}
-		l.blobs[in.content()] = Blob{Offset: int64(len(pack)), Size: int64(in.small.Len())}
-		packed, pack = append(packed, in.content()), append(pack, in.small.Bytes()...)
-	}
-	if len(packed) > 0 {
-		file := digest.Bytes(pack) + l.tag + blobSuffix
-		for _, sum := range packed {
-			blob := l.blobs[sum]
-			blob.File = file
-			l.blobs[sum] = blob
-		}
-		g.Go(func() error { return l.store.Write(ctx, RawFolder+"/"+file, pack) })
-	}
-	return g.Wait()
 }

@@ -65,12 +65,14 @@ func (h *history) archived(in *intake, seen map[string]Sighting, delivered func(
 		if copySuffix.MatchString(in.Path) && delivered(b.Path) && seen[b.Path].Batch == number {
 			continue
 		}
-		if extends(in.Path, b.Path) || extends(b.Path, in.Path) || seen[strings.TrimSuffix(in.Path, path.Ext(in.Path))].Batch == number {
+		if extends(in.Path, b.Path) || extends(b.Path, in.Path) || seen[unsuffixed(in.Path)].Batch == number {
 			return b, true
 		}
 	}
 	return Batch{}, false
 }
+
+func unsuffixed(name string) string { return strings.TrimSuffix(name, path.Ext(name)) }
 
 // judgeChange says what other content at a known path means for the batch that has its
 // old bytes, or Landed if nothing. That batch may still be another file's, which is elsewhere.

@@ -1,0 +1,47 @@
+package land
+
+import (
+	"context"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tieout/tieout/internal/digest"
+	"github.com/tieout/tieout/internal/progress"
+)
+
+// holds reports whether raw has an intake's bytes, or is about to. A copy that is damaged does not count.
+func (l *landing) holds(ctx context.Context, in *intake) bool {
+	blob, stored := l.blobs[in.content()]
+	if !stored || blob.File == "" || in.upload == nil && in.small.Len() == 0 {
+		return stored
+	}
+	return Check(ctx, l.store, Batch{SHA256: in.sha256, Size: in.size, Altered: in.altered, Blob: blob}, progress.Silent{}) == nil
+}
+
+// keep makes the intakes' bytes durable. Files are named for their content, so a
+// landing that is cut short and run again leaves nothing behind.
+func (l *landing) keep(ctx context.Context, intakes []*intake) error {
+	var g errgroup.Group
+	var packed []string
+	var pack []byte
+	for _, in := range intakes {
+		if in.upload != nil {
+			blob := Blob{File: in.content() + l.tag + blobSuffix, Size: in.stored}
+			l.blobs[in.content()] = blob
+			g.Go(func() error { return in.upload.Commit(RawFolder + "/" + blob.File) })
+			continue
+		}
+		l.blobs[in.content()] = Blob{Offset: int64(len(pack)), Size: int64(in.small.Len())}
+		packed, pack = append(packed, in.content()), append(pack, in.small.Bytes()...)
+	}
+	if len(packed) > 0 {
+		file := digest.Bytes(pack) + l.tag + blobSuffix
+		for _, sum := range packed {
+			blob := l.blobs[sum]
+			blob.File = file
+			l.blobs[sum] = blob
+		}
+		g.Go(func() error { return l.store.Write(ctx, RawFolder+"/"+file, pack) })
+	}
+	return g.Wait()
+}
