@@ -27,13 +27,16 @@ type intake struct {
 	Input
 	// known is the batch with the bytes that were last seen at this path, or zero.
 	known Batch
+	// kin are others that it may have grown from, and start is the longest of all these that it has, or zero.
+	kin   []Batch
+	start Batch
 
 	sha256        string
 	size, records int64
 	text, stem    Content
-	// grown is true when the input starts with all of the known batch, and unended when it has no last line end.
-	grown, unended bool
-	err            error
+	// unended is true when it has no last line end.
+	unended bool
+	err     error
 
 	// These are what screening made of it.
 	altered  Content
@@ -57,7 +60,7 @@ func (in *intake) isSmall() bool { return in.Size > 0 && in.Size <= smallFile }
 
 // read takes the input in one pass: it is hashed, compressed and surveyed together.
 func (l *landing) read(ctx context.Context, source *contracts.Source, in *intake) error {
-	if l.ledger.Seen[source.Name][in.Path].Batch != 0 && in.Size == in.known.Size && in.Size > 0 {
+	if in.known.Number != 0 && in.Size == in.known.Size && in.Size > 0 {
 		// Most likely only touched, which a hash settles without writing anything.
 		if err := in.pass(ctx, io.Discard, l.meter, nil, nil); err != nil || in.sha256 == in.known.SHA256 {
 			return err
@@ -101,7 +104,7 @@ func (in *intake) pass(ctx context.Context, to io.Writer, meter progress.Meter, 
 		return err
 	}
 	defer r.Close()
-	delivered := newTap(ctx, progress.Reader{ReadCloser: r, Meter: meter}, to, in.known.stem())
+	delivered := newTap(ctx, progress.Reader{ReadCloser: r, Meter: meter}, to, in.forebears())
 	if source != nil {
 		if err := in.examine(ctx, delivered, source, survey); err != nil {
 			return err
@@ -132,7 +135,7 @@ func (in *intake) examine(ctx context.Context, delivered *tap, source *contracts
 	}
 	text := delivered
 	if packed {
-		text = newTap(ctx, inflated, io.Discard, delivered.earlier)
+		text = newTap(ctx, inflated, io.Discard, in.forebears())
 		inflated = contracts.Inflated{Reader: text}
 	}
 	if in.records, err = survey(inflated); err != nil {
@@ -147,9 +150,13 @@ func (in *intake) examine(ctx context.Context, delivered *tap, source *contracts
 	if text.closed && !source.Format.Tabular() {
 		in.stem = text.elements
 	}
-	in.grown, in.unended = text.starts && text.size > text.earlier.Size, text.last != '\n' && in.stem == Content{}
+	in.start, in.unended = text.start, text.last != '\n' && in.stem == Content{}
 	return nil
 }
+
+func (in *intake) forebears() []Batch { return append([]Batch{in.known}, in.kin...) }
+
+func (in *intake) grown() bool { return in.start.Number != 0 }
 
 // identity is as [Batch.identity].
 func (in *intake) identity() string { return cmp.Or(in.text.SHA256, in.sha256) }

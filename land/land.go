@@ -145,16 +145,17 @@ func (l *landing) landAll(ctx context.Context, source *contracts.Source, h *hist
 		in := &intake{Input: input}
 		intakes[i] = in
 		defer in.discard()
-		seen := l.ledger.Seen[source.Name][in.Path]
-		wasSeen := seen.Batch != 0 && !in.Nameless
-		// A file may have grown since it was last seen, and then been archived under a suffix.
-		if last := cmp.Or(seen.Batch, l.ledger.Seen[source.Name][unsuffixed(in.Path)].Batch); last != 0 && !in.Nameless {
-			in.known = l.ledger.Batch(last)
+		seen := l.sighting(source.Name, input)
+		if seen.Batch != 0 {
+			in.known = l.ledger.Batch(seen.Batch)
+		}
+		if !in.Nameless {
+			in.kin = h.kin(in.Path)
 		}
 		if l.recall(in) {
 			continue
 		}
-		if wasSeen && seen.vouchesFor(input) {
+		if seen.vouchesFor(input) {
 			in.sha256 = in.known.SHA256
 			continue
 		}
@@ -195,12 +196,10 @@ func (l *landing) landAll(ctx context.Context, source *contracts.Source, h *hist
 // enter notes an input's outcome, and reports whether it became a batch.
 func (l *landing) enter(source *contracts.Source, h *history, in *intake) bool {
 	seen := l.ledger.Seen[source.Name]
-	before := seen[in.Path]
-	if before.Batch != 0 && !in.Nameless {
+	before := l.sighting(source.Name, in.Input)
+	if before.Batch != 0 {
 		// It may have become a batch of its own since it was read.
 		in.known = l.ledger.Batch(before.Batch)
-	} else if !in.grown {
-		in.known = Batch{}
 	}
 	action, b, err := Refused, Batch{}, in.err
 	if err == nil {
@@ -225,10 +224,11 @@ func (l *landing) enter(source *contracts.Source, h *history, in *intake) bool {
 		now.Place = l.placeFor(before)
 	case action == Landed:
 		b.Place = l.placeFor(before)
-	case isNew && source.Snapshot:
-		l.keepTwins(h, b)
 	}
 	if isNew {
+		if source.Snapshot {
+			l.keepTwins(h, source.Name, b.Place)
+		}
 		b = l.append(h, Batch{
 			Source: source.Name, Path: in.Path, SHA256: in.sha256, Size: in.size, Text: in.text, Stem: in.stem,
 			Records: in.records, Unended: in.unended,
@@ -238,7 +238,7 @@ func (l *landing) enter(source *contracts.Source, h *history, in *intake) bool {
 		l.ledger.KeyCheck = cmp.Or(l.ledger.KeyCheck, in.keyCheck)
 		outcome.Replaces, outcome.Erased = b.Replaces, b.Erased.Records
 	}
-	if now.Batch = b.Number; !in.Nameless && before != now {
+	if now.Batch = b.Number; !in.Nameless && seen[in.Path] != now {
 		seen[in.Path], l.changed = now, true
 	}
 	outcome.Batch, outcome.SHA256, outcome.Size, outcome.Records = b.Number, b.SHA256, b.Size, b.Records

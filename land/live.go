@@ -14,11 +14,12 @@ type history struct {
 	// holders has, for each place in landing order, its newest batch that is not excluded.
 	holders   map[int]int
 	lastPlace int
-	byDigest  map[string][]int
+	// byDigest has the batches by their identity, and byName by their bare path.
+	byDigest, byName map[string][]int
 }
 
 func (l *Ledger) history(source *contracts.Source) *history {
-	h := &history{ledger: l, snapshot: source.Snapshot, holders: map[int]int{}, byDigest: map[string][]int{}}
+	h := &history{ledger: l, snapshot: source.Snapshot, holders: map[int]int{}, byDigest: map[string][]int{}, byName: map[string][]int{}}
 	for _, b := range l.Batches {
 		if b.Source == source.Name {
 			h.add(b)
@@ -29,6 +30,8 @@ func (l *Ledger) history(source *contracts.Source) *history {
 
 func (h *history) add(b Batch) {
 	h.byDigest[b.identity()] = append(h.byDigest[b.identity()], b.Number)
+	name := bare(b.Path)
+	h.byName[name] = append(h.byName[name], b.Number)
 	if !b.Excluded {
 		h.holders[b.Place] = b.Number
 		h.lastPlace = max(h.lastPlace, b.Place)

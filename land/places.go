@@ -1,9 +1,6 @@
 package land
 
-import (
-	"maps"
-	"slices"
-)
+import "slices"
 
 // lastPlace returns the highest place in landing order that a batch or a file that did not land has.
 func (l *Ledger) lastPlace() (last int) {
@@ -35,13 +32,19 @@ func (l *landing) append(h *history, b Batch) Batch {
 	return b
 }
 
-// keepTwins is called before a snapshot is corrected. Later ones that were skipped
-// for having the same bytes become batches, so that the newest stays live.
-func (l *landing) keepTwins(h *history, corrected Batch) {
-	seen := l.ledger.Seen[corrected.Source]
-	for _, path := range slices.Sorted(maps.Keys(seen)) {
-		if sighting := seen[path]; sighting.Batch == corrected.Number && sighting.Place > corrected.Place && !corrected.Excluded && !corrected.Gone() {
-			twin := corrected
+// keepTwins is called before a snapshot lands in a place. Later ones that were skipped
+// for having the bytes of one that it displaces become batches, so that the newest stays live.
+func (l *landing) keepTwins(h *history, source string, place int) {
+	seen := l.ledger.Seen[source]
+	var later []string
+	for path, sighting := range seen {
+		if sighting.Batch != 0 && sighting.Place > place {
+			later = append(later, path)
+		}
+	}
+	for _, path := range slices.Sorted(slices.Values(later)) {
+		sighting := seen[path]
+		if twin := l.ledger.Batch(sighting.Batch); twin.Place <= place && !twin.Excluded && !twin.Gone() {
 			twin.Path, twin.Place, twin.Replaces, twin.Grown = path, sighting.Place, 0, false
 			seen[path] = Sighting{Batch: l.append(h, twin).Number, Stamp: sighting.Stamp}
 		}

@@ -2,10 +2,6 @@ package land
 
 import (
 	"fmt"
-	"path"
-	"regexp"
-	"slices"
-	"strings"
 
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/problem"
@@ -31,13 +27,19 @@ func (h *history) judge(source *contracts.Source, in *intake, delivered func(pat
 	if in.sha256 == known.SHA256 || in.identity() == known.identity() {
 		return Unchanged, known, nil
 	}
-	// A path that has brought a batch of its own is no archive: there, earlier text has come again.
-	if b, ok := h.archived(in, h.ledger.Seen[source.Name], delivered); ok && known.Path != in.Path {
+	own := func(path string) bool {
+		return path == in.Path || unpacked(path) == unpacked(in.Path) && !delivered(path)
+	}
+	// At a path that has brought a batch of its own, text that was superseded has come again.
+	if b, ok := h.archived(in, h.ledger.Seen[source.Name], delivered); ok && (!own(known.Path) || h.stands(b)) {
 		return Unchanged, b, nil
 	}
+	if in.grown() && in.start.identity() != known.identity() {
+		known = in.start
+	}
 	// A file that was skipped stands apart from the batch that has its bytes, unless the two have records in common.
-	if isCopy := known.Path != in.Path; known.Number != 0 && (!isCopy || !source.Snapshot && known.Records > 0) {
-		if action, err := h.judgeChange(source, in, isCopy && delivered(known.Path)); action != Landed {
+	if isCopy := !own(known.Path); known.Number != 0 && (!isCopy || !source.Snapshot && known.Records > 0) {
+		if action, err := h.judgeChange(source, in, known, own, isCopy && delivered(known.Path)); action != Landed {
 			return action, known, err
 		}
 	}
@@ -47,37 +49,10 @@ func (h *history) judge(source *contracts.Source, in *intake, delivered func(pat
 	return Landed, Batch{}, nil
 }
 
-var (
-	archiveSuffix = regexp.MustCompile(`^(\.[^/]+|~|-\d{8}(\.\w+)?)$`)
-	// copySuffix is what a second download of a file is given, and also a log that was rotated.
-	copySuffix = regexp.MustCompile(`\.\d+$`)
-)
-
-// archived returns the batch whose file has only been compressed, unpacked or given a
-// suffix: its text, at its path with more or less on the end. Such a file has not come again.
-func (h *history) archived(in *intake, seen map[string]Sighting, delivered func(path string) bool) (Batch, bool) {
-	extends := func(long, short string) bool {
-		rest, ok := strings.CutPrefix(long, short)
-		return ok && archiveSuffix.MatchString(rest) && (rest[0] != '-' || path.Ext(short) != "")
-	}
-	for _, number := range slices.Backward(h.byDigest[in.identity()]) {
-		b := h.ledger.Batch(number)
-		if copySuffix.MatchString(in.Path) && delivered(b.Path) && seen[b.Path].Batch == number {
-			continue
-		}
-		if extends(in.Path, b.Path) || extends(b.Path, in.Path) || seen[unsuffixed(in.Path)].Batch == number {
-			return b, true
-		}
-	}
-	return Batch{}, false
-}
-
-func unsuffixed(name string) string { return strings.TrimSuffix(name, path.Ext(name)) }
-
 // judgeChange says what other content at a known path means for the batch that has its
 // old bytes, or Landed if nothing. That batch may still be another file's, which is elsewhere.
-func (h *history) judgeChange(source *contracts.Source, in *intake, elsewhere bool) (Action, error) {
-	known, holder := in.known, in.known
+func (h *history) judgeChange(source *contracts.Source, in *intake, known Batch, own func(path string) bool, elsewhere bool) (Action, error) {
+	holder := known
 	if number := h.holders[known.Place]; number != 0 {
 		holder = h.ledger.Batch(number)
 	}
@@ -85,17 +60,17 @@ func (h *history) judgeChange(source *contracts.Source, in *intake, elsewhere bo
 		return Refused, problem.Refusal(fmt.Sprintf(format, args...))
 	}
 	// Then a copy of this file has grown and taken the place, or the file that this one is a copy of has changed.
-	taken := holder.Number != known.Number && holder.Path != in.Path
+	taken := holder.Number != known.Number && !own(holder.Path)
 
 	switch {
-	case in.grown && known.Excluded && known.Records > 0:
+	case in.grown() && known.Excluded && known.Records > 0:
 		return refuse("it has grown from batch %d, which is excluded, and would bring those records back; "+
 			"take them out of the file, or run `tieout batch include %[1]d`", known.Number)
-	case in.grown && !known.Excluded && holder.Number == known.Number:
+	case in.grown() && !known.Excluded && holder.Number == known.Number:
 		return Grown, nil
 	case source.Redelivery == contracts.Add:
 		return Landed, nil
-	case in.grown && taken && h.grewFrom(known):
+	case in.grown() && taken && h.grewFrom(known):
 		return refuse("it and %s have both grown from batch %d, whose records would count twice; "+
 			"take them out of this file and give it a new name", holder.Path, known.Number)
 	case source.Redelivery == "" && !source.Snapshot && !known.Excluded:
@@ -104,7 +79,7 @@ func (h *history) judgeChange(source *contracts.Source, in *intake, elsewhere bo
 			known.Number, source.Path)
 	case taken, elsewhere:
 		return Landed, nil
-	case known.Path != in.Path && !known.Excluded:
+	case !own(known.Path) && !known.Excluded:
 		return refuse("it had the bytes of batch %d, which landed from %s; if it corrects that batch, "+
 			"run `tieout batch exclude %[1]d --reason TEXT`, and otherwise give it a new name", known.Number, known.Path)
 	}

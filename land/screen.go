@@ -73,7 +73,7 @@ func (l *landing) readScreened(ctx context.Context, source *contracts.Source, sc
 	}
 	defer r.Close()
 	return l.compress(ctx, in, func(w io.Writer) error {
-		again := newTap(ctx, io.LimitReader(r, in.size), w, Content{})
+		again := newTap(ctx, io.LimitReader(r, in.size), w, nil)
 		if sifted.Changed {
 			again.to = io.Discard
 			if in.altered, _, err = sift(source, again, w, screen); err != nil {

@@ -56,6 +56,7 @@ func (l *landing) recall(in *intake) bool {
 	_, stored := l.blobs[was.content()]
 	sameKey := was.keyCheck == "" || l.ledger.KeyCheck == "" || was.keyCheck == l.ledger.KeyCheck
 	samePast := in.known.SHA256 == was.known.SHA256 || in.known.SHA256 == was.sha256
+	samePast = samePast && slices.EqualFunc(in.kin, was.kin, func(a, b Batch) bool { return a.Number == b.Number && a.SHA256 == b.SHA256 })
 	if !stored && was.err == nil || !sameKey || !samePast {
 		if in.Nameless {
 			in.err = problem.Refusal("another machine landed with another key for `redact` meanwhile; use that key, and send it again")

@@ -2,17 +2,19 @@ package land
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"hash"
 	"io"
+	"slices"
 
 	"github.com/tieout/tieout/internal/digest"
 )
 
-// tap hashes and copies what is read through it. It notes whether that starts
-// with some earlier content, and what a later file would have to start with.
+// tap hashes and copies what is read through it. It notes which earlier
+// batch that has grown from, and what a later file would have to start with.
 type tap struct {
 	ctx   context.Context
 	from  io.Reader
@@ -21,8 +23,9 @@ type tap struct {
 	size  int64
 	ended bool
 
-	earlier Content
-	starts  bool
+	// earlier are the batches that it has not yet read past, shortest first, and start the last that it began with.
+	earlier []Batch
+	start   Batch
 
 	// elements reaches to the last element of a JSON array, if closed says that only its bracket has come since.
 	elements Content
@@ -30,8 +33,9 @@ type tap struct {
 	last     byte
 }
 
-func newTap(ctx context.Context, from io.Reader, to io.Writer, earlier Content) *tap {
-	return &tap{ctx: ctx, from: from, to: to, hash: sha256.New(), earlier: earlier, starts: earlier.SHA256 != "" && earlier.Size == 0}
+func newTap(ctx context.Context, from io.Reader, to io.Writer, earlier []Batch) *tap {
+	slices.SortStableFunc(earlier, func(a, b Batch) int { return cmp.Compare(a.stem().Size, b.stem().Size) })
+	return &tap{ctx: ctx, from: from, to: to, hash: sha256.New(), earlier: earlier}
 }
 
 func (t *tap) content() Content { return Content{digest.Sum(t.hash), t.size} }
@@ -43,8 +47,8 @@ func (t *tap) Read(p []byte) (int, error) {
 	if t.ctx.Err() != nil {
 		return 0, context.Cause(t.ctx)
 	}
-	if left := t.earlier.Size - t.size; left > 0 && left < int64(len(p)) {
-		p = p[:left]
+	if next := slices.IndexFunc(t.earlier, func(b Batch) bool { return b.stem().Size > t.size }); next >= 0 {
+		p = p[:min(int64(len(p)), t.earlier[next].stem().Size-t.size)]
 	}
 	n, err := t.from.Read(p)
 	if t.ended = errors.Is(err, io.EOF); n > 0 {
@@ -57,6 +61,11 @@ func (t *tap) Read(p []byte) (int, error) {
 }
 
 func (t *tap) note(p []byte) {
+	for ; len(t.earlier) > 0 && t.earlier[0].stem().Size == t.size; t.earlier = t.earlier[1:] {
+		if b := t.earlier[0]; b.stem() == t.content() && b.stem() != t.start.stem() {
+			t.start = b
+		}
+	}
 	body := bytes.TrimRight(p, "] \t\r\n")
 	if t.add(body); len(body) > 0 {
 		t.elements, t.closed = Content{}, false
@@ -66,9 +75,6 @@ func (t *tap) note(p []byte) {
 	}
 	t.add(p[len(body):])
 	t.closed, t.last = t.closed || bytes.Contains(p[len(body):], []byte("]")), p[len(p)-1]
-	if t.size == t.earlier.Size {
-		t.starts = t.content() == t.earlier
-	}
 }
 
 func (t *tap) add(p []byte) {

@@ -6,7 +6,8 @@ import (
 )
 
 const extractedAdvice = "a number that is taken out of JSON as text or JSON passes through a float, and keeps only 15 digits; " +
-	`read it in one step, as in json_transform(j, '{"amount": "decimal(18,2)"}').amount, or make it a field of the source`
+	`make it a field of the source, read it from the whole value with json_transform_strict(j, '{"amount": "decimal(18,2)"}').amount, ` +
+	"or cast it to a decimal of up to 15 digits"
 
 // cast judges a conversion, whether the SQL asks for it or DuckDB adds it.
 func (t *tracer) cast(e *node, v value) value {
@@ -14,14 +15,10 @@ func (t *tracer) cast(e *node, v value) value {
 	if plannedName(operand) == divideFunction {
 		return v
 	}
-	if from := typeOf(operand); from.holds(sqlType.isText) && v.extracted && typeOf(e).holds(sqlType.outgrowsFloat) {
-		return t.spoil(v, t.here(extractedAdvice))
-	} else if from.isJSON() && typeOf(e).parts() != nil {
-		v.extracted = true
-	}
-	v.extracted = v.extracted && typeOf(e).holds(sqlType.isText)
 	typeOf(operand).conversions(typeOf(e), func(from, to sqlType) {
 		switch {
+		case from.isText() && v.extracted && to.outgrowsFloat():
+			v = t.spoil(v, t.here(extractedAdvice))
 		case to.isExact() && (from.isFloat() || from.isText() && v.printed):
 			v = t.spoil(v, t.here("a float is cast to %s, which hides its error; %s", to.spell(), exactAdvice(operand)))
 		case from.isFloat() && to.isText():
@@ -37,6 +34,7 @@ func (t *tracer) cast(e *node, v value) value {
 			t.doubtCast(e, "text is silently rounded to %s; cast it to the decimal type that it holds", to.spell())
 		}
 	})
+	v.extracted = typeOf(e).holds(sqlType.isText) && (v.extracted || typeOf(operand).isJSON() && typeOf(e).parts() != nil)
 	return v
 }
 

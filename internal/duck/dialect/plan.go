@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tieout/tieout/internal/engine"
 )
@@ -175,8 +176,9 @@ func (t *tracer) join(op *node, left, right []value) []value {
 func scanned(op *node, input []value) []value {
 	passed := op.list("projected_input")
 	columns := make([]value, max(len(op.list("column_indexes")), 1))
+	given := blend(input[:min(len(op.list("input_table_types")), len(input))]...)
 	for i := range columns {
-		columns[i].leak = blend(input[:min(len(op.list("input_table_types")), len(input))]...).leak
+		columns[i] = value{leak: given.leak, extracted: given.extracted || strings.HasPrefix(cmp.Or(op.str("name"), plannedName(op)), "json_")}
 	}
 	if len(passed) == 0 {
 		return columns
