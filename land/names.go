@@ -3,12 +3,12 @@ package land
 import (
 	"regexp"
 	"slices"
+	"strings"
 )
 
 var (
-	packings      = []string{"", ".gz", ".zst", ".zstd"}
-	packingSuffix = regexp.MustCompile(`\.(gz|zst|zstd)$`)
-	backupSuffix  = regexp.MustCompile(`(\.(old|bak|orig)|~)$`)
+	packings = []string{".gz", ".zst", ".zstd", ""}
+	backups  = []string{".old", ".bak", ".orig", "~"}
 	// serialSuffix follows an extension. A log is given one when it is rotated, and so is a second download.
 	serialSuffix = regexp.MustCompile(`(\.[A-Za-z]\w*)(\.\d{1,3}|-\d{8})$`)
 )
@@ -16,10 +16,19 @@ var (
 // mostKin is how many earlier batches of its name a file is held against, to see if it has grown from one.
 const mostKin = 4
 
-func unpacked(path string) string { return packingSuffix.ReplaceAllString(path, "") }
+func without(path string, suffixes []string) string {
+	for _, suffix := range suffixes {
+		if rest, ok := strings.CutSuffix(path, suffix); ok {
+			return rest
+		}
+	}
+	return path
+}
+
+func unpacked(path string) string { return without(path, packings) }
 
 // bare returns a path without what compressing its file or backing it up has added.
-func bare(path string) string { return backupSuffix.ReplaceAllString(unpacked(path), "") }
+func bare(path string) string { return without(unpacked(path), backups) }
 
 func unrotated(path string) string { return serialSuffix.ReplaceAllString(bare(path), "$1") }
 
