@@ -19,8 +19,10 @@ lint:
 	go run $(GOLANGCI_LINT) run
 
 fuzz: ## Fuzz each parser for FUZZTIME
-	for target in $$(go test ./contracts -list '^Fuzz' | grep ^Fuzz); do \
-		go test ./contracts -run '^$$' -fuzz "^$$target$$" -fuzztime $(or $(FUZZTIME),30s) || exit; \
+	for package in ./contracts ./internal/trino/dialect; do \
+		for target in $$(go test $$package -list '^Fuzz' | grep ^Fuzz); do \
+			go test $$package -run '^$$' -fuzz "^$$target$$" -fuzztime $(or $(FUZZTIME),30s) || exit; \
+		done; \
 	done
 
 bench: build ## Time tieout against hand-written SQL; CASES picks some by a regular expression
