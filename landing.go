@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tieout/tieout/contracts"
+	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/problem"
 	"github.com/tieout/tieout/internal/remote"
 	"github.com/tieout/tieout/internal/words"
@@ -41,13 +42,20 @@ func (w *Warehouse) Land(ctx context.Context, l Landing) (outcomes []land.Outcom
 		outcomes, err = t.land(ctx, l)
 		return err
 	}
-	if !l.DryRun {
-		err = w.share(ctx, do)
+	// A dry run takes no lock, and nor does a landing in a store that several machines land in.
+	shared, isShared := w.store.(engine.Shared)
+	if !l.DryRun && !isShared {
+		err = w.write(ctx, do)
 		return outcomes, err
 	}
 	t := &turn{Warehouse: w}
 	if err := t.loadSources(ctx); err != nil {
 		return nil, err
+	}
+	if !l.DryRun {
+		if err := shared.Create(ctx); err != nil {
+			return nil, err
+		}
 	}
 	if t.ledger, err = land.ReadLedger(ctx, w.store); err == nil {
 		err = do(t)

@@ -47,25 +47,6 @@ func (w *Warehouse) write(ctx context.Context, do func(*turn) error) error {
 	return w.take(ctx, (*turn).loadSources, do)
 }
 
-// share is write for landing, which takes no lock in a store that several machines land in.
-func (w *Warehouse) share(ctx context.Context, do func(*turn) error) (err error) {
-	shared, ok := w.store.(engine.Shared)
-	if !ok {
-		return w.write(ctx, do)
-	}
-	t := &turn{Warehouse: w}
-	if err := t.loadSources(ctx); err != nil {
-		return err
-	}
-	if err := shared.Create(ctx); err != nil {
-		return err
-	}
-	if t.ledger, err = land.ReadLedger(ctx, shared); err != nil {
-		return err
-	}
-	return do(t)
-}
-
 // take reads the project before it locks, so that a wrong one creates no warehouse.
 func (w *Warehouse) take(ctx context.Context, load func(*turn, context.Context) error, do func(*turn) error) (err error) {
 	t := &turn{Warehouse: w}

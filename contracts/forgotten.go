@@ -30,9 +30,6 @@ func NewMark(salt, subject, value string) Mark {
 
 // Forgotten is a set of erased values. Looking one up costs the same however many there are.
 type Forgotten struct {
-	// Sources had a marked field at an erasure. Their files are screened even if it has lost its mark.
-	Sources []string
-
 	salt    string
 	digests map[string]bool
 	lengths map[string][]int // by subject

@@ -24,9 +24,6 @@ type Screen struct {
 
 // Screens reports whether a screen could refuse or change a file of this source.
 func (s *Source) Screens(screen Screen) bool {
-	if screen.Forgotten != nil && slices.Contains(screen.Forgotten.Sources, s.Name) {
-		return true
-	}
 	return len(screen.Forbid)+len(screen.Redact) > 0 || slices.ContainsFunc(s.holders(screen), func(holder *Source) bool {
 		return slices.ContainsFunc(holder.Fields, func(f Field) bool { return screen.Forgotten.covers(f.Subject) })
 	})

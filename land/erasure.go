@@ -3,7 +3,6 @@ package land
 import (
 	"crypto/rand"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -51,13 +50,10 @@ func (l *Ledger) Unfinished() *Erasure {
 // Forgotten returns the values of all erasures.
 func (l *Ledger) Forgotten() *contracts.Forgotten {
 	var marks []contracts.Mark
-	var sources []string
 	for _, e := range l.Erasures {
-		marks, sources = append(marks, e.Marks...), slices.AppendSeq(sources, maps.Keys(e.Fields))
+		marks = append(marks, e.Marks...)
 	}
-	forgotten := contracts.Forget(l.Salt, marks)
-	forgotten.Sources = slices.Compact(slices.Sorted(slices.Values(sources)))
-	return forgotten
+	return contracts.Forget(l.Salt, marks)
 }
 
 // checkMarks is an error for a source that has lost a mark by which an erasure keeps its subject out.

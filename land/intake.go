@@ -66,6 +66,9 @@ func (l *landing) read(ctx context.Context, source *contracts.Source, in *intake
 			return err
 		}
 	}
+	if err := l.ledger.checkMarks(source); err != nil {
+		return err
+	}
 	if screen := (contracts.Screen{Forbid: source.Forbid, Redact: source.Redact, Forgotten: l.forgotten}); source.Screens(screen) {
 		return l.readScreened(ctx, source, screen, in)
 	}

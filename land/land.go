@@ -149,7 +149,7 @@ func (l *landing) landAll(ctx context.Context, source *contracts.Source, h *hist
 		if seen.Batch != 0 {
 			in.known = l.ledger.Batch(seen.Batch)
 		}
-		if !in.Nameless {
+		if !in.Nameless && !seen.vouchesFor(input) {
 			in.kin = h.kin(in.Path)
 		}
 		if l.recall(in) {
@@ -226,7 +226,7 @@ func (l *landing) enter(source *contracts.Source, h *history, in *intake) bool {
 		b.Place = l.placeFor(before)
 	}
 	if isNew {
-		if source.Snapshot {
+		if source.Snapshot && b.Place < l.lastPlace {
 			l.keepTwins(h, source.Name, b.Place)
 		}
 		b = l.append(h, Batch{

@@ -44,9 +44,6 @@ func keyCheck(key []byte) string { return contracts.Redacted(key, KeyVariable)[:
 
 // readScreened reads an input twice: to judge all of it, and only then to store what may be kept.
 func (l *landing) readScreened(ctx context.Context, source *contracts.Source, screen contracts.Screen, in *intake) (err error) {
-	if err := l.ledger.checkMarks(source); err != nil {
-		return err
-	}
 	if len(screen.Redact) > 0 {
 		if screen.Key, err = l.ledger.Key(); err != nil {
 			return err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/column"
@@ -16,8 +17,11 @@ import (
 // findFallbacks looks, in the tables that were built last, for keys whose standing version is the
 // subject's while another is someone else's. Nothing of the subject's is kept, so the other then stands.
 func (j *job) findFallbacks(ctx context.Context) (notes []string, err error) {
+	if j.receipt == nil || !slices.ContainsFunc(j.receipt.Models, func(m publish.Model) bool { return m.Superseded > 0 }) {
+		return nil, nil
+	}
 	state, err := models.ReadState(ctx, j.Store)
-	if err != nil || j.receipt == nil {
+	if err != nil {
 		return nil, err
 	}
 	altered, err := state.Altered(ctx, j.engine)

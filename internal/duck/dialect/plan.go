@@ -178,7 +178,7 @@ func scanned(op *node, input []value) []value {
 	columns := make([]value, max(len(op.list("column_indexes")), 1))
 	given := blend(input[:min(len(op.list("input_table_types")), len(input))]...)
 	for i := range columns {
-		columns[i] = value{leak: given.leak, extracted: given.extracted || strings.HasPrefix(cmp.Or(op.str("name"), plannedName(op)), "json_")}
+		columns[i] = value{leak: given.leak, extracted: given.extracted || strings.HasPrefix(plannedName(op), "json_")}
 	}
 	if len(passed) == 0 {
 		return columns
