@@ -146,7 +146,7 @@ func (t *turn) refuse(ctx context.Context, r *Result, check reconcile.Check, err
 		r.Findings = []reconcile.Finding{{Check: check, Message: err.Error()}}
 	}
 	if r.Models == nil {
-		r.Models = []reconcile.Balance{}
+		r.Report = reconcile.NewReport(r.Findings...)
 	}
 	var readErr error
 	r.Release, readErr = t.store.Current(ctx)

@@ -40,6 +40,8 @@ type Receipt struct {
 	// Erasures are those that had been made by then.
 	Erasures []land.Request `json:"erasures,omitempty"`
 	Models   []Model        `json:"models"`
+	// Warnings are without their keys and records.
+	Warnings []reconcile.Finding `json:"warnings,omitempty"`
 }
 
 // Batch is a batch that was live in a release.
@@ -111,6 +113,9 @@ func newReceipt(release int, c reconcile.Candidate, verdict *reconcile.Verdict) 
 	for _, balance := range verdict.Report.Models {
 		m := c.Project.Model(balance.Name)
 		r.Models = append(r.Models, Model{balance.Public(), m.Contract.Version, m.Fingerprint, m.Grain, m.Columns, m.Order})
+	}
+	for _, warning := range verdict.Report.Warnings {
+		r.Warnings = append(r.Warnings, warning.Public())
 	}
 	return r
 }

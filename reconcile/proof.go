@@ -18,6 +18,7 @@ type Proof struct {
 	Mark       models.Mark `json:"mark"`
 	Balance    Balance     `json:"balance"`
 	Findings   []Finding   `json:"-"`
+	Warnings   []Finding   `json:"warnings,omitempty"`
 	// Tallies add up the rows of a model that reads a source, by outcome.
 	Tallies []Tally `json:"tallies,omitempty"`
 	// Derived has, for each amount without a control total, the total of its expression over the source.

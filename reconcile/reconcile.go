@@ -42,7 +42,7 @@ func Reconcile(ctx context.Context, c Candidate, last *Verdict) (*Verdict, error
 		last = &Verdict{}
 	}
 	if stale := append(c.stale(), c.unredacted()...); len(stale) > 0 {
-		return &Verdict{Report: Report{Models: []Balance{}, Findings: stale}, Proofs: last.Proofs}, nil
+		return &Verdict{Report: NewReport(stale...), Proofs: last.Proofs}, nil
 	}
 	altered, err := c.State.Altered(ctx, c.Engine)
 	if err != nil {
@@ -59,10 +59,12 @@ func Reconcile(ctx context.Context, c Candidate, last *Verdict) (*Verdict, error
 	if err != nil && (len(altered) == 0 || ctx.Err() != nil) {
 		return nil, err
 	}
-	v := &Verdict{Report: Report{Models: []Balance{}, Findings: []Finding{}, Notes: c.notes()}, Proofs: map[string]Proof{}}
+	v := &Verdict{Report: NewReport(), Proofs: map[string]Proof{}}
+	v.Report.Notes = c.notes()
 	for i, proof := range proofs {
 		v.Report.Models = append(v.Report.Models, proof.Balance)
 		v.Report.Findings = append(v.Report.Findings, proof.Findings...)
+		v.Report.Warnings = append(v.Report.Warnings, proof.Warnings...)
 		if len(altered) == 0 && len(proof.Findings) == 0 {
 			v.Proofs[c.Project.Models[i].Name] = proof
 		}
@@ -168,6 +170,11 @@ func (ch *checker) run(ctx context.Context) (err error) {
 
 // mostAlike is how many findings of one kind a model reports, and how many keys or records a finding names.
 const mostAlike = 5
+
+func (ch *checker) warn(f Finding) {
+	f.Model = ch.Name
+	ch.proof.Warnings = append(ch.proof.Warnings, f)
+}
 
 func (ch *checker) find(f Finding) {
 	alike := 0

@@ -10,8 +10,15 @@ type Report struct {
 	OK       bool      `json:"ok"`
 	Models   []Balance `json:"models"`
 	Findings []Finding `json:"findings"`
+	// Warnings are in every report, and refuse nothing.
+	Warnings []Finding `json:"warnings"`
 	// Notes are worth knowing and refuse nothing.
 	Notes []string `json:"notes,omitempty"`
+}
+
+// NewReport returns a report that has only these findings.
+func NewReport(findings ...Finding) Report {
+	return Report{Models: []Balance{}, Findings: append([]Finding{}, findings...), Warnings: []Finding{}}
 }
 
 // Outcomes splits a figure by what became of the records.
@@ -123,7 +130,7 @@ const (
 	Audit         Check = "audit"
 )
 
-// Finding is a reason to refuse the release.
+// Finding is a reason to refuse the release or, as a warning, something that its readers should know.
 type Finding struct {
 	Check   Check  `json:"check"`
 	Model   string `json:"model,omitempty"`
@@ -137,6 +144,12 @@ type Finding struct {
 	Records []Record `json:"records,omitempty"`
 	// Mend lists what would put it right, any one of them.
 	Mend []string `json:"mend,omitempty"`
+}
+
+// Public returns the finding without its keys and records, which come from the data.
+func (f Finding) Public() Finding {
+	f.Keys, f.Records = nil, nil
+	return f
 }
 
 // Record is where a record stands in its file.

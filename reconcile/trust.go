@@ -10,10 +10,11 @@ func (c Candidate) Trusting(ctx context.Context, trusted []string) (Report, erro
 		taken[name] = Proof{Key: c.key(c.Project.Model(name))}
 	}
 	proofs, err := c.prove(ctx, taken)
-	var report Report
+	report := NewReport()
 	for i, proof := range proofs {
 		if _, skipped := taken[c.Project.Models[i].Name]; !skipped {
 			report.Models, report.Findings = append(report.Models, proof.Balance), append(report.Findings, proof.Findings...)
+			report.Warnings = append(report.Warnings, proof.Warnings...)
 		}
 	}
 	report.OK = err == nil && len(report.Findings) == 0

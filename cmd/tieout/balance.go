@@ -34,6 +34,7 @@ func (c *cli) printReport(report reconcile.Report) {
 	for _, note := range report.Notes {
 		c.printf("Note: %s.\n\n", note)
 	}
+	c.printWarnings(report.Warnings)
 	for _, f := range report.Findings {
 		c.printFinding(f)
 	}
@@ -107,8 +108,16 @@ func tieGrid(tie reconcile.Tie) *printer.Grid {
 	return grid
 }
 
-func (c *cli) printFinding(f reconcile.Finding) {
-	c.printf("REFUSED %s [%s]\n  %s\n", cmp.Or(f.Model, "the release"), f.Check, words.Visible(f.Message))
+func (c *cli) printWarnings(warnings []reconcile.Finding) {
+	for _, w := range warnings {
+		c.printUnder("WARNING", w)
+	}
+}
+
+func (c *cli) printFinding(f reconcile.Finding) { c.printUnder("REFUSED", f) }
+
+func (c *cli) printUnder(heading string, f reconcile.Finding) {
+	c.printf("%s %s [%s]\n  %s\n", heading, cmp.Or(f.Model, "the release"), f.Check, words.Visible(f.Message))
 	if f.Want != "" {
 		c.printf("  want %s, got %s, difference %s\n", f.Want, f.Got, f.Difference)
 	}

@@ -63,6 +63,7 @@ func (c *cli) printResult(r tieout.Result) {
 		c.printf("\n")
 	}
 	if r.OK && !r.Published {
+		c.printWarnings(r.Warnings)
 		c.printf("Nothing new: readers see release %d, which ties out.\n", r.Release)
 		return
 	}

@@ -35,6 +35,7 @@ type Subject struct {
 	Receipt   *publish.Receipt
 	Balances  []reconcile.Balance
 	Findings  []reconcile.Finding
+	Warnings  []reconcile.Finding
 	Decisions []land.Decision
 	History   *publish.History
 	// Releases are newest first.
