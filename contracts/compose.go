@@ -2,8 +2,8 @@ package contracts
 
 import (
 	"bytes"
-	"encoding/csv"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -28,11 +28,10 @@ func (s *Source) Verbatim(text string) []byte {
 
 // Compose returns a file in the source's format that holds these records, with each value where its field reads it.
 func (s *Source) Compose(records [][]Entry) ([]byte, error) {
-	var file bytes.Buffer
 	if s.Format.Tabular() {
-		err := s.composeTable(&file, records)
-		return s.Verbatim(file.String()), err
+		return s.composeTable(records)
 	}
+	var file bytes.Buffer
 	for _, record := range records {
 		root := &branch{}
 		for _, entry := range record {
@@ -58,22 +57,16 @@ func (s *Source) Reads(name string) bool {
 		slices.ContainsFunc(slices.Concat(slices.Concat(s.match, s.ignore)...), func(t test) bool { return t.key == name })
 }
 
-func (s *Source) composeTable(file *bytes.Buffer, records [][]Entry) error {
-	var header []string
-	place := func(name string) int {
-		column := strings.Join(s.pathOf(name), ".")
-		if !slices.Contains(header, column) {
-			header = append(header, column)
-		}
-		return slices.Index(header, column)
-	}
-	for _, f := range s.Fields {
-		place(f.Name)
+func (s *Source) composeTable(records [][]Entry) ([]byte, error) {
+	names := make([]string, len(s.Fields))
+	for i, f := range s.Fields {
+		names[i] = f.Name
 	}
 	for _, entry := range slices.Concat(records...) {
-		place(entry.Name)
+		names = append(names, entry.Name)
 	}
-	var rows [][]string
+	header, columns := s.composeHeader(names)
+	rows := [][]string{}
 	if s.header {
 		rows = append(rows, header)
 	}
@@ -81,14 +74,48 @@ func (s *Source) composeTable(file *bytes.Buffer, records [][]Entry) error {
 		row := make([]string, len(header))
 		for _, entry := range record {
 			if !entry.Null {
-				row[place(entry.Name)] = entry.Text
+				row[columns[entry.Name]] = entry.Text
 			}
 		}
 		rows = append(rows, row)
 	}
-	w := csv.NewWriter(file)
-	w.Comma = rune(s.delimiters()[0])
-	return w.WriteAll(rows)
+	var file strings.Builder
+	d := s.dialects('\n')[0]
+	for _, row := range rows {
+		line := d.join(row)
+		if len(d.texts([]byte(line))) != len(row) || d.quote == 0 && strings.Contains(line, "\n") {
+			return nil, errors.New("a value holds the delimiter or a line break, which a file with `quote: none` cannot; change the value")
+		}
+		file.WriteString(line + "\n")
+	}
+	return s.Verbatim(file.String()), nil
+}
+
+// composeHeader gives each name a column: the one with its number if it has one, or else the first that is free.
+func (s *Source) composeHeader(names []string) (header []string, columns map[string]int) {
+	columns = map[string]int{}
+	for _, name := range names {
+		at, _ := s.layout.child(strings.TrimSpace(strings.Join(s.pathOf(name), ".")))
+		if at != nil && at.column > 0 {
+			columns[name] = at.column - 1
+			header = append(header, make([]string, max(0, at.column-len(header)))...)
+			header[at.column-1] = at.key
+		}
+	}
+	for _, name := range names {
+		if _, placed := columns[name]; placed {
+			continue
+		}
+		title := strings.Join(s.pathOf(name), ".")
+		if !slices.Contains(header, title) && !slices.Contains(header, "") {
+			header = append(header, "")
+		}
+		if !slices.Contains(header, title) {
+			header[slices.Index(header, "")] = title
+		}
+		columns[name] = slices.Index(header, title)
+	}
+	return header, columns
 }
 
 // branch is a JSON value that is being put together: a leaf, or an object.

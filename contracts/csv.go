@@ -3,20 +3,114 @@ package contracts
 import (
 	"bytes"
 	"math/bits"
-	"unicode/utf8"
+	"strings"
 )
 
 // dialect is the syntax of one CSV file. Spaces around a cell are padding unless they
 // are inside its quotes, and a quote is special only at the start of a cell.
-type dialect struct{ delimiter, newline byte }
+type dialect struct {
+	delimiter string
+	newline   byte
+	quote     byte // 0 when cells are never quoted
+	backslash bool // a backslash escapes the character after it
+}
+
+// split appends a row's cells, however many there are. After a flaw they are those that came before it.
+func (d *dialect) split(row []byte, cells []cell) ([]cell, flaw) {
+	stop, simple := d.delimiter[0], len(d.delimiter) == 1 && !d.backslash
+	for i := 0; i <= len(row); i += len(d.delimiter) {
+		if len(cells) > MaxColumns {
+			return cells, tooManyCells
+		}
+		i = d.skipPadding(row, i)
+		start, end, written := i, 0, csvText
+		switch first := peek(row, i); {
+		case simple && first != d.quote && first != '=':
+			i = nearby(row, i, stop)
+			end = d.unpadded(row, start, i)
+		case d.quotes(first):
+			end, written = d.closingQuote(row, i+1)
+			start, i = i+1, end+1
+			if i != len(row) && (!simple || peek(row, i) != stop) {
+				i = d.afterQuote(row, end)
+				if !d.endsCell(row, i) {
+					return cells, strayQuote
+				}
+			}
+			if written == csvEscaped {
+				start, end, written = withoutQuotedFormula(row, start, end)
+			}
+		default:
+			start, end, written, i = d.unquotedCell(row, i)
+		}
+		if start == end {
+			written = null
+		}
+		cells = append(cells, cell{start: uint32(start), end: uint32(end), form: written})
+	}
+	return cells, sound
+}
+
+func (d *dialect) quotes(c byte) bool { return c == d.quote && c != 0 }
+
+// unquotedCell finds the text of the cell that starts at i, and the delimiter after it.
+func (d *dialect) unquotedCell(row []byte, i int) (start, end int, written form, next int) {
+	if closing, ok := d.formula(row, i); ok {
+		return i + len(`="`), closing, csvText, d.afterQuote(row, closing)
+	}
+	written, next = csvText, i
+	escapedTo := i
+	for !d.endsCell(row, next) {
+		if d.backslash && row[next] == '\\' && next+1 < len(row) {
+			written, next, escapedTo = backslashed, next+1, next+2
+		}
+		next++
+	}
+	end = d.unpadded(row, escapedTo, next)
+	if written == backslashed && string(row[i:end]) == `\N` {
+		end = i
+	}
+	return i, end, written, next
+}
+
+// formula reports whether the cell at i is ="…", which keeps Excel from turning a text into a number.
+func (d *dialect) formula(row []byte, i int) (closing int, ok bool) {
+	if d.quote != '"' || peek(row, i) != '=' || peek(row, i+1) != '"' {
+		return 0, false
+	}
+	closing = nearby(row, i+2, '"')
+	return closing, closing < len(row) && d.endsCell(row, d.afterQuote(row, closing))
+}
+
+// withoutQuotedFormula narrows a quoted cell that holds =""…"" to the text inside.
+func withoutQuotedFormula(row []byte, start, end int) (int, int, form) {
+	text, opens := bytes.CutPrefix(row[start:end], []byte(`=""`))
+	text, closes := bytes.CutSuffix(text, []byte(`""`))
+	if opens && closes && bytes.IndexByte(text, '"') < 0 {
+		return start + len(`=""`), end - len(`""`), csvText
+	}
+	return start, end, csvEscaped
+}
 
 // closingQuote starts after an opening quote. It returns len(b) when there is none.
-func closingQuote(b []byte, i int) (end int, written form) {
+func (d *dialect) closingQuote(b []byte, i int) (end int, written form) {
 	written = csvText
-	for i = nearby(b, i, '"'); peek(b, i+1) == '"'; i = nearby(b, i+2, '"') {
-		written = csvEscaped
+	if !d.backslash {
+		for i = nearby(b, i, d.quote); peek(b, i+1) == d.quote; i = nearby(b, i+2, d.quote) {
+			written = csvEscaped
+		}
+		return i, written
 	}
-	return i, written
+	for ; i < len(b); i++ {
+		switch {
+		case b[i] == '\\', b[i] == d.quote && peek(b, i+1) == d.quote:
+			written = quotedBackslashed
+			i++
+		case b[i] == d.quote:
+			return i, written
+		}
+	}
+	return len(b), written
 }
 
 // nearby is indexFrom for a byte that is seldom far away.
@@ -33,80 +127,118 @@ func nearby(b []byte, i int, c byte) int {
 	return i
 }
 
-// skipPadding passes the spaces before a cell, or after its closing quote.
-func (d dialect) skipPadding(b []byte, i int) int {
-	for peek(b, i) == ' ' && d.delimiter != ' ' {
+// endsCell reports whether the row ends at i, or has a delimiter there.
+func (d *dialect) endsCell(row []byte, i int) bool {
+	return i == len(row) || i+len(d.delimiter) <= len(row) && string(row[i:i+len(d.delimiter)]) == d.delimiter
+}
+
+// skipPadding passes the spaces before a cell.
+func (d *dialect) skipPadding(b []byte, i int) int {
+	for peek(b, i) == ' ' && d.delimiter[0] != ' ' {
+		i++
+	}
+	return i
+}
+
+// afterQuote passes a closing quote, and the spaces and tabs after it.
+func (d *dialect) afterQuote(b []byte, closing int) int {
+	i := closing + 1
+	for (peek(b, i) == ' ' || peek(b, i) == '\t') && !d.endsCell(b, i) {
 		i++
 	}
 	return i
 }
 
 // unpadded returns where the text from start to end stops without its last spaces.
-func (d dialect) unpadded(b []byte, start, end int) int {
-	for end > start && b[end-1] == ' ' && d.delimiter != ' ' {
+func (d *dialect) unpadded(b []byte, start, end int) int {
+	for end > start && b[end-1] == ' ' {
 		end--
 	}
 	return end
 }
 
-// recordEnd extends a record whose first line ends at lineEnd over any quoted line
-// breaks. It returns len(b) if b ends first. open is -1, or else the index of a quote
-// that is not closed, or is closed in mid-cell on a later line and so has swallowed records.
-func (d dialect) recordEnd(b []byte, start, lineEnd int) (end int, lines int64, open int) {
-	lines = 1
-	for i := indexFrom(b[:lineEnd], start, '"'); i < lineEnd; i = nearby(b[:lineEnd], i+1, '"') {
-		if before := d.unpadded(b, start, i); before > start && b[before-1] != d.delimiter {
-			continue
-		}
-		open = i
-		if i, _ = closingQuote(b, i+1); i == len(b) {
-			return i, lines, open
-		}
-		if i < lineEnd {
-			continue
-		}
-		if next := d.skipPadding(b, i+1); next < len(b) && b[next] != d.delimiter && b[next] != '\n' && b[next] != '\r' {
-			return i, lines, open
-		}
-		lines += int64(bytes.Count(b[lineEnd:i], []byte{d.newline}))
-		lineEnd = indexFrom(b, i, d.newline)
-	}
-	return lineEnd, lines, -1
+// mayJoinLines is false for text in which every line is sure to be a row.
+func (d *dialect) mayJoinLines(b []byte) bool {
+	return d.quote != 0 && bytes.IndexByte(b, d.quote) >= 0 || d.backslash && bytes.IndexByte(b, '\\') >= 0
 }
 
-// quotedCell reads the cell whose opening quote is at i, and returns the index of the delimiter after it.
-func (d dialect) quotedCell(record []byte, i int) (c cell, end int, ok bool) {
-	closing, written := closingQuote(record, i+1)
-	end = d.skipPadding(record, closing+1)
-	return cell{start: uint32(i + 1), end: uint32(closing), form: written}, end, end == len(record) || peek(record, end) == d.delimiter
+// recordEnd extends a record whose first line ends at lineEnd over any quoted or escaped line
+// breaks. It returns len(b) if b ends first. open is -1, or else the index of a quote
+// that is not closed, or is closed in mid-cell on a later line and so has swallowed records.
+func (d *dialect) recordEnd(b []byte, start, lineEnd int) (end, open int) {
+	stop, simple := d.delimiter[0], len(d.delimiter) == 1 && !d.backslash
+	if !d.mayJoinLines(b[start:lineEnd]) {
+		return lineEnd, -1
+	}
+	for i := start; i < lineEnd; i += len(d.delimiter) {
+		i = d.skipPadding(b, i)
+		if d.quotes(peek(b, i)) {
+			open = i
+			closing, _ := d.closingQuote(b, i+1)
+			if closing == len(b) {
+				return closing, open
+			}
+			i = closing + 1
+			if closing > lineEnd {
+				lineEnd, i = indexFrom(b, closing, d.newline), d.afterQuote(b, closing)
+				if lineEnd < len(b) && !d.endsCell(b[:lineEnd], i) && b[i] != '\r' || lineEnd == len(b) && !d.mayEndCell(b, i) {
+					return closing, open
+				}
+			}
+		} else if closing, ok := d.formula(bytes.TrimRight(b[:lineEnd], "\r"), i); ok {
+			i = closing + 1
+		}
+		switch {
+		case !simple:
+			i, lineEnd = d.nextDelimiter(b, i, lineEnd)
+		case peek(b, i) != stop:
+			i = nearby(b[:lineEnd], i, stop)
+		}
+	}
+	return lineEnd, -1
+}
+
+// mayEndCell is endsCell for text that may stop in the middle of a delimiter or a line end.
+func (d *dialect) mayEndCell(b []byte, i int) bool {
+	return d.endsCell(b, i) || b[i] == '\r' || len(b)-i < len(d.delimiter) && strings.HasPrefix(d.delimiter, string(b[i:]))
+}
+
+// nextDelimiter finds the end of a cell, and of the line that it ends on: an escaped line end is text.
+func (d *dialect) nextDelimiter(b []byte, i, lineEnd int) (next, end int) {
+	for ; i < lineEnd && !d.endsCell(b[:lineEnd], i); i++ {
+		if !d.backslash || b[i] != '\\' || i+1 == len(b) {
+			continue
+		}
+		i++
+		if i == lineEnd {
+			lineEnd = indexFrom(b, i+1, d.newline)
+		}
+	}
+	return i, lineEnd
 }
 
 // texts returns a row's cells, trimmed, or nil if its quotes are wrong. It serves the search for a header.
-func (d dialect) texts(row []byte) (texts []string) {
+func (d *dialect) texts(row []byte) []string {
+	cells, fl := d.split(row, nil)
+	if fl == strayQuote {
+		return nil
+	}
 	var scratch []byte
-	for i := 0; i <= len(row); i++ {
-		i = d.skipPadding(row, i)
-		c, end, ok := cell{start: uint32(i)}, 0, true
-		if peek(row, i) == '"' {
-			c, end, ok = d.quotedCell(row, i)
-		} else {
-			end = nearby(row, i, d.delimiter)
-			c.end = uint32(end)
-		}
-		if !ok {
-			return nil
-		}
-		texts, i = append(texts, string(bytes.TrimSpace(unescape(row, c, &scratch)))), end
+	texts := make([]string, len(cells))
+	for i, c := range cells {
+		texts[i] = string(bytes.TrimSpace(unescape(row, c, &scratch)))
 	}
 	return texts
 }
 
 // isBlank reports whether a row holds only delimiters, spaces and empty quotes.
-func (d dialect) isBlank(row []byte) bool {
+func (d *dialect) isBlank(row []byte) bool {
 	for i := 0; i < len(row); i++ {
 		switch c := row[i]; {
-		case c == d.delimiter || isSpace(c):
-		case c == '"' && peek(row, i+1) == '"' && peek(row, i+2) != '"':
+		case c == d.delimiter[0] && d.endsCell(row, i):
+			i += len(d.delimiter) - 1
+		case isSpace(c):
+		case d.quotes(c) && peek(row, i+1) == c && peek(row, i+2) != c:
 			i++
 		default:
 			return false
@@ -115,40 +247,38 @@ func (d dialect) isBlank(row []byte) bool {
 	return true
 }
 
-// csvSplitter finds the cells of a layout in the rows of one file.
-type csvSplitter struct {
-	dialect
-	slots []int // by column; 0, the root's slot, takes the columns that nothing reads
-	cells []cell
+// unescapeCell appends the text of a cell that has doubled quotes or backslashes.
+func unescapeCell(out, row []byte, c cell) []byte {
+	text := row[c.start:c.end]
+	for i := 0; i < len(text); i++ {
+		char := text[i]
+		switch {
+		case c.form != backslashed && char == row[c.start-1]: // the quote that opened the cell
+			i++
+		case c.form != csvEscaped && char == '\\' && i+1 < len(text):
+			i++
+			char = text[i]
+			if letter := strings.IndexByte("0bfnrtvZ", char); letter >= 0 {
+				char = "\x00\b\f\n\r\t\v\x1a"[letter]
+			}
+		}
+		out = append(out, char)
+	}
+	return out
 }
 
-func (s *csvSplitter) split(record []byte) ([]cell, flaw) {
-	if !utf8.Valid(record) {
-		return nil, badEncoding
-	}
-	i := 0
-	for _, slot := range s.slots {
-		if i > len(record) {
-			return nil, tooFewCells
+// join returns a row that splits into these texts, where the dialect can write them at all.
+func (d *dialect) join(texts []string) string {
+	written := make([]string, len(texts))
+	quote := string(d.quote)
+	for i, text := range texts {
+		if d.backslash {
+			text = strings.NewReplacer(`\`, `\\`, "\n", `\n`, "\r", `\r`, d.delimiter[:1], `\`+d.delimiter[:1]).Replace(text)
 		}
-		c := &s.cells[slot]
-		if i = s.skipPadding(record, i); peek(record, i) == '"' {
-			var ok bool
-			if *c, i, ok = s.quotedCell(record, i); !ok {
-				return nil, strayQuote
-			}
-		} else {
-			c.start, c.form = uint32(i), csvText
-			i = nearby(record, i, s.delimiter)
-			c.end = uint32(s.unpadded(record, int(c.start), i))
+		if d.quote != 0 && text != "" {
+			text = quote + strings.ReplaceAll(text, quote, quote+quote) + quote
 		}
-		if c.start == c.end {
-			c.form = null
-		}
-		i++
+		written[i] = text
 	}
-	if i <= len(record) {
-		return nil, tooManyCells
-	}
-	return s.cells, sound
+	return strings.Join(written, d.delimiter)
 }

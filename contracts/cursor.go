@@ -1,7 +1,6 @@
 package contracts
 
 import (
-	"bytes"
 	"io"
 	"unicode/utf8"
 
@@ -95,7 +94,7 @@ func (c *cursor) splitterFor(s *Source) splitter {
 		if c.stream.table == nil {
 			split = newJSONSplitter(s.layout, &c.unread)
 		} else {
-			split, _, _ = c.stream.table.bind(s)
+			split = c.stream.table.splitter(s)
 		}
 		c.splitters[s] = split
 	}
@@ -142,30 +141,10 @@ var replacementCharacter = []byte(string(utf8.RuneError))
 // take appends a record's fields to the chunk, or else tallies why not.
 func (c *cursor) take(record []byte, at *span) bool {
 	c.unread.keys, c.signs = c.unread.keys[:0], c.signs[:0]
-	cells, fl := c.splitter.split(record)
-	if c.stream.transcoded && bytes.Contains(record, replacementCharacter) {
-		fl = badEncoding
-	}
-	if fl == sound && (c.source.match != nil || c.source.ignore != nil) {
-		switch verdict := c.claim(c.source, record, cells); {
-		case verdict == disputed:
-			fl = disputedClaim
-		case verdict == ignored || verdict == unclaimed && c.siblingClaims(record):
-			c.tally.ignored++
-			return false
-		case verdict == unclaimed:
-			c.tally.unclaimed.add(at.line)
-			return false
-		}
-	}
-	if fl != sound {
-		if bytes.HasPrefix(record, placeholder) {
-			fl = withheld
-		}
-		c.tally.reject(cause{flaw: fl}, at).malformed++
+	cells, admitted := c.admit(record, at)
+	if !admitted {
 		return false
 	}
-
 	fields, vectors := c.source.Fields, c.chunk.Vectors
 	for i := range fields {
 		f := &fields[i]
@@ -182,15 +161,6 @@ func (c *cursor) take(record []byte, at *span) bool {
 		c.tally.noteSigns(c.signs, at.line)
 	}
 	return true
-}
-
-func (c *cursor) siblingClaims(record []byte) bool {
-	for _, sibling := range c.stream.Siblings {
-		if cells, fl := c.splitterFor(sibling).split(record); fl == sound && c.claim(sibling, record, cells) != unclaimed {
-			return true
-		}
-	}
-	return false
 }
 
 // reject tallies a record whose first flaw is in the given field, with the amounts that can still be read.

@@ -98,7 +98,7 @@ func (s *Source) seekers(f *file, screen Screen) (seekers []*seeker) {
 			if _, lacking := source.named(f.table.names); lacking != nil && source != s {
 				continue // it cannot read this file
 			}
-			k.splitter, _, _ = f.table.bind(source)
+			k.splitter = f.table.splitter(source)
 		case !screen.Lines:
 			k.splitter = newJSONSplitter(source.layout, &k.unread)
 		}

@@ -40,10 +40,10 @@ func Explore(r io.Reader, encoding string, visit func(record Value) bool) (Outli
 			return outline, err
 		}
 	} else {
-		if f.table, offset = guessTable(head, f.newline, s.delimiters()); f.table == nil {
+		if f.table, offset = guessTable(head, s.dialects(f.newline)); f.table == nil {
 			return outline, refuse("the file has no header and no records")
 		}
-		outline = Outline{CSV, f.table.delimiter, f.table.names, f.table.header == nil}
+		outline = Outline{CSV, f.table.delimiter[0], f.table.names, f.table.header == nil}
 		if !utf8.Valid(f.table.header) {
 			return outline, ErrEncoding
 		}
@@ -78,22 +78,22 @@ func (f *file) wholeValues() func(record []byte) (Value, flaw) {
 			return Value{record: record, cell: split.cells[0]}, fl
 		}
 	}
-	split := &csvSplitter{dialect: f.table.dialect, cells: make([]cell, len(f.table.names))}
-	row := &csvRow{cells: split.cells}
-	for i, name := range f.table.names {
-		split.slots, row.names = append(split.slots, i), append(row.names, []byte(name))
+	split, row := &csvSplitter{table: f.table}, new(csvRow)
+	for _, name := range f.table.names {
+		row.names = append(row.names, []byte(name))
 	}
 	return func(record []byte) (Value, flaw) {
 		_, fl := split.split(record)
+		row.cells = split.row
 		return Value{record, cell{form: jsonObject}, row}, fl
 	}
 }
 
 // guessTable takes the delimiter and width on which most of the first rows agree,
 // and as the header the first row of that width that is mostly filled.
-func guessTable(head []byte, newline byte, delimiters string) (*table, int) {
+func guessTable(head []byte, dialects []dialect) (*table, int) {
 	type shape struct {
-		delimiter byte
+		delimiter string
 		width     int
 	}
 	votes, first := map[shape]int{}, map[shape]row{}
@@ -104,7 +104,7 @@ func guessTable(head []byte, newline byte, delimiters string) (*table, int) {
 		}
 		return 3 * votes[s]
 	}
-	for readings := range rows(head, newline, delimiters) {
+	for readings := range rows(head, dialects...) {
 		for _, r := range readings {
 			s := shape{r.delimiter, len(r.names)}
 			if _, found := first[s]; !found {
@@ -128,7 +128,7 @@ func guessTable(head []byte, newline byte, delimiters string) (*table, int) {
 	if !figure.MatchString(header.names[0]) && !slices.ContainsFunc(header.names, markedFigure.MatchString) {
 		return &header.table, header.end
 	}
-	t := &table{dialect: header.dialect}
+	t := &table{dialect: header.dialect, narrowest: header.narrowest, widest: header.widest}
 	for i := range header.names {
 		t.names = append(t.names, fmt.Sprint("column_", i+1))
 	}

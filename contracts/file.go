@@ -146,7 +146,7 @@ func (f *file) checkLimits(b *block) error {
 // cutLines finds the records of JSONL or CSV, and returns how many bytes they take up.
 func (f *file) cutLines(b *block) (used int, err error) {
 	data := b.data
-	quoted := f.table != nil && bytes.IndexByte(data, '"') >= 0
+	quoted := f.table != nil && f.table.mayJoinLines(data)
 	for used < len(data) {
 		if data[used] == f.newline {
 			used, f.line = used+1, f.line+1
@@ -154,10 +154,14 @@ func (f *file) cutLines(b *block) (used int, err error) {
 		}
 		end, lines := indexFrom(data, used, f.newline), int64(1)
 		if quoted {
-			var open int
-			if end, lines, open = f.table.recordEnd(data, used, end); open >= 0 && (f.ended || end < len(data)) {
-				return 0, refuse("line %d: a quote opens here and is not closed at the end of a cell; close it, or double a quote that belongs to the text",
+			lineEnd, open := end, -1
+			end, open = f.table.recordEnd(data, used, lineEnd)
+			if open >= 0 && (f.ended || end < len(data)) {
+				return 0, refuse("line %d: a quote opens here and is not closed at the end of a cell; close it, or declare `quote: none` if quotes are text in this file",
 					f.line+f.countLines(data[used:open]))
+			}
+			if end > lineEnd {
+				lines += f.countLines(data[lineEnd:end])
 			}
 		}
 		if end == len(data) && !f.ended {

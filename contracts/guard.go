@@ -35,14 +35,19 @@ type guard struct {
 	mac            hash.Hash
 
 	table *table
-	row   *csvSplitter // gives every column its cell
+	row   *csvSplitter
 	// hashed lists the columns to redact.
-	hashed []int
+	hashed []hashedColumn
 
 	// The record in hand, of which out holds all before done.
 	record, out, path, scratch []byte
 	done                       int
 	forbidden                  string
+}
+
+type hashedColumn struct {
+	index int
+	path  string
 }
 
 func (s *Source) newGuard(f *file, screen Screen) (*guard, error) {
@@ -53,16 +58,25 @@ func (s *Source) newGuard(f *file, screen Screen) (*guard, error) {
 	if f.table == nil {
 		return g, nil
 	}
-	g.row = &csvSplitter{f.table.dialect, make([]int, len(f.table.names)), make([]cell, len(f.table.names))}
+	g.row = f.table.splitter(s)
 	for i, name := range f.table.names {
-		g.row.slots[i], g.path = i, []byte(keyPath(name))
+		g.path = []byte(keyPath(name))
 		if found := g.among(g.forbid); found != "" {
 			return nil, refuse("the header has the column %s, which %s forbids; nothing was stored, so have the file sent without it", found, s.Path)
 		}
 		if g.redacts() {
-			g.hashed = append(g.hashed, i)
+			g.hashed = append(g.hashed, hashedColumn{i, string(g.path)})
 		}
 	}
+	// A column that is read by its number is redacted under that number, whatever its name.
+	for _, path := range g.redact {
+		index := parseAddress(path).column - 1
+		known := slices.ContainsFunc(g.hashed, func(h hashedColumn) bool { return h.index == index || h.path == path })
+		if index >= 0 && !known {
+			g.hashed = append(g.hashed, hashedColumn{index, path})
+		}
+	}
+	slices.SortFunc(g.hashed, func(a, b hashedColumn) int { return a.index - b.index })
 	return g, nil
 }
 
@@ -132,13 +146,14 @@ func (g *guard) search() {
 }
 
 func (g *guard) cells() bool {
-	cells, fl := g.row.split(g.record)
-	if fl != sound {
+	if _, fl := g.row.split(g.record); fl != sound {
 		return false
 	}
-	for _, i := range g.hashed {
-		g.path = append(g.path[:0], keyPath(g.table.names[i])...)
-		g.replace(cells[i])
+	for _, h := range g.hashed {
+		if h.index < len(g.row.row) {
+			g.path = append(g.path[:0], h.path...)
+			g.replace(g.row.row[h.index])
+		}
 	}
 	return true
 }

@@ -255,16 +255,16 @@ func checkJSON(b []byte) flaw {
 
 // unescape returns a cell's text, which is in scratch if it had to be rewritten.
 func unescape(record []byte, c cell, scratch *[]byte) []byte {
-	text := record[c.start:c.end]
-	if c.form != jsonEscaped && c.form != csvEscaped {
+	text, out := record[c.start:c.end], (*scratch)[:0]
+	switch {
+	case c.form < jsonEscaped || c.form >= jsonString:
 		return text
+	case c.form != jsonEscaped:
+		*scratch = unescapeCell(out, record, c)
+		return *scratch
 	}
-	marker, out := byte('\\'), (*scratch)[:0]
-	if c.form == csvEscaped {
-		marker = '"'
-	}
-	for i := bytes.IndexByte(text, marker); i >= 0; i = bytes.IndexByte(text, marker) {
-		r, next := readEscape(text, i) // "" reads as \" does
+	for i := bytes.IndexByte(text, '\\'); i >= 0; i = bytes.IndexByte(text, '\\') {
+		r, next := readEscape(text, i)
 		out, text = utf8.AppendRune(append(out, text[:i]...), r), text[next:]
 	}
 	out = append(out, text...)

@@ -1,9 +1,6 @@
 package contracts
 
-import (
-	"slices"
-	"strings"
-)
+import "strings"
 
 // cell is where a record holds one value. It has no pointers, so that splitting
 // a record costs the garbage collector nothing.
@@ -23,13 +20,17 @@ const (
 	unreachable      // a key on its path holds something other than an object
 	jsonObject
 	jsonArray
-	jsonEscaped // a string that needs unescaping
-	csvEscaped  // a cell with doubled quotes
-	jsonString  // from here on, the cell's bytes are its text
+	jsonEscaped       // a string that needs unescaping
+	csvEscaped        // a cell with doubled quotes
+	backslashed       // a cell with backslashes that escape
+	quotedBackslashed // a quoted one, which may double its quotes too
+	jsonString        // from here on, the cell's bytes are its text
 	jsonNumber
 	jsonBoolean
 	csvText
 )
+
+func (f form) inTable() bool { return f == csvText || f >= csvEscaped && f <= quotedBackslashed }
 
 // place is a key that a contract reads or reaches through. Places form a tree,
 // in which a CSV source's columns are the root's children.
@@ -38,7 +39,9 @@ type place struct {
 	label    string // the dotted path
 	slot     int
 	covered  bool // a field takes the whole of it, or of something around it
+	typed    bool // a field reads it, and not only match or ignore
 	required bool
+	address  // of a CSV column that is found by counting
 	children []*place
 	all      []*place // at the root: every place, by slot
 }
@@ -107,23 +110,38 @@ func dotted(outer, inner string) string {
 // arrange gives every field and selector its cell.
 func (s *Source) arrange() {
 	s.layout = newLayout("")
-	reach := func(path []string) *place {
-		if s.Format.Tabular() {
-			path = []string{strings.TrimSpace(strings.Join(path, "."))}
-		}
-		return s.layout.reach(path)
-	}
 	for i := range s.Fields {
 		f := &s.Fields[i]
-		at := reach(f.path())
-		at.required = at.required || !f.Optional
+		at := s.reach(f.path())
+		switch {
+		case f.from != nil && s.Format.Tabular():
+			at.address = address{column: parseAddress(at.key).column}
+		case !s.header:
+			at.column = i + 1
+		}
+		at.typed, at.required = true, at.required || !f.Optional
 		f.settle(at, f.Name)
 	}
-	for _, tests := range slices.Concat(s.match, s.ignore) {
-		for i := range tests {
-			tests[i].slot = reach(s.selectorPath(tests[i].key)).slot
-		}
+	s.match.arrange(s)
+	s.ignore.arrange(s)
+}
+
+// reach returns the place of a path in the source's records. A table has no depth, so there the path is one name.
+func (s *Source) reach(path []string) *place {
+	if s.Format.Tabular() {
+		path = []string{strings.TrimSpace(strings.Join(path, "."))}
 	}
+	return s.layout.reach(path)
+}
+
+// slotOf returns the cell for a name: a field, a key or column, or in a table a cell's number or a stretch of characters.
+// It may add to the layout, so it is for arrange alone.
+func (s *Source) slotOf(name string) int {
+	at := s.reach(s.selectorPath(name))
+	if !at.typed && s.Format.Tabular() {
+		at.address = parseAddress(at.key)
+	}
+	return at.slot
 }
 
 // selectorPath lets a selector name a field as well as a key of the data.

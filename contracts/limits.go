@@ -21,6 +21,8 @@ const (
 	headBytes = 1 << 20
 	headLines = 1000
 
+	maxDelimiterBytes = 16
+
 	maxNewFields    = 100
 	maxNewFieldName = 200
 	shownLines      = 5

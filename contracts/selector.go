@@ -31,8 +31,16 @@ func (s *selector) shape() yamlfile.Shape {
 
 func (s selector) checkNames(fields []string, problems *problem.List) {
 	for _, t := range slices.Concat(s...) {
-		if !slices.Contains(fields, t.key) {
-			problems.Add(t.at, fmt.Sprintf("with header: false, %q must be a field; %s", t.key, problem.Suggest(t.key, fields)))
+		if !slices.Contains(fields, t.key) && parseAddress(t.key) == (address{}) {
+			problems.Add(t.at, fmt.Sprintf("with header: false, %q must be a field or a cell's number; %s", t.key, problem.Suggest(t.key, fields)))
+		}
+	}
+}
+
+func (s selector) arrange(source *Source) {
+	for _, tests := range s {
+		for i := range tests {
+			tests[i].slot = source.slotOf(tests[i].key)
 		}
 	}
 }
@@ -57,9 +65,13 @@ const (
 	disputed // a key that decides it came twice
 )
 
+// claim decides by the cells that a row has, whatever its width. There are none for JSON that cannot be parsed.
 func (t *typist) claim(s *Source, record []byte, cells []cell) claim {
-	if c := t.picks(s.ignore, record, cells, ignored); c != unclaimed {
-		return c
+	if s.ignore != nil {
+		verdict := t.picks(s.ignore, record, cells, ignored)
+		if verdict != unclaimed {
+			return verdict
+		}
 	}
 	if s.match == nil {
 		return taken
@@ -68,6 +80,9 @@ func (t *typist) claim(s *Source, record []byte, cells []cell) claim {
 }
 
 func (t *typist) picks(s selector, record []byte, cells []cell, picked claim) claim {
+	if cells == nil {
+		return unclaimed
+	}
 entries:
 	for _, tests := range s {
 		for i := range tests {

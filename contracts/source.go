@@ -36,9 +36,9 @@ type Source struct {
 	// Keys says where each key that the file has stands.
 	Keys map[string]problem.Position
 
-	encoding      encoding.Encoding // nil for UTF-8
-	encodingName  string
-	delimiter     byte // 0 unless declared
+	encoding     encoding.Encoding // nil for UTF-8
+	encodingName string
+	syntax
 	header        bool
 	decimalMark   byte           // 0 unless declared
 	zone          *time.Location // nil unless declared
@@ -79,8 +79,8 @@ func ParseSource(path string, text []byte) (*Source, problem.List) {
 	if s.Snapshot && !s.declares("min_records") {
 		s.MinRecords = 1
 	}
-	if s.Format == TSV && s.delimiter == 0 {
-		s.delimiter = '\t'
+	if s.Format == TSV && s.delimiter == "" {
+		s.delimiter = "\t"
 	}
 	s.check(&problems)
 	s.checkPrivacy(&problems)
@@ -99,7 +99,11 @@ func (s *Source) Shape() yamlfile.Shape {
 		key("files", "the globs to land when no file is named", yamlfile.List(&s.Files, yamlfile.Text)),
 		yamlfile.Required("fields", "each field's name and type, as in `amount: decimal(18,2)`", fields(&s.Fields)),
 		key("encoding", "the encoding of files with no byte order mark", yamlfile.Scalar(s.parseEncoding)),
-		key("delimiter", "the character between CSV cells", yamlfile.Scalar(s.parseDelimiter)),
+		key("delimiter", "the character or characters between CSV cells", yamlfile.Scalar(s.parseDelimiter)),
+		key("quote", "the character around a CSV cell, or none", yamlfile.Scalar(s.parseQuote).Like("none", `"`, `'`)),
+		key("escape", "how a CSV cell holds a quote or a delimiter", yamlfile.Enum(&s.escape, byDoubling, byBackslash)),
+		key("multiline", "true when a quoted cell may hold lines that look like records", yamlfile.Bool(&s.multiline)),
+		key("trailing_delimiter", "true when CSV rows or their header may end in a delimiter", yamlfile.Bool(&s.trailingDelimiter)),
 		key("header", "false when CSV columns go by position", yamlfile.Bool(&s.header)),
 		key("decimal_mark", "the point or comma before a number's fraction", yamlfile.Scalar(s.parseDecimalMark)),
 		key("timezone", "the zone of times that have no offset", yamlfile.Scalar(s.parseZone)),
@@ -135,17 +139,6 @@ func (s *Source) parseEncoding(name string, _ problem.Position) error {
 	return err
 }
 
-func (s *Source) parseDelimiter(text string, _ problem.Position) error {
-	if text == "tab" || text == `\t` {
-		text = "\t"
-	}
-	if len(text) != 1 || strings.ContainsAny(text, "\"\r\n\x00") {
-		return fmt.Errorf(`write one ASCII character in quotes, such as ";" or "\t", not %q`, text)
-	}
-	s.delimiter = text[0]
-	return nil
-}
-
 func (s *Source) parseDecimalMark(text string, _ problem.Position) error {
 	if text != "." && text != "," {
 		return errors.New(`write "." or ","`)
@@ -164,11 +157,7 @@ func (s *Source) parseZone(name string, _ problem.Position) error {
 }
 
 func (s *Source) check(problems *problem.List) {
-	for _, key := range []string{"delimiter", "header"} {
-		if s.declares(key) && (s.Format == JSONL || s.Format == JSON) {
-			problems.Add(s.Keys[key], key+": applies only to format: csv; remove it")
-		}
-	}
+	s.checkSyntax(problems)
 	var names []string
 	for _, f := range s.Fields {
 		names = append(names, f.Name)
@@ -177,8 +166,8 @@ func (s *Source) check(problems *problem.List) {
 				problems.Add(f.At, fmt.Sprintf("%s: tieout adds a column of this name; call the field something else and add `from: %[1]s`", f.Name))
 			}
 		}
-		if !s.header && f.from != nil {
-			problems.Add(f.At, f.Name+": with header: false, columns go by position; remove from")
+		if !s.header && f.from != nil && parseAddress(strings.Join(f.from, ".")).column == 0 {
+			problems.Add(f.At, f.Name+": with header: false, columns go by position; remove from, or give the column's number")
 		}
 	}
 	if !s.header {
@@ -202,7 +191,7 @@ func (s *Source) Columns() []column.Def {
 
 // Fingerprint changes when the same bytes could give other rows, rejects or totals.
 func (s *Source) Fingerprint() string {
-	text := fmt.Appendln(nil, s.Format.Tabular(), s.encodingName, s.delimiter, s.header, s.decimalMark, s.ignoreUnknown)
+	text := fmt.Appendln(s.syntax.describe(nil), s.Format.Tabular(), s.encodingName, peek([]byte(s.delimiter), 0), s.header, s.decimalMark, s.ignoreUnknown)
 	if s.zone != nil {
 		text = fmt.Appendln(text, s.zone)
 	}

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/problem"
 )
 
@@ -17,6 +16,8 @@ type table struct {
 	dialect
 	header []byte   // as written; nil when columns go by position
 	names  []string // of the columns
+	// A record has from narrowest to widest cells. They differ from the count of names only by a delimiter at the end.
+	narrowest, widest int
 }
 
 // isRecord leaves out blank rows, and the header where files that were joined repeat it.
@@ -32,19 +33,18 @@ type row struct {
 	start, end int
 }
 
-// rows tries each line of head under each delimiter. A title may hold a stray
+// rows tries each line of head under each dialect. A title may hold a stray
 // quote, so every line is tried, even one that an earlier line seems to quote.
-func rows(head []byte, newline byte, delimiters string) iter.Seq[[]row] {
+func rows(head []byte, dialects ...dialect) iter.Seq[[]row] {
 	return func(yield func([]row) bool) {
 		for start, line := 0, 1; start < len(head) && line <= headLines; line++ {
-			lineEnd := indexFrom(head, start, newline)
+			lineEnd := indexFrom(head, start, dialects[0].newline)
 			var readings []row
-			for _, delimiter := range []byte(delimiters) {
-				d := dialect{delimiter, newline}
-				end, _, open := d.recordEnd(head, start, lineEnd)
+			for _, d := range dialects {
+				end, open := d.recordEnd(head, start, lineEnd)
 				text := bytes.TrimRight(head[start:end], "\r")
 				if open < 0 && end < headBytes && !d.isBlank(text) {
-					readings = append(readings, row{table{d, text, d.texts(text)}, line, start, end})
+					readings = append(readings, row{newTable(d, text, d.texts(text)), line, start, end})
 				}
 			}
 			if len(readings) > 0 && !yield(readings) {
@@ -55,15 +55,17 @@ func rows(head []byte, newline byte, delimiters string) iter.Seq[[]row] {
 	}
 }
 
-// delimiters lists the candidates, with the one that wins a tie first.
-func (s *Source) delimiters() string {
-	switch {
-	case s.delimiter != 0:
-		return string(s.delimiter)
-	case s.decimalMark == ',':
-		return ";,\t|"
+func newTable(d dialect, header []byte, names []string) table {
+	return table{d, header, names, len(names), len(names)}
+}
+
+// wholeLines leaves out the line that the end of a file's head may have cut.
+func wholeLines(head []byte, offset int, newline byte) []byte {
+	body := head[offset:]
+	if len(head) == headBytes {
+		return body[:bytes.LastIndexByte(body, newline)+1]
 	}
-	return ",;\t|"
+	return body
 }
 
 // findTable returns a file's shape, and the offset in head at which its records start.
@@ -74,7 +76,7 @@ func (s *Source) findTable(head []byte, newline byte) (*table, int, error) {
 	}
 	var nearest row
 	most := -1
-	for readings := range rows(head, newline, s.delimiters()) {
+	for readings := range rows(head, s.dialects(newline)...) {
 		var header *row
 		best := 0
 		for i, r := range readings {
@@ -88,10 +90,12 @@ func (s *Source) findTable(head []byte, newline byte) (*table, int, error) {
 		}
 		if header != nil {
 			header.header = bytes.Clone(header.header)
+			s.settleWidth(&header.table, wholeLines(head, header.end, newline))
 			return &header.table, header.end, s.checkHeader(header, head)
 		}
 	}
-	if d := (dialect{s.delimiters()[0], newline}); len(head) < headBytes && d.isBlank(head) {
+	d := s.dialects(newline)[0]
+	if len(head) < headBytes && d.isBlank(head) {
 		return &table{dialect: d}, len(head), nil
 	}
 	return nil, 0, s.noHeader(nearest, most)
@@ -106,9 +110,13 @@ func (s *Source) named(names []string) (found int, lacking []string) {
 		}
 	}
 	for _, at := range s.layout.children {
-		if present[at.slot] {
+		// Any row may hold a 4, so only a number too large for a column's shows that this is the header.
+		counted := at.column > 0 && at.column <= len(names)
+		switch {
+		case counted:
+		case present[at.slot]:
 			found++
-		} else if at.required {
+		case at.required:
 			lacking = append(lacking, at.key)
 		}
 	}
@@ -138,14 +146,15 @@ func (s *Source) noHeader(nearest row, found int) error {
 
 func (s *Source) checkHeader(header *row, head []byte) error {
 	if len(header.names) > MaxColumns {
-		return refuse("line %d: the header has %d columns, over the limit of %d; split the file", header.line, len(header.names), MaxColumns)
+		return refuse("line %d: the header is over the limit of %d columns; split the file", header.line, MaxColumns)
 	}
-	split, _, twice := header.bind(s)
-	if twice != "" {
-		return refuse("line %d: the header names %s twice, so it is ambiguous; rename one of the columns", header.line, twice)
+	trial := s.newTrial(&header.table)
+	if twice := trial.splitter.twice; twice != "" {
+		return refuse("line %d: the header names %s twice, so it is ambiguous; read each column by its number, as in `from: 4`", header.line, twice)
 	}
-	for above := range rows(head[:header.start], header.newline, string(header.delimiter)) {
-		if s.passes(&header.table, split, above[0].header) {
+	for above := range rows(head[:header.start], header.dialect) {
+		_, verdict := trial.classify(above[0].header)
+		if (verdict == taken || verdict == unclaimed) && trial.passes(above[0].header) {
 			return refuse("line %d: this reads as a record but stands above the header on line %d; move the header to the top, or remove the line",
 				above[0].line, header.line)
 		}
@@ -153,34 +162,22 @@ func (s *Source) checkHeader(header *row, head []byte) error {
 	return nil
 }
 
-// passes reports whether a row would be typed.
-func (s *Source) passes(t *table, split *csvSplitter, record []byte) bool {
-	cells, fl := split.split(record)
-	trial := newTypist(s)
-	trial.notation = s.notation(t)
-	for i := 0; fl == sound && i < len(s.Fields); i++ {
-		f := &s.Fields[i]
-		v := column.NewVector(&f.Type)
-		fl = trial.put(f, record, cells[f.slot], &v)
-	}
-	return fl == sound
-}
-
 func (s *Source) notation(t *table) notation {
 	if s.decimalMark != 0 {
 		return notation{mark: s.decimalMark}
 	}
-	return notation{mark: '.', unsure: t != nil && t.delimiter == ';'}
+	return notation{mark: '.', unsure: t != nil && t.delimiter == ";"}
 }
 
-// positionalTable takes the delimiter from the first row that has a cell for each field.
+// positionalTable takes the delimiter from the first row that the source takes and that has a cell for each field.
 func (s *Source) positionalTable(head []byte, newline byte) (*table, error) {
-	t := &table{dialect: dialect{s.delimiters()[0], newline}}
-	for _, f := range s.Fields {
-		t.names = append(t.names, strings.TrimSpace(f.Name))
-	}
-	for readings := range rows(head, newline, s.delimiters()) {
-		fit := slices.DeleteFunc(readings, func(r row) bool { return len(r.names) != len(t.names) })
+	t := newTable(s.dialects(newline)[0], nil, s.positionalNames())
+	for readings := range rows(head, s.dialects(newline)...) {
+		fit := slices.DeleteFunc(readings, func(r row) bool {
+			candidate := newTable(r.dialect, nil, t.names)
+			fl, verdict := s.newTrial(&candidate).classify(r.header)
+			return verdict != taken || len(r.names) != len(t.names) && fl != trailingDelimiter
+		})
 		if len(fit) > 1 && len(t.names) > 1 {
 			return nil, refuse("line %d: cells could be split by %q or by %q; declare delimiter", fit[0].line, fit[0].delimiter, fit[1].delimiter)
 		}
@@ -191,26 +188,18 @@ func (s *Source) positionalTable(head []byte, newline byte) (*table, error) {
 			break
 		}
 	}
-	return t, nil
+	s.settleWidth(&t, wholeLines(head, 0, newline))
+	return &t, nil
 }
 
-// bind matches the columns to a contract. An exact name beats one that differs by
-// letter case; twice is a name for which that settles nothing.
-func (t *table) bind(s *Source) (split *csvSplitter, unread []string, twice string) {
-	split = &csvSplitter{t.dialect, make([]int, len(t.names)), make([]cell, len(s.layout.all))}
-	for i, name := range t.names {
-		at, exact := s.layout.child(name)
-		switch {
-		case name == "":
-		case at == nil || !exact && slices.Contains(t.names, at.key):
-			unread = append(unread, name)
-		case slices.Contains(split.slots[:i], at.slot):
-			twice = at.key
-		default:
-			split.slots[i] = at.slot
-		}
+// positionalNames names the columns of a file that has no header, after the fields that read them.
+func (s *Source) positionalNames() (names []string) {
+	for _, f := range s.Fields {
+		at := s.layout.all[f.slot]
+		names = append(names, make([]string, max(0, at.column-len(names)))...)
+		names[at.column-1] = at.key
 	}
-	return split, unread, twice
+	return names
 }
 
 // reorders reports whether a row is a second header with other columns, under which later rows would be misread.
@@ -221,11 +210,11 @@ func (t *table) reorders(s *Source, record []byte) bool {
 	record = bytes.TrimPrefix(record, byteOrderMark)
 	// Rejects can be many, so first look for one name the cheap way.
 	wanted, hasName := s.layout.children, false
-	if i := slices.IndexFunc(wanted, func(at *place) bool { return at.required }); i >= 0 {
+	if i := slices.IndexFunc(wanted, func(at *place) bool { return at.required && at.column == 0 }); i >= 0 {
 		wanted = wanted[i : i+1]
 	}
-	for text := range bytes.SplitSeq(record, []byte{t.delimiter}) {
-		text = bytes.Trim(text, `" `)
+	for text := range bytes.SplitSeq(record, []byte(t.delimiter)) {
+		text = bytes.Trim(text, `"' =`)
 		if hasName = slices.ContainsFunc(wanted, func(at *place) bool {
 			return len(at.key) == len(text) && strings.EqualFold(at.key, string(text))
 		}); hasName {

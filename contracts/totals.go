@@ -72,8 +72,7 @@ func (s *Source) totals(st *stream, parts []*tally) Totals {
 		}
 	}
 	if st.table != nil {
-		_, unread, _ := st.table.bind(s)
-		for _, name := range unread {
+		for _, name := range st.table.bind(s).unread {
 			all.noteField(name)
 		}
 	}

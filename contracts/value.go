@@ -90,7 +90,7 @@ func (t *typist) put(f *Field, record []byte, c cell, v *column.Vector) flaw {
 		return t.putList(f, record, c, v)
 	default:
 		v.AppendText(text)
-		if c.form == csvText || c.form == csvEscaped {
+		if c.form.inTable() {
 			return checkJSON(text)
 		}
 		return sound

@@ -1,0 +1,145 @@
+package contracts
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"unicode/utf8"
+)
+
+// address finds a value in a row by counting: a cell by its number, or a stretch of characters. All count from 1.
+type address struct {
+	column      int
+	first, last int
+}
+
+var addressForm = regexp.MustCompile(`^([1-9]\d{0,4})(?:-([1-9]\d{0,4}))?$`)
+
+// parseAddress reads 4 or 30-39. Any other name gives the zero address.
+func parseAddress(name string) address {
+	found := addressForm.FindStringSubmatch(name)
+	if found == nil {
+		return address{}
+	}
+	first, _ := strconv.Atoi(found[1]) // the pattern admits only digits
+	if found[2] == "" {
+		return address{column: first}
+	}
+	last, _ := strconv.Atoi(found[2])
+	if last < first {
+		return address{}
+	}
+	return address{first: first, last: last}
+}
+
+// characters returns the stretch as a cell, or what the row has of it.
+func (a address) characters(row []byte) cell {
+	skip := func(i, count int) int {
+		for ; count > 0 && i < len(row); count-- {
+			_, size := utf8.DecodeRune(row[i:])
+			i += size
+		}
+		return i
+	}
+	start := skip(0, a.first-1)
+	if start == len(row) {
+		return cell{}
+	}
+	return cell{start: uint32(start), end: uint32(skip(start, a.last-a.first+1)), form: csvText}
+}
+
+// binding is how the columns of one file meet a contract.
+type binding struct {
+	columns   []boundColumn
+	stretches []*place
+	unread    []string // the names of the columns that the contract does not read
+	nameless  []int    // the indexes of those that have no name
+	twice     string   // a name that fits two columns equally well
+}
+
+type boundColumn struct{ index, slot int }
+
+func (b *binding) column(slot int) (index int, found bool) {
+	i := slices.IndexFunc(b.columns, func(c boundColumn) bool { return c.slot == slot })
+	if i < 0 {
+		return 0, false
+	}
+	return b.columns[i].index, true
+}
+
+// bind matches the columns to a contract. An exact name beats one that differs by letter
+// case, and a column that is named 2024 beats the one with that number.
+func (t *table) bind(s *Source) binding {
+	var b binding
+	read := make([]bool, len(t.names))
+	for i, name := range t.names {
+		at, exact := s.layout.child(name)
+		if t.header == nil || name == "" || at == nil || !exact && slices.Contains(t.names, at.key) {
+			continue
+		}
+		read[i] = true
+		if _, taken := b.column(at.slot); taken {
+			b.twice = at.key
+		} else {
+			b.columns = append(b.columns, boundColumn{i, at.slot})
+		}
+	}
+	for _, at := range s.layout.children {
+		_, named := b.column(at.slot)
+		switch {
+		case named:
+		case at.first > 0:
+			b.stretches = append(b.stretches, at)
+		case at.column > 0:
+			b.columns = append(b.columns, boundColumn{at.column - 1, at.slot})
+			if at.typed && at.column <= len(read) {
+				read[at.column-1] = true
+			}
+		}
+	}
+	for i, name := range t.names {
+		switch {
+		case read[i]:
+		case name == "" || t.header == nil:
+			b.nameless = append(b.nameless, i)
+		default:
+			b.unread = append(b.unread, name)
+		}
+	}
+	return b
+}
+
+// csvSplitter finds the cells of a layout in the rows of one file.
+type csvSplitter struct {
+	*table
+	binding
+	row   []cell // the last row's cells by column, whatever its width
+	cells []cell // by slot
+}
+
+func (t *table) splitter(s *Source) *csvSplitter {
+	return &csvSplitter{table: t, binding: t.bind(s), cells: make([]cell, len(s.layout.all))}
+}
+
+// split returns the cells that a row has even when it has a flaw, so that match and ignore can look at any row.
+func (s *csvSplitter) split(record []byte) ([]cell, flaw) {
+	row, fl := s.dialect.split(record, s.row[:0])
+	s.row = row
+	for _, c := range s.columns {
+		if c.index < len(row) {
+			s.cells[c.slot] = row[c.index]
+		} else {
+			s.cells[c.slot] = cell{}
+		}
+	}
+	for _, at := range s.stretches {
+		s.cells[at.slot] = at.characters(record)
+	}
+	switch {
+	case !utf8.Valid(record):
+		fl = badEncoding
+	case fl == sound:
+		fl = s.judgeWidth(row)
+	}
+	return s.cells, fl
+}
