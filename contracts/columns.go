@@ -125,11 +125,15 @@ func (t *table) splitter(s *Source) *csvSplitter {
 func (s *csvSplitter) split(record []byte) ([]cell, flaw) {
 	row, fl := s.dialect.split(record, s.row[:0])
 	s.row = row
+	beyond := cell{form: absent}
+	if fl != sound {
+		beyond.form = unreachable
+	}
 	for _, c := range s.columns {
 		if c.index < len(row) {
 			s.cells[c.slot] = row[c.index]
 		} else {
-			s.cells[c.slot] = cell{}
+			s.cells[c.slot] = beyond
 		}
 	}
 	for _, at := range s.stretches {

@@ -22,7 +22,8 @@ const (
 	halfSurrogate
 	tooManyCells
 	tooFewCells
-	trailingDelimiter
+	rowTrails
+	headerTrails
 	strayQuote
 	disputedClaim
 	withheld
@@ -55,19 +56,20 @@ const (
 )
 
 var flawTexts = [...]string{
-	badJSON:           "is not valid JSON",
-	cutJSON:           "is JSON that is cut short",
-	trailingJSON:      "has more text after its JSON value",
-	notObject:         "is not a JSON object",
-	tooDeep:           fmt.Sprintf("is nested more than %d levels deep", MaxNesting),
-	badEncoding:       "holds bytes that are not valid text; declare the file's encoding",
-	halfSurrogate:     `holds half of a \u surrogate pair`,
-	tooManyCells:      "has more cells than there are columns; a value that holds the delimiter needs quotes",
-	tooFewCells:       "has fewer cells than there are columns",
-	trailingDelimiter: "differs from the header by a delimiter at the end; declare `trailing_delimiter: true`, unless a value holds a delimiter and lacks quotes",
-	strayQuote:        "has text after a closing quote; a quote inside a quoted cell must be doubled",
-	disputedClaim:     "repeats a key that match or ignore reads, so it is ambiguous",
-	withheld:          "could not be parsed, and so not be redacted; only its keyed hash was kept",
+	badJSON:       "is not valid JSON",
+	cutJSON:       "is JSON that is cut short",
+	trailingJSON:  "has more text after its JSON value",
+	notObject:     "is not a JSON object",
+	tooDeep:       fmt.Sprintf("is nested more than %d levels deep", MaxNesting),
+	badEncoding:   "holds bytes that are not valid text; declare the file's encoding",
+	halfSurrogate: `holds half of a \u surrogate pair`,
+	tooManyCells:  "has more cells than there are columns; a value that holds the delimiter needs quotes",
+	tooFewCells:   "has fewer cells than there are columns",
+	rowTrails:     "has more cells than there are columns, and ends in a delimiter; quote a value that holds the delimiter, or if none does declare `trailing_delimiter: true`",
+	headerTrails:  "has fewer cells than the header, which ends in a delimiter; if no value is missing, declare `trailing_delimiter: true`",
+	strayQuote:    "has text after a closing quote; a quote inside a quoted cell must be doubled",
+	disputedClaim: "repeats a key that match or ignore reads, so it is ambiguous",
+	withheld:      "could not be parsed, and so not be redacted; only its keyed hash was kept",
 
 	missing:     "is missing; declare optional if it may be",
 	repeatedKey: "appears twice in the record, so it is ambiguous",
@@ -93,6 +95,8 @@ var flawTexts = [...]string{
 	timeCameTwice:   "came twice in the declared timezone, when the clocks went back; it needs an offset",
 	timeNeverCame:   "never came in the declared timezone, because the clocks went forward",
 }
+
+func (fl flaw) isTrailingDelimiter() bool { return fl == rowTrails || fl == headerTrails }
 
 // cause is a flaw, and the field that has it unless it is the whole record's.
 type cause struct {

@@ -89,7 +89,7 @@ func TestSourceMistakes(t *testing.T) {
 		"_row: text":                              "tieout adds a column",
 		"a: text\ntimezone: Local":                "unknown zone",
 		"a: text\nencoding: klingon":              "unknown encoding",
-		"a: text\ndelimiter: ab":                  "one ASCII character",
+		"a: text\ndelimiter: ''":                  "a character or a few",
 		"a: text\nmatch: {}":                      "at least one key",
 		"a: text\nheader: false\nmatch: {b: c}":   "must be a field",
 		"a: {type: text, from: b}\nheader: false": "by position",

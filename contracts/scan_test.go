@@ -77,7 +77,7 @@ func TestSourcesShareAFile(t *testing.T) {
 {"type":"dispute"}
 {"type":"charge.test","amt":1}
 {"type":"refund",`,
-		"csv": "type,amt\ncharge.ok,5\nrefund,other shape\nping,\ndispute,\ncharge.test,1\nrefund",
+		"csv": "type,amt\ncharge.ok,5\nrefund,other shape\nping,\ndispute,\ncharge.test,1\n\"refund\"x",
 	} {
 		contract := "format: " + format + "\nfields: {amt: integer}\n"
 		charges := source(t, contract+"match: {type: [charge.*]}\nignore: {type: '*.test'}")

@@ -18,6 +18,8 @@ type test struct {
 	patterns []string
 	at       problem.Position
 	slot     int
+	// blank is true when the pattern "" also fits a cell that is empty, or that the row lacks.
+	blank bool
 }
 
 func (s *selector) shape() yamlfile.Shape {
@@ -41,6 +43,7 @@ func (s selector) arrange(source *Source) {
 	for _, tests := range s {
 		for i := range tests {
 			tests[i].slot = source.slotOf(tests[i].key)
+			tests[i].blank = source.Format.Tabular() && slices.Contains(tests[i].patterns, "")
 		}
 	}
 }
@@ -89,6 +92,9 @@ entries:
 			c := cells[tests[i].slot]
 			if c.form == repeated {
 				return disputed
+			}
+			if c.form <= null && tests[i].blank {
+				continue
 			}
 			if c.form < jsonEscaped || !tests[i].passes(bytes.TrimSpace(unescape(record, c, &t.scratch))) {
 				continue entries

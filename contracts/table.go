@@ -176,7 +176,7 @@ func (s *Source) positionalTable(head []byte, newline byte) (*table, error) {
 		fit := slices.DeleteFunc(readings, func(r row) bool {
 			candidate := newTable(r.dialect, nil, t.names)
 			fl, verdict := s.newTrial(&candidate).classify(r.header)
-			return verdict != taken || len(r.names) != len(t.names) && fl != trailingDelimiter
+			return verdict != taken || len(r.names) != len(t.names) && fl != rowTrails
 		})
 		if len(fit) > 1 && len(t.names) > 1 {
 			return nil, refuse("line %d: cells could be split by %q or by %q; declare delimiter", fit[0].line, fit[0].delimiter, fit[1].delimiter)

@@ -11,18 +11,14 @@ func (t *table) judgeWidth(row []cell) flaw {
 	switch width := len(row); {
 	case t.narrowest <= width && width <= t.widest && (width <= len(t.names) || row[width-1].form == null):
 		return sound
-	case t.differsByDelimiter(row) && t.narrowest == len(t.names):
-		return trailingDelimiter
+	case width > t.widest && width == len(t.names)+1 && row[width-1].form == null:
+		return rowTrails
+	case width < t.narrowest && width == len(t.names)-1 && t.headerTrails():
+		return headerTrails
 	case width < t.narrowest:
 		return tooFewCells
 	}
 	return tooManyCells
-}
-
-// differsByDelimiter reports whether a row would fit the names, but for a delimiter at the end of one or the other.
-func (t *table) differsByDelimiter(row []cell) bool {
-	width := len(row)
-	return width == len(t.names)+1 && row[width-1].form == null || width == len(t.names)-1 && t.headerTrails()
 }
 
 func (t *table) headerTrails() bool { return t.header != nil && t.names[len(t.names)-1] == "" }
@@ -53,9 +49,9 @@ func (s *Source) trailingWidth(t *table, body []byte) (width int, agreed bool) {
 		switch {
 		case bytes.Equal(bytes.TrimPrefix(row, byteOrderMark), t.header):
 		case !t.isBlank(row) && verdict != taken:
-		case fl == trailingDelimiter && (rows == 0 || len(cells) == width):
+		case fl.isTrailingDelimiter() && (rows == 0 || len(cells) == width):
 			width, rows = len(cells), rows+1
-		case !t.isBlank(row) && (fl == sound || fl == trailingDelimiter):
+		case !t.isBlank(row) && (fl == sound || fl.isTrailingDelimiter()):
 			return 0, false
 		}
 	}
