@@ -6,8 +6,8 @@ import (
 
 	"github.com/tieout/tieout/internal/problem"
 	"github.com/tieout/tieout/internal/replay"
-	"github.com/tieout/tieout/models"
 	"github.com/tieout/tieout/publish"
+	"github.com/tieout/tieout/reconcile"
 )
 
 // receipt returns the receipt of a release that a user named, whether or not its tables are left.
@@ -25,15 +25,12 @@ func needRelease(h *publish.History, release int) error {
 	return nil
 }
 
-// loadReleased loads the project as it was when a release was built.
-func (t *turn) loadReleased(ctx context.Context, receipt *publish.Receipt) error {
-	files, err := replay.Files(ctx, t.store, receipt)
-	if err != nil {
-		return err
-	}
+// loadReleased loads the project as it was when a release was built, and returns all that the release was built from.
+func (t *turn) loadReleased(ctx context.Context, receipt *publish.Receipt) (reconcile.Candidate, error) {
 	if err := t.startEngine(ctx); err != nil {
-		return err
+		return reconcile.Candidate{}, err
 	}
-	t.project, err = models.Load(ctx, files, t.engine)
-	return err
+	c, err := replay.Candidate(ctx, t.store, t.ledger, receipt, t.engine)
+	t.project = c.Project
+	return c, err
 }

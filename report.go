@@ -66,7 +66,8 @@ func (t *turn) describeRelease(ctx context.Context, s *report.Subject, release i
 	for _, m := range s.Receipt.Models {
 		s.Balances = append(s.Balances, m.Balance)
 	}
-	return t.loadReleased(ctx, s.Receipt)
+	_, err = t.loadReleased(ctx, s.Receipt)
+	return err
 }
 
 func (w *Warehouse) history(ctx context.Context, h *publish.History) (lines []report.Release, _ error) {

@@ -50,10 +50,10 @@ func (w *Warehouse) Trace(ctx context.Context, q TraceQuestion, in TraceIn) (res
 		return result, err
 	}
 	err = w.take(ctx, (*turn).needWarehouse, func(t *turn) (err error) {
-		if err := t.loadReleased(ctx, receipt); err != nil {
+		c, err := t.loadReleased(ctx, receipt)
+		if err != nil {
 			return err
 		}
-		c := t.replays(warehouse).Candidate(receipt, t.project, t.engine)
 		if c.State, err = models.ReadState(ctx, w.store); err != nil {
 			return err
 		}

@@ -73,6 +73,14 @@ func (l *Ledger) checkMarks(source *contracts.Source) error {
 	return nil
 }
 
+// Under returns the ledger with other decisions, such as those that a release was judged under. It is only for reading.
+func (l *Ledger) Under(decisions []Decision) *Ledger {
+	then := *l
+	then.Decisions = slices.Clone(decisions)
+	then.withholdReasons()
+	return &then
+}
+
 // withholdReasons keeps erased values out of the reasons, which go into every later receipt.
 func (l *Ledger) withholdReasons() {
 	forgotten := l.Forgotten()

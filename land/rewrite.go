@@ -17,31 +17,44 @@ import (
 	"github.com/tieout/tieout/internal/engine"
 )
 
-// Sift writes a batch's stored bytes as a screen lets them through.
+// Sift writes a batch's stored bytes as a screen lets them through. Bytes that are not those that the ledger
+// names are an error, so that what is made of them never gets a digest of its own.
 func Sift(ctx context.Context, store engine.Store, b Batch, source *contracts.Source, screen contracts.Screen, to io.Writer) (contracts.Sifted, error) {
 	r, err := Open(ctx, store, b)
 	if err != nil {
 		return contracts.Sifted{}, err
 	}
 	defer r.Close()
-	return source.Sift(r, to, screen)
+	hash := sha256.New()
+	sifted, err := source.Sift(io.TeeReader(r, hash), to, screen)
+	if err != nil {
+		return sifted, err
+	}
+	if _, err := io.Copy(hash, r); err != nil {
+		return sifted, err
+	}
+	if digest.Sum(hash) != b.Stored().SHA256 {
+		return sifted, fmt.Errorf("batch %d no longer has the SHA-256 that the ledger has for it; restore %s/%s from a backup", b.Number, RawFolder, b.Blob.File)
+	}
+	return sifted, nil
 }
 
 // Rewrite stores what a screen lets through of a batch, and returns the batch as it
 // then is. Nothing has changed until that is given to [Ledger.Amend].
 func Rewrite(ctx context.Context, store engine.Store, b Batch, source *contracts.Source, screen contracts.Screen) (Batch, error) {
-	r, err := Open(ctx, store, b)
-	if err != nil {
-		return b, err
-	}
-	defer r.Close()
-	b.Blob, err = upload(ctx, store, func(w io.Writer) error {
+	next := b
+	blob, err := upload(ctx, store, func(w io.Writer) error {
 		compressor := newCompressor(w, runtime.GOMAXPROCS(0)+1)
-		content, sifted, err := sift(source, r, compressor, screen)
-		b.Altered, b.Erased = content, b.Erased.Plus(sifted.Erased)
+		var sifted contracts.Sifted
+		content, err := measure(compressor, func(w io.Writer) (err error) {
+			sifted, err = Sift(ctx, store, b, source, screen, w)
+			return err
+		})
+		next.Altered, next.Erased = content, b.Erased.Plus(sifted.Erased)
 		return errors.Join(err, compressor.Close())
 	})
-	return b, err
+	next.Blob = blob
+	return next, err
 }
 
 // upload stores a file of raw under the digest of its bytes, so that doing it again leaves no second one.

@@ -73,7 +73,11 @@ func (l *landing) readScreened(ctx context.Context, source *contracts.Source, sc
 		again := newTap(ctx, io.LimitReader(r, in.size), w, nil)
 		if sifted.Changed {
 			again.to = io.Discard
-			if in.altered, _, err = sift(source, again, w, screen); err != nil {
+			in.altered, err = measure(w, func(w io.Writer) error {
+				_, err := source.Sift(again, w, screen)
+				return err
+			})
+			if err != nil {
 				return err
 			}
 		}
@@ -87,12 +91,12 @@ func (l *landing) readScreened(ctx context.Context, source *contracts.Source, sc
 	})
 }
 
-// sift writes what a screen lets through, and says what that was.
-func sift(source *contracts.Source, r io.Reader, w io.Writer, screen contracts.Screen) (Content, contracts.Sifted, error) {
+// measure names the bytes that are written.
+func measure(w io.Writer, write func(io.Writer) error) (Content, error) {
 	var size int64
 	hash := sha256.New()
-	sifted, err := source.Sift(r, countingWriter{io.MultiWriter(w, hash), &size}, screen)
-	return Content{digest.Sum(hash), size}, sifted, err
+	err := write(countingWriter{io.MultiWriter(w, hash), &size})
+	return Content{digest.Sum(hash), size}, err
 }
 
 // spool holds a stream in memory, so that it can be read twice without touching the disk.

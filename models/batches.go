@@ -26,6 +26,11 @@ type Batches map[string][]Batch
 
 // LiveBatches returns the batches whose records count now.
 func LiveBatches(sources []*contracts.Source, ledger *land.Ledger, store engine.Store) Batches {
+	return ChosenBatches(sources, ledger, store, ledger.Live)
+}
+
+// ChosenBatches returns those of a ledger's batches that are chosen for each source, in landing order.
+func ChosenBatches(sources []*contracts.Source, ledger *land.Ledger, store engine.Store, choose func(*contracts.Source) []land.Batch) Batches {
 	holders := map[string][]*contracts.Source{}
 	for _, source := range sources {
 		for _, b := range ledger.Batches {
@@ -36,7 +41,7 @@ func LiveBatches(sources []*contracts.Source, ledger *land.Ledger, store engine.
 	}
 	batches := Batches{}
 	for _, source := range sources {
-		for _, b := range ledger.Live(source) {
+		for _, b := range choose(source) {
 			batches[source.Name] = append(batches[source.Name], Batch{
 				Batch:    b,
 				Siblings: slices.DeleteFunc(slices.Clone(holders[b.SHA256]), func(s *contracts.Source) bool { return s == source }),

@@ -3,13 +3,15 @@ package publish
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
 	"path"
-	"slices"
 	"time"
 
 	"github.com/tieout/tieout/internal/digest"
 	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/problem"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/models"
 	"github.com/tieout/tieout/reconcile"
@@ -82,19 +84,25 @@ const ProjectsFolder = "private/projects"
 // ProjectFile names the stored copy of the project that the release was built with, as [models.Files].
 func (r *Receipt) ProjectFile() string { return ProjectsFolder + "/" + r.Project + ".json" }
 
-// Ledger returns a copy of the ledger in which the release's batches are the live ones, under the decisions made by then.
-func (r *Receipt) Ledger(now *land.Ledger) *land.Ledger {
-	released := map[int]bool{}
-	for _, b := range r.Batches {
-		released[b.Number] = true
+// CheckSeal refuses a release whose receipt is not the one that was sealed.
+func CheckSeal(ctx context.Context, store engine.Store, release int) error {
+	name := path.Join(engine.ReleaseFolder(release), ReceiptFile)
+	text, err := store.Read(ctx, name)
+	if err != nil {
+		return err
 	}
-	then := *now
-	then.Batches, then.Decisions = slices.Clone(now.Batches), now.Decisions[:min(len(r.Decisions), len(now.Decisions))]
-	for i, b := range then.Batches {
-		then.Batches[i].Excluded = !released[b.Number]
+	sealed, err := store.Read(ctx, path.Join(engine.ReleaseFolder(release), SealFile))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
 	}
-	return &then
+	if string(sealed) != Seal(text) {
+		return problem.Refusal(fmt.Sprintf("the warehouse's %s does not have the SHA-256 in %s; restore both from a backup", name, SealFile))
+	}
+	return nil
 }
+
+// Seal returns what [SealFile] holds for a receipt's text.
+func Seal(receipt []byte) string { return digest.Bytes(receipt) + "  " + ReceiptFile + "\n" }
 
 func newReceipt(release int, c reconcile.Candidate, verdict *reconcile.Verdict) *Receipt {
 	r := &Receipt{
@@ -129,12 +137,13 @@ func (r *Receipt) files(ctx context.Context, store engine.Store, project models.
 		}
 		r.Previous = digest.Bytes(previous)
 	}
-	if _, err := store.Read(ctx, r.ProjectFile()); err != nil {
+	var stored models.Files
+	if _, err := engine.Load(ctx, store, r.ProjectFile(), &stored); err != nil || stored.Digest() != r.Project {
 		if err := engine.Save(ctx, store, r.ProjectFile(), project); err != nil {
 			return nil, err
 		}
 	}
 	text, err := json.MarshalIndent(r, "", "  ")
 	text = append(text, '\n')
-	return map[string][]byte{ReceiptFile: text, SealFile: []byte(digest.Bytes(text) + "  " + ReceiptFile + "\n")}, err
+	return map[string][]byte{ReceiptFile: text, SealFile: []byte(Seal(text))}, err
 }

@@ -24,6 +24,8 @@ type Candidate struct {
 	// Ledger says which rejects have been accepted.
 	Ledger *land.Ledger
 	Engine engine.Engine
+	// Replayed is true for a release that is built again. It is judged on its own batches, whatever has been delivered since.
+	Replayed bool
 }
 
 // Verdict is a report on exactly one candidate.

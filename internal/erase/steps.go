@@ -9,8 +9,8 @@ import (
 	"slices"
 
 	"github.com/tieout/tieout/contracts"
-	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/problem"
+	"github.com/tieout/tieout/internal/replay"
 	"github.com/tieout/tieout/internal/words"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/models"
@@ -21,9 +21,10 @@ import (
 // run finds what an erasure has to take out, which changes nothing, and then acts on that.
 func (w Warehouse) run(ctx context.Context, e *land.Erasure, forgotten *contracts.Forgotten, act func(*job, context.Context) error) (_ Result, err error) {
 	j := &job{Warehouse: w, erasure: e, forgotten: forgotten, Result: Result{
-		Report:  reconcile.Report{OK: true, Models: []reconcile.Balance{}, Findings: []reconcile.Finding{}},
+		Report:  reconcile.NewReport(),
 		Erasure: e.Number, Batches: []Batch{}, Withdrawn: e.Withdraws,
 	}}
+	j.OK = true
 	if j.history, err = publish.ReadHistory(ctx, w.Store); err != nil {
 		return Result{}, err
 	}
@@ -66,9 +67,11 @@ func (j *job) readRelease(ctx context.Context, number int) (*publish.Receipt, mo
 	if err != nil {
 		return nil, nil, err
 	}
-	// Without its project the release cannot be built again, which must not stop the erasure.
-	files := models.Files{}
-	_, err = engine.Load(ctx, j.Store, receipt.ProjectFile(), &files)
+	// A release that cannot be built again must not stop the erasure.
+	files, err := replay.Files(ctx, j.Store, receipt)
+	if isRefusal(err) {
+		err = nil
+	}
 	return receipt, files, err
 }
 
@@ -166,14 +169,10 @@ func (j *job) conclude(verdict *reconcile.Verdict, err error) error {
 
 // rebuild builds the release from nothing, with the project, the batches and the decisions that it had.
 func (j *job) rebuild(ctx context.Context, unwritten []hit) (c reconcile.Candidate, err error) {
-	if len(j.files) == 0 {
-		return c, problem.Refusal(fmt.Sprintf("release %d cannot be built again, as %s is missing", j.receipt.Release, j.receipt.ProjectFile()))
-	}
-	if c.Project, err = models.Load(ctx, j.files, j.engine); err != nil {
+	if c, err = replay.Candidate(ctx, j.Store, j.Ledger, j.receipt, j.engine); err != nil {
 		return c, err
 	}
-	c.Engine, c.Ledger = j.engine, j.receipt.Ledger(j.Ledger)
-	c.Batches, c.State = models.LiveBatches(c.Project.Sources, c.Ledger, j.Store), &models.State{Tables: map[string]*models.Table{}, Frozen: j.frozen}
+	c.State.Frozen = j.frozen
 	for _, h := range unwritten {
 		batches := c.Batches[h.batch.Source]
 		if i := slices.IndexFunc(batches, func(b models.Batch) bool { return b.Number == h.batch.Number }); i >= 0 {
@@ -202,14 +201,15 @@ func (j *job) dropProjects(ctx context.Context) error {
 		return err
 	}
 	for _, name := range names {
-		name, files := publish.ProjectsFolder+"/"+name, models.Files{}
+		name := publish.ProjectsFolder + "/" + name
 		if j.history.Current > 0 && name == j.receipt.ProjectFile() {
 			continue
 		}
-		if _, err := engine.Load(ctx, j.Store, name, &files); err != nil {
+		text, err := j.Store.Read(ctx, name)
+		if err != nil {
 			return err
 		}
-		if len(j.naming(files)) > 0 {
+		if j.forgotten.In(text) {
 			if err := j.Store.Remove(ctx, name); err != nil {
 				return err
 			}

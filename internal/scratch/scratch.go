@@ -22,9 +22,22 @@ type Area struct {
 	unlock  func() error
 }
 
-// Open loads a project into a new folder in parent, which only this user can
-// enter. An empty parent is the system's folder for temporary files.
-func Open(ctx context.Context, parent string, files models.Files, memory int64) (_ *Area, err error) {
+// Open loads a project into an [Empty] area.
+func Open(ctx context.Context, parent string, files models.Files, memory int64) (*Area, error) {
+	a, err := Empty(ctx, parent, memory)
+	if err != nil {
+		return nil, err
+	}
+	if a.Project, err = models.Load(ctx, files, a.Engine); err != nil {
+		_ = a.Close() // the first error is the one to report
+		return nil, err
+	}
+	return a, nil
+}
+
+// Empty makes an area with no project, in a new folder in parent that only this
+// user can enter. An empty parent is the system's folder for temporary files.
+func Empty(ctx context.Context, parent string, memory int64) (_ *Area, err error) {
 	Sweep(ctx, cmp.Or(parent, os.TempDir()))
 	dir, err := os.MkdirTemp(parent, prefix)
 	if err != nil {
@@ -47,9 +60,6 @@ func Open(ctx context.Context, parent string, files models.Files, memory int64) 
 		return nil, err
 	}
 	a.Engine = e
-	if a.Project, err = models.Load(ctx, files, e); err != nil {
-		return nil, err
-	}
 	return a, nil
 }
 

@@ -30,7 +30,7 @@ func (v *verifier) checkReceipt(ctx context.Context, release int) *publish.Recei
 		return nil
 	}
 	v.Receipts++
-	if string(seal) != digest.Bytes(text)+"  "+publish.ReceiptFile+"\n" {
+	if string(seal) != publish.Seal(text) {
 		v.changed(Receipt, name, "it does not have the SHA-256 in %s, so one of the two has changed", publish.SealFile)
 		return nil
 	}
