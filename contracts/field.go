@@ -1,6 +1,7 @@
 package contracts
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -22,7 +23,9 @@ type Field struct {
 	Description string
 	// Subject is the kind of person that the value identifies, in lower case, or empty.
 	Subject string
-	At      problem.Position
+	// Currency is the field that holds this amount's currency, or empty. DeclaredCurrency is what the contract says of it.
+	Currency, DeclaredCurrency string
+	At                         problem.Position
 
 	from       []string // nil unless declared
 	formats    []string
@@ -50,6 +53,9 @@ func fields(to *[]Field) yamlfile.Shape {
 		if _, unnamed := seen[""]; unnamed {
 			return errors.New("a field has an empty name; name it")
 		}
+		if err := linkCurrencies(*to); err != nil {
+			return err
+		}
 		return atLeastOne(*to, "field")
 	})
 }
@@ -71,6 +77,7 @@ func (f *Field) shape(name string) yamlfile.Shape {
 		key("format", "how dates and times are written", yamlfile.List(&f.formats, yamlfile.Text)),
 		key("round", "how to drop digits that the type cannot hold", yamlfile.Enum(&f.round, halfUp, halfEven)),
 		key("mixed_signs", "true when more than one currency sign is expected", yamlfile.Bool(&f.mixedSigns)),
+		key("currency", "the field that holds this amount's currency, or none", yamlfile.Text(&f.DeclaredCurrency)),
 		key("subject", "the kind of person that the value identifies, for erase", yamlfile.Scalar(f.parseSubject)),
 		key("fields", "the fields of a list's objects", fields(&f.members)),
 		key("of", "the type of a list's values", yamlfile.Lazy(func() yamlfile.Shape {
@@ -136,7 +143,7 @@ func (f *Field) complete() error {
 	case f.element != nil && f.element.from != nil:
 		return errors.New("from does not apply under of; use fields")
 	}
-	if err := f.checkSubject(); err != nil {
+	if err := cmp.Or(f.checkSubject(), f.checkCurrency()); err != nil {
 		return err
 	}
 	for _, format := range f.formats {

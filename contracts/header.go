@@ -63,6 +63,7 @@ func (m *Model) Shape() yamlfile.Shape {
 		yamlfile.Required("grain", "the columns that are together unique, [_row] for records with no key, or [] for a table of one row", terms(&m.Grain)),
 		key("columns", "the names and types that the query must give", named(&m.Columns)),
 		key("not_null", "columns that are never null", terms(&m.NotNull)),
+		key("nullable", "columns that may be null in the grain, or where a tie sums them", terms(&m.Nullable)),
 		key("rules", "named conditions that each row must meet", named(&m.Rules)),
 		key("references", "columns whose values are found in another model", yamlfile.Map(&m.References, (*Reference).shape)),
 		key("audits", "named queries that must return no rows", named(&m.Audits)),
@@ -73,6 +74,7 @@ func (m *Model) Shape() yamlfile.Shape {
 		key("reconcile", "how the table ties to its inputs", yamlfile.List(&m.Reconcile, (*Tie).shape).Then(func() error {
 			return atLeastOne(m.Reconcile, "entry")
 		})),
+		key("untied", "amounts that are not meant to add up to the input's column of the same name", terms(&m.Untied)),
 		key("unreconciled", "why the table cannot tie out", yamlfile.Text(&m.Unreconciled).Then(func() error {
 			return atLeastOne(strings.Fields(m.Unreconciled), "word of explanation")
 		})),

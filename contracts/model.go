@@ -12,7 +12,7 @@ type Model struct {
 	Version            int
 	Grain              []Term
 	Columns            []Named // name and type
-	NotNull            []Term
+	NotNull, Nullable  []Term
 	Rules              []Named // name and condition
 	Filters            []Named // name and condition
 	Audits             []Named // name and query
@@ -21,6 +21,7 @@ type Model struct {
 	MaxRejects         Allowance
 	Order              []Term // such as "spent desc"
 	Reconcile          []Tie
+	Untied             []Term
 	Unreconciled       string
 	// Keys says where each key that the header has stands.
 	Keys map[string]problem.Position

@@ -8,11 +8,13 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/tieout/tieout/internal/problem"
 	"github.com/tieout/tieout/internal/yamlfile"
+	"github.com/tieout/tieout/internal/zones"
 )
 
 // File is the name of a project's settings.
@@ -27,7 +29,9 @@ type Config struct {
 	// Memory is the engine's budget in bytes, or 0 for its default.
 	Memory       int64
 	KeepReleases int
-	Exports      []Export
+	// Zone is the one in which SQL cuts instants into days, or nil if none is declared.
+	Zone    *time.Location
+	Exports []Export
 	// OnPublish and OnRefusal are shell commands, or empty.
 	OnPublish, OnRefusal string
 	Engine
@@ -37,12 +41,18 @@ type Config struct {
 func (c *Config) Shape() yamlfile.Shape {
 	return yamlfile.Object(append(c.keys(),
 		yamlfile.Optional("warehouse", "the folder that tieout writes", yamlfile.Text(&c.Warehouse)),
+		yamlfile.Optional("timezone", "the zone in which SQL cuts an instant into days", yamlfile.Scalar(c.setZone)),
 		yamlfile.Optional("memory", "what the engine may use before it spills to disk, such as 2GiB", yamlfile.Scalar(c.setMemory)),
 		yamlfile.Optional("keep_releases", "how many releases can still be read and rolled back to", yamlfile.Int(&c.KeepReleases, 1)),
 		yamlfile.Optional("exports", "copies of the release to keep up to date", yamlfile.List(&c.Exports, (*Export).shape)),
 		yamlfile.Optional("on_publish", "a shell command to run when readers see another release", yamlfile.Text(&c.OnPublish)),
 		yamlfile.Optional("on_refusal", "a shell command to run when the data is refused", yamlfile.Text(&c.OnRefusal)),
 	)...)
+}
+
+func (c *Config) setZone(name string, _ problem.Position) (err error) {
+	c.Zone, err = zones.Find(name)
+	return err
 }
 
 func (c *Config) setMemory(text string, _ problem.Position) error {
