@@ -26,6 +26,7 @@ type (
 type Exporter interface {
 	// Export replaces what is there with the snapshot, which is valid until it returns.
 	// It is called until it has succeeded, so it may get a release twice, and after a rollback an older one.
+	// When readers' release is withdrawn and there is no other, it gets release 0, whose tables have no rows.
 	Export(context.Context, *Snapshot) error
 }
 

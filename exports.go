@@ -1,6 +1,7 @@
 package tieout
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"github.com/tieout/tieout/internal/digest"
 	"github.com/tieout/tieout/internal/export"
 	"github.com/tieout/tieout/internal/follow"
+	"github.com/tieout/tieout/publish"
 )
 
 // ExportStatus is where an export from tieout.yaml, or an [Exporter], stands.
@@ -33,6 +35,8 @@ const (
 	ExportRunning ExportState = "running"
 	ExportBehind  ExportState = "behind"
 	ExportFailed  ExportState = "failed"
+	// ExportEmptied holds no rows, since the release that it held was withdrawn and readers have none.
+	ExportEmptied ExportState = "emptied"
 )
 
 // Exports says where the exports stand. It takes no lock.
@@ -41,33 +45,70 @@ func (w *Warehouse) Exports(ctx context.Context) ([]ExportStatus, error) {
 	if len(exports) == 0 {
 		return nil, nil
 	}
-	current, err := w.store.Current(ctx)
+	current, err := w.followed(ctx)
 	if err != nil {
 		return nil, err
 	}
-	var all []ExportStatus
-	for _, f := range exports {
-		r, err := f.Read()
-		if err != nil {
+	all := make([]ExportStatus, len(exports))
+	for i, f := range exports {
+		if all[i], err = standing(f, current); err != nil {
 			return nil, err
 		}
-		status := ExportStatus{f.Name, ExportBehind, r.Release, r.Error, r.Lingering}
-		switch {
-		case f.IsAt(r, current):
-			status.State = ExportCurrent
-		case f.IsRunning():
-			status.State = ExportRunning
-		case r.Error != "":
-			status.State = ExportFailed
-		}
-		all = append(all, status)
 	}
 	return all, nil
 }
 
+func standing(f follow.Follower, current int) (ExportStatus, error) {
+	r, err := f.Read()
+	status := ExportStatus{f.Name, ExportBehind, max(r.Release, 0), r.Error, r.Lingering}
+	switch {
+	case f.IsAt(r, current) && current == follow.Withdrawn:
+		status.State = ExportEmptied
+	case f.IsAt(r, current):
+		status.State = ExportCurrent
+	case f.IsRunning():
+		status.State = ExportRunning
+	case r.Error != "":
+		status.State = ExportFailed
+	}
+	return status, err
+}
+
+// followed returns the release that exports should hold: the current one, 0 before the first, or [follow.Withdrawn].
+func (w *Warehouse) followed(ctx context.Context) (int, error) {
+	h, err := publish.ReadHistory(ctx, w.store)
+	if err != nil {
+		return 0, err
+	}
+	if h.Bare() {
+		return follow.Withdrawn, nil
+	}
+	return h.Current, nil
+}
+
+// withFollowed is withSnapshot for what [Warehouse.followed] returned. Where that is no release, the tables have no rows.
+func (w *Warehouse) withFollowed(ctx context.Context, release int, r *follow.Record, do func(*Snapshot) error) error {
+	if release != follow.Withdrawn {
+		return w.withSnapshot(ctx, release, do)
+	}
+	warehouse, err := w.local("export")
+	if err != nil {
+		return err
+	}
+	h, err := publish.ReadHistory(ctx, w.store)
+	if err != nil {
+		return err
+	}
+	s, err := export.Blank(ctx, warehouse, cmp.Or(max(r.Release, 0), h.Newest), w.memory())
+	if err != nil {
+		return err
+	}
+	return errors.Join(do(s), export.Close(s))
+}
+
 // UpdateExports brings the exports, side by side, to the release that readers see, and
 // then runs on_publish if it has not run for that release. Builds and rollbacks end with
-// it. It takes no writer's lock, and does nothing while nothing is published.
+// it. It takes no writer's lock. If readers' release was withdrawn, it empties the exports.
 // If some of them fail, the error is a [DeliveryError].
 func (w *Warehouse) UpdateExports(ctx context.Context) ([]ExportStatus, error) {
 	exports := w.exports()
@@ -75,7 +116,7 @@ func (w *Warehouse) UpdateExports(ctx context.Context) ([]ExportStatus, error) {
 	var running sync.WaitGroup
 	for i, f := range exports {
 		running.Go(func() {
-			if err := f.CatchUp(ctx, w.store.Current, w.options.Wait); err != nil {
+			if err := f.CatchUp(ctx, w.followed, w.options.Wait); err != nil {
 				failures[i] = fmt.Errorf("export to %s: %w", f.Name, err)
 			}
 		})
@@ -96,8 +137,8 @@ func (w *Warehouse) exports() []follow.Follower {
 	}
 	for _, name := range slices.Sorted(maps.Keys(w.options.Exporters)) {
 		all = append(all, follow.Follower{Name: name, Warehouse: w.config.Warehouse, Settings: "exporter",
-			Update: func(ctx context.Context, release int, _ *follow.Record) error {
-				return w.withSnapshot(ctx, release, func(s *Snapshot) error { return w.options.Exporters[name].Export(ctx, s) })
+			Update: func(ctx context.Context, release int, r *follow.Record) error {
+				return w.withFollowed(ctx, release, r, func(s *Snapshot) error { return w.options.Exporters[name].Export(ctx, s) })
 			}})
 	}
 	return all
@@ -111,7 +152,7 @@ func (w *Warehouse) declared(e Export) follow.Follower {
 		Damaged: func(r follow.Record) bool { return target.Lacks(r.Place, r.Tables) },
 	}
 	f.Update = func(ctx context.Context, release int, r *follow.Record) error {
-		return w.withSnapshot(ctx, release, func(s *Snapshot) error {
+		return w.withFollowed(ctx, release, r, func(s *Snapshot) error {
 			tables := export.Pick(s, e.Tables)
 			names := export.Names(tables)
 			if err := w.checkExport(e, names); err != nil {

@@ -31,8 +31,21 @@ func (w *Warehouse) onPublish(ctx context.Context) error {
 	if w.config.OnPublish == "" {
 		return nil
 	}
+	return w.publishHook().CatchUp(ctx, w.store.Current, false)
+}
+
+// onPublishStatus says where the hook stands. It is nil if there is no hook, or no release to run it for.
+func (w *Warehouse) onPublishStatus(current int) (*ExportStatus, error) {
+	if w.config.OnPublish == "" || current == 0 {
+		return nil, nil
+	}
+	status, err := standing(w.publishHook(), current)
+	return &status, err
+}
+
+func (w *Warehouse) publishHook() follow.Follower {
 	f := follow.Follower{Name: "the hook on_publish", Warehouse: w.config.Warehouse}
-	f.Update = func(ctx context.Context, release int, _ *follow.Record) error {
+	f.Update = func(ctx context.Context, release int, last *follow.Record) error {
 		h, err := publish.ReadHistory(ctx, w.store)
 		if err != nil {
 			return err
@@ -41,18 +54,28 @@ func (w *Warehouse) onPublish(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		event, behind := "publish", []string{}
-		if h.Hold != nil {
-			event = "rollback"
-		}
+		var behind []string
 		for _, e := range exports {
 			if e.State != ExportCurrent {
 				behind = append(behind, e.Name)
 			}
 		}
-		return w.runHook(ctx, "on_publish", w.config.OnPublish, event, release, map[string]string{"TIEOUT_EXPORTS_BEHIND": strings.Join(behind, "\n")})
+		details := map[string]string{"TIEOUT_EXPORTS_BEHIND": strings.Join(behind, "\n")}
+		return w.runHook(ctx, "on_publish", w.config.OnPublish, publishEvent(h, last.Release), release, details)
 	}
-	return f.CatchUp(ctx, w.store.Current, false)
+	return f
+}
+
+// publishEvent names what has happened since the release that the hook last ran for. An
+// erasure comes first, since whatever the hook has made of that release has to go too.
+func publishEvent(h *publish.History, last int) string {
+	switch {
+	case h.Withdrawn.Has(max(last, 1)):
+		return "erasure"
+	case h.Hold != nil:
+		return "rollback"
+	}
+	return "publish"
 }
 
 func (w *Warehouse) onRefusal(ctx context.Context, r Result, refusal error) error {

@@ -2,7 +2,6 @@ package tieout
 
 import (
 	"context"
-	"errors"
 	"os"
 	"time"
 
@@ -11,7 +10,6 @@ import (
 	"github.com/tieout/tieout/internal/gc"
 	"github.com/tieout/tieout/internal/scratch"
 	"github.com/tieout/tieout/models"
-	"github.com/tieout/tieout/publish"
 )
 
 type (
@@ -30,7 +28,7 @@ type Erased struct {
 // Erase takes a subject's records out of all that the warehouse holds, publishes the
 // current release again without them, and withdraws every earlier one. It completes
 // even if that release is refused: then readers have none, and the error is a [Refusal].
-// The exports follow a new release, as after a build.
+// The exports follow the new release, and are emptied if there is none.
 func (w *Warehouse) Erase(ctx context.Context, e Erasure) (result Erased, err error) {
 	if _, err := w.local("erase"); err != nil {
 		return result, err
@@ -41,14 +39,11 @@ func (w *Warehouse) Erase(ctx context.Context, e Erasure) (result Erased, err er
 		result.Result, err = t.eraser().Erase(ctx, e)
 		return err
 	})
-	_, refused := errors.AsType[Refusal](err)
-	switch {
-	case e.DryRun:
-	case refused:
-		err = errors.Join(err, w.onRefusal(ctx, Result{Report: result.Report, Release: result.Release}, err))
-	case err == nil:
-		result.Exports, err = w.UpdateExports(ctx)
+	if e.DryRun || result.Erasure == 0 {
+		return result, err
 	}
+	announced, err := w.announce(ctx, Result{Report: result.Report, Release: result.Release}, err)
+	result.Exports = announced.Exports
 	return result, err
 }
 
@@ -59,15 +54,6 @@ func (t *turn) eraser() erase.Warehouse {
 			err := other.startEngine(ctx)
 			return other.engine, err
 		}}
-}
-
-// Withdrawn returns the newest release that an erasure has withdrawn, or 0. All before it are withdrawn too.
-func (w *Warehouse) Withdrawn(ctx context.Context) (int, error) {
-	h, err := publish.ReadHistory(ctx, w.store)
-	if err != nil {
-		return 0, err
-	}
-	return h.Withdrawn, nil
 }
 
 // Collect applies retention, and drops old releases and leftovers. It first finishes an erasure that was cut short.

@@ -14,9 +14,11 @@ type Release struct {
 	PublishedAt time.Time `json:"published_at"`
 	Current     bool      `json:"current"`
 	// Readable is false once only its receipt is left.
-	Readable bool    `json:"readable"`
-	Batches  int     `json:"batches"`
-	Tables   []Table `json:"tables"`
+	Readable bool `json:"readable"`
+	// Withdrawn is true when it held values that have since been erased, redacted or forbidden.
+	Withdrawn bool    `json:"withdrawn"`
+	Batches   int     `json:"batches"`
+	Tables    []Table `json:"tables"`
 }
 
 // Table is a published table.
@@ -45,7 +47,8 @@ func (w *Warehouse) release(ctx context.Context, h *publish.History, number int)
 	if err != nil {
 		return Release{}, nil, err
 	}
-	r := Release{Number: number, PublishedAt: receipt.PublishedAt, Current: number == h.Current, Batches: len(receipt.Batches), Tables: []Table{}}
+	r := Release{Number: number, PublishedAt: receipt.PublishedAt, Current: number == h.Current, Withdrawn: h.Withdrawn.Has(number),
+		Batches: len(receipt.Batches), Tables: []Table{}}
 	for _, m := range receipt.Models {
 		if models.IsPublished(m.Name) {
 			r.Tables = append(r.Tables, Table{m.Name, m.Accepted})

@@ -21,6 +21,8 @@ type Status struct {
 	Pending *Pending `json:"pending,omitempty"`
 	// Exports, like Pending, needs the private folder.
 	Exports []ExportStatus `json:"exports,omitempty"`
+	// OnPublish is where that hook stands, if there is one.
+	OnPublish *ExportStatus `json:"on_publish,omitempty"`
 }
 
 // Pending is what readers do not see yet.
@@ -47,6 +49,9 @@ func (w *Warehouse) Status(ctx context.Context) (Status, error) {
 		}
 	}
 	if status.Exports, err = w.Exports(ctx); err == nil {
+		status.OnPublish, err = w.onPublishStatus(h.Current)
+	}
+	if err == nil {
 		status.Pending, err = w.pending(ctx, receipt)
 	}
 	// A reader may have no project at hand, and no right to the ledger.

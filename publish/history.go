@@ -28,8 +28,8 @@ type History struct {
 	Current int
 	// Newest is the last release that readers have ever seen. Releases count from 1, without gaps.
 	Newest int
-	// Withdrawn is the newest release that an erasure has withdrawn, as it has all before it.
-	Withdrawn int
+	// Withdrawn are the releases that held values which have since been erased, redacted or forbidden.
+	Withdrawn Numbers
 	Hold      *Hold
 }
 
@@ -47,11 +47,10 @@ func ReadHistory(ctx context.Context, store engine.Store) (*History, error) {
 	if held {
 		h.Hold = hold
 	}
-	var withdrawn withdrawal
-	if _, err := engine.Load(ctx, store, withdrawnFile, &withdrawn); err != nil {
+	if _, err := engine.Load(ctx, store, withdrawnFile, &h.Withdrawn); err != nil {
 		return nil, err
 	}
-	h.Withdrawn, h.Newest = withdrawn.Through, max(h.Current, hold.Newest, withdrawn.Through)
+	h.Newest = max(h.Current, hold.Newest, h.Withdrawn.Last())
 
 	// One folder past the newest is a release that never got its swap. More mean
 	// that the link or the hold was lost, and then none may be written over.
@@ -68,28 +67,14 @@ func ReadHistory(ctx context.Context, store engine.Store) (*History, error) {
 	return h, err
 }
 
+// Bare reports whether readers have no release because theirs was withdrawn, and not because the link is lost.
+func (h *History) Bare() bool {
+	held := h.Hold != nil && h.Withdrawn.Has(h.Hold.Release)
+	return h.Current == 0 && (held || h.Withdrawn.Has(h.Newest))
+}
+
 // Standard returns the release whose contracts readers rely on: the one that they see, or else the last that they saw.
 func (h *History) Standard() int { return cmp.Or(h.Current, h.Newest) }
-
-// Old returns all releases but the newest and the current one.
-func (h *History) Old(keep int) (numbers []int) {
-	for number := 1; number <= h.Newest-max(keep, 1); number++ {
-		if number != h.Current {
-			numbers = append(numbers, number)
-		}
-	}
-	return numbers
-}
-
-// Prune deletes the tables of the old releases. Receipts stay.
-func (h *History) Prune(ctx context.Context, store engine.Store, keep int) error {
-	for _, number := range h.Old(keep) {
-		if err := store.Drop(ctx, number); err != nil {
-			return fmt.Errorf("prune release %d: %w", number, err)
-		}
-	}
-	return nil
-}
 
 // Readable refuses a release that does not exist, or whose tables are gone. 0 means the current one.
 func (h *History) Readable(ctx context.Context, store engine.Store, release int) (int, error) {
@@ -102,8 +87,8 @@ func (h *History) Readable(ctx context.Context, store engine.Store, release int)
 	if release < 0 || release > h.Newest {
 		return 0, problem.New(fmt.Sprintf("there is no release %d; `tieout releases` lists them", release))
 	}
-	if release <= h.Withdrawn {
-		return 0, problem.New(fmt.Sprintf("release %d was withdrawn by an erasure, and only its receipt is left; `tieout releases` shows those that can be read", release))
+	if h.Withdrawn.Has(release) {
+		return 0, problem.New(fmt.Sprintf("release %d was withdrawn by an erasure or by `gc`, and only its receipt is left; `tieout releases` shows those that can be read", release))
 	}
 	held, err := store.Holds(ctx, release)
 	if err == nil && !held {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/problem"
@@ -11,12 +12,8 @@ import (
 	"github.com/tieout/tieout/reconcile"
 )
 
+// withdrawnFile also keeps the count of releases while none is current.
 const withdrawnFile = "withdrawn.json"
-
-// withdrawal says that no release up to one may be read again. It also keeps their count while none is current.
-type withdrawal struct {
-	Through int `json:"through"`
-}
 
 // awaitErasure refuses to move readers while the warehouse may hold a value that is being erased.
 func awaitErasure(ledger *land.Ledger) error {
@@ -34,16 +31,17 @@ func (h *History) Replace(ctx context.Context, store engine.Store, c reconcile.C
 	return h.release(ctx, store, c, verdict)
 }
 
-// Withdraw deletes the tables of every release up to one, and leaves readers
-// with none if they saw one of those. Receipts stay, and a hold goes on.
-func (h *History) Withdraw(ctx context.Context, store engine.Store, through int) error {
-	if through > h.Withdrawn {
-		if err := engine.Save(ctx, store, withdrawnFile, withdrawal{through}); err != nil {
+// Withdraw deletes the tables of some releases, and leaves readers with
+// none if they saw one of those. Receipts stay, and a hold goes on.
+func (h *History) Withdraw(ctx context.Context, store engine.Store, releases []int) error {
+	withdrawn, grown := h.Withdrawn.with(releases)
+	if grown {
+		if err := engine.Save(ctx, store, withdrawnFile, withdrawn); err != nil {
 			return err
 		}
-		h.Withdrawn = through
+		h.Withdrawn = withdrawn
 	}
-	if h.Current <= through {
+	if h.Current == 0 || withdrawn.Has(h.Current) {
 		if err := store.Point(ctx, 0); err != nil {
 			return err
 		}
@@ -54,7 +52,7 @@ func (h *History) Withdraw(ctx context.Context, store engine.Store, through int)
 			return err
 		}
 	}
-	for number := through; number > 0; number-- {
+	for _, number := range slices.Backward(releases) {
 		if err := store.Drop(ctx, number); err != nil {
 			return fmt.Errorf("withdraw release %d: %w", number, err)
 		}

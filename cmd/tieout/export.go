@@ -94,7 +94,9 @@ func (c *cli) printExports(exports []tieout.ExportStatus) {
 	grid := printer.Grid{Indent: "  "}
 	for _, e := range exports {
 		holds := fmt.Sprintf("release %d", e.Release)
-		if e.Release == 0 {
+		if e.State == tieout.ExportEmptied {
+			holds = "no rows"
+		} else if e.Release == 0 {
 			holds = "no release yet"
 		}
 		note := strings.Join(strings.Fields(e.Error), " ")

@@ -23,26 +23,13 @@ func (c *cli) releasesCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			withdrawn, err := w.Withdrawn(ctx)
-			if err != nil {
-				return err
-			}
-			listed := make([]listedRelease, len(releases))
-			for i, r := range releases {
-				listed[i] = listedRelease{r, r.Number <= withdrawn}
-			}
-			show(c, listed, c.printReleases)
+			show(c, releases, c.printReleases)
 			return nil
 		}),
 	}
 }
 
-type listedRelease struct {
-	tieout.Release
-	Withdrawn bool `json:"withdrawn"`
-}
-
-func (c *cli) printReleases(releases []listedRelease) {
+func (c *cli) printReleases(releases []tieout.Release) {
 	if len(releases) == 0 {
 		c.printf("Nothing has been published.\n")
 		return

@@ -44,6 +44,7 @@ func (c *cli) printStatus(s tieout.Status) {
 		c.printTables(s.Release.Tables)
 	}
 	c.printExports(s.Exports)
+	c.printHook(s.OnPublish)
 	if s.Hold != nil {
 		c.printf("Publishing is on hold since the rollback at %s; `tieout publish --resume` lifts it.\n", instant(s.Hold.Since))
 	}
@@ -61,6 +62,18 @@ func (c *cli) printStatus(s tieout.Status) {
 	}
 	for _, f := range s.Pending.Findings {
 		c.printFinding(f)
+	}
+}
+
+func (c *cli) printHook(hook *tieout.ExportStatus) {
+	switch {
+	case hook == nil, hook.State == tieout.ExportCurrent:
+	case hook.State == tieout.ExportRunning:
+		c.printf("on_publish is running.\n")
+	case hook.State == tieout.ExportFailed:
+		c.printf("%s; the next build runs it again.\n", words.Visible(hook.Error))
+	default:
+		c.printf("on_publish has not finished for this release; the next build runs it.\n")
 	}
 }
 

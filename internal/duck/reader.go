@@ -23,6 +23,7 @@ type Reader struct {
 }
 
 // OpenRelease starts a DuckDB that can reach a release, the folder out unless that is empty, and no other file.
+// Release 0 has no tables.
 func OpenRelease(ctx context.Context, warehouse *folder.Folder, release int, memory int64, out string) (*Reader, error) {
 	temp, err := os.MkdirTemp("", "tieout-query-")
 	if err != nil {
@@ -32,10 +33,14 @@ func OpenRelease(ctx context.Context, warehouse *folder.Folder, release int, mem
 	if out != "" {
 		allowed += ", " + engine.Literal(out)
 	}
+	attach := "attach " + engine.Literal(warehouse.Path(folder.ReleaseFile(release))) + " as published (type duckdb, read_only)"
+	if release == 0 {
+		attach = "attach ':memory:' as published"
+	}
 	r.db, err = start(ctx, memory,
 		"set temp_directory = "+engine.Literal(temp),
 		"set allowed_directories = ["+allowed+"]",
-		"attach "+engine.Literal(warehouse.Path(folder.ReleaseFile(release)))+" as published (type duckdb, read_only)")
+		attach)
 	if err != nil {
 		return nil, errors.Join(err, os.RemoveAll(temp))
 	}

@@ -118,8 +118,8 @@ func (w Warehouse) Erase(ctx context.Context, r Request) (Result, error) {
 		j.DryRun = r.DryRun
 		switch {
 		case earlier >= 0 && len(j.hits)+len(j.Batches) == 0:
-			j.Erasure, j.Repeated, j.Release, j.Withdrawn = earlier+1, true, h.Current, h.Withdrawn
-			if j.OK = h.Current > 0 || h.Withdrawn == 0; !j.OK && !r.DryRun {
+			j.Erasure, j.Repeated, j.Release, j.Withdrawn = earlier+1, true, h.Current, h.Withdrawn.Through
+			if j.OK = !h.Bare(); !j.OK && !r.DryRun {
 				return problem.Refusal(noRelease)
 			}
 			return nil

@@ -95,7 +95,7 @@ func (j *job) complete(ctx context.Context) error {
 			return context.Cause(ctx)
 		}
 	}
-	if err := j.history.Withdraw(ctx, j.Store, j.erasure.Withdraws); err != nil {
+	if err := j.history.Withdraw(ctx, j.Store, publish.UpTo(j.erasure.Withdraws)); err != nil {
 		return err
 	}
 	if err := j.dropProjects(ctx); err != nil {

@@ -37,6 +37,8 @@ type Table struct {
 	Rows    int64
 
 	order string
+	// blank is true when it stands for a table of a withdrawn release.
+	blank bool
 }
 
 // Target is where an export goes.
@@ -68,8 +70,21 @@ func Take(ctx context.Context, warehouse *folder.Folder, release int, memory int
 	for _, m := range receipt.Models {
 		if models.IsPublished(m.Name) {
 			_, name, _ := strings.Cut(m.Name, ".")
-			s.Tables = append(s.Tables, Table{name, m.Columns, m.Accepted, m.Order})
+			s.Tables = append(s.Tables, Table{Name: name, Columns: m.Columns, Rows: m.Accepted, order: m.Order})
 		}
+	}
+	return s, nil
+}
+
+// Blank returns release 0, which has the tables of another and none of their rows.
+func Blank(ctx context.Context, warehouse *folder.Folder, like int, memory int64) (*Snapshot, error) {
+	s, err := Take(ctx, warehouse, like, memory)
+	if err != nil {
+		return nil, err
+	}
+	s.Release = 0
+	for i, t := range s.Tables {
+		s.Tables[i] = Table{Name: t.Name, Columns: t.Columns, blank: true}
 	}
 	return s, nil
 }
@@ -135,7 +150,12 @@ func Names(tables []Table) []string {
 	return names
 }
 
-func (t Table) relation() string { return "published.main." + engine.Ident(t.Name) }
+func (t Table) relation() string {
+	if t.blank {
+		return engine.NoRows(t.Columns)
+	}
+	return "published.main." + engine.Ident(t.Name)
+}
 
 func (t Table) query() string {
 	if t.order == "" {

@@ -26,6 +26,9 @@ const (
 	folderName = "private/exports"
 )
 
+// Withdrawn stands for the current release when readers have none because theirs was withdrawn.
+const Withdrawn = -1
+
 // Record is what is known of a follower.
 type Record struct {
 	// Release is the last one that it was brought to, with Settings.

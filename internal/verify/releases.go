@@ -50,8 +50,11 @@ func (v *verifier) checkTables(ctx context.Context, receipt *publish.Receipt) {
 	name, current := folder.ReleaseFile(receipt.Release), receipt.Release == v.history.Current
 	sum, err := digest.File(v.Store.Path(name))
 	switch {
-	case errors.Is(err, fs.ErrNotExist) && !current:
-		return // pruned
+	case errors.Is(err, fs.ErrNotExist):
+		if !v.pruned.Has(receipt.Release) && !v.history.Withdrawn.Has(receipt.Release) {
+			v.changed(Release, name, "it has been deleted: tieout neither pruned nor withdrew release %d", receipt.Release)
+		}
+		return
 	case err != nil:
 		v.changed(Release, name, "it cannot be read: %v", err)
 		return

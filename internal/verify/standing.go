@@ -10,7 +10,7 @@ import (
 
 // checkLink holds what readers see against what they should: the newest release, unless a rollback or an erasure says otherwise.
 func (v *verifier) checkLink() {
-	if h := v.history; h.Hold == nil && h.Current != h.Newest && h.Newest > h.Withdrawn {
+	if h := v.history; h.Hold == nil && h.Current != h.Newest && !h.Bare() {
 		v.changed(Release, folder.Published, "is missing, or does not lead to release %d, the newest; `tieout build` publishes again", h.Newest)
 	}
 }

@@ -54,11 +54,19 @@ type verifier struct {
 	replay.Warehouse
 	Result
 	history *publish.History
+	pruned  publish.Numbers
 }
 
 // Verify checks the chain of receipts and one release, or for 0 everything. It replays only what is otherwise sound.
 func Verify(ctx context.Context, w replay.Warehouse, h *publish.History, release int, replays bool) (Result, error) {
-	v := &verifier{Warehouse: w, history: h, Result: Result{Changes: []Change{}}}
+	pruned, recorded, err := h.Pruned(ctx, w.Store)
+	if err != nil {
+		return Result{}, err
+	}
+	v := &verifier{Warehouse: w, history: h, pruned: pruned, Result: Result{Changes: []Change{}}}
+	if !recorded && pruned.Last() > 0 {
+		v.Notes = append(v.Notes, "there is no record yet of which releases were pruned, so old ones without tables were taken to be; the next build starts it")
+	}
 	batches, replayed, projects := w.Ledger.Batches, (*publish.Receipt)(nil), map[string]bool{}
 	if release != 0 {
 		batches = nil
@@ -71,7 +79,8 @@ func Verify(ctx context.Context, w replay.Warehouse, h *publish.History, release
 		if held := v.checkLedger(receipt); release != 0 {
 			batches = held
 		}
-		if v.checkTables(ctx, receipt); !projects[receipt.Project] && number > h.Withdrawn {
+		v.checkTables(ctx, receipt)
+		if !projects[receipt.Project] && !h.Withdrawn.Has(number) {
 			projects[receipt.Project] = true
 			v.checkProject(ctx, receipt)
 		}
@@ -81,7 +90,7 @@ func Verify(ctx context.Context, w replay.Warehouse, h *publish.History, release
 	}
 	v.checkExclusions()
 	v.checkLink()
-	err := errors.Join(v.checkRaw(ctx, batches), v.checkFrozen(ctx))
+	err = errors.Join(v.checkRaw(ctx, batches), v.checkFrozen(ctx))
 	switch {
 	case err != nil || !replays:
 	case len(v.Changes) > 0:

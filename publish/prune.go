@@ -1,0 +1,58 @@
+package publish
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/tieout/tieout/internal/engine"
+)
+
+const prunedFile = "pruned.json"
+
+// Old returns all releases but the newest and the current one.
+func (h *History) Old(keep int) []int {
+	return slices.DeleteFunc(UpTo(h.Newest-max(keep, 1)), func(number int) bool { return number == h.Current })
+}
+
+// Pruned returns the releases whose tables were deleted for their age. Format 1 kept
+// no such record, so until there is one, every old release without tables counts.
+func (h *History) Pruned(ctx context.Context, store engine.Store) (pruned Numbers, recorded bool, err error) {
+	recorded, err = engine.Load(ctx, store, prunedFile, &pruned)
+	if recorded || err != nil {
+		return pruned, recorded, err
+	}
+	var missing []int
+	for _, number := range h.Old(1) {
+		held, err := store.Holds(ctx, number)
+		if err != nil {
+			return pruned, false, err
+		}
+		if !held {
+			missing = append(missing, number)
+		}
+	}
+	pruned, _ = pruned.with(missing)
+	return pruned, false, nil
+}
+
+// Prune deletes the tables of the old releases, once it has put that on record. Receipts stay.
+func (h *History) Prune(ctx context.Context, store engine.Store, keep int) error {
+	before, recorded, err := h.Pruned(ctx, store)
+	if err != nil {
+		return err
+	}
+	old := h.Old(keep)
+	pruned, grown := before.with(old)
+	if grown || !recorded {
+		if err := engine.Save(ctx, store, prunedFile, pruned); err != nil {
+			return err
+		}
+	}
+	for _, number := range old {
+		if err := store.Drop(ctx, number); err != nil {
+			return fmt.Errorf("prune release %d: %w", number, err)
+		}
+	}
+	return nil
+}
