@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/jackc/pgx/v5"
@@ -32,6 +33,7 @@ func TestServicePostgres(t *testing.T) {
 	for schema, test := range map[string]func(*database){
 		"legacy": (*database).legacy, "types": (*database).types, "swap": (*database).swap, "refill": (*database).refill,
 		"readers": (*database).readers, "cut": (*database).cut, "others": (*database).others, "plain_role": (*database).plainRole,
+		"publications": (*database).publications, "replica": (*database).replica, "parent": (*database).parent,
 	} {
 		t.Run(schema, func(t *testing.T) {
 			t.Setenv("DATABASE_URL", server.URL())
@@ -264,4 +266,65 @@ func (d *database) plainRole() {
 	d.exec("create view theirs as table total")
 	must(d.T, d.sell(3))
 	d.has("table theirs", "(3.75)")
+}
+
+// Fault 103: publications of other tables, which the role may not even look at, change nothing.
+func (d *database) publications() {
+	d.exec(`create role clerk login password 'p'; create schema publications; grant usage, create on schema publications to clerk;
+		create schema closed; create table closed.theirs (id integer);
+		create publication nothing; create publication theirs for table closed.theirs`)
+	defer d.exec("drop publication nothing, theirs")
+	d.Setenv("DATABASE_URL", "postgres://clerk:p@"+d.server.Address+"/postgres")
+	must(d.T, d.sell(1))
+	oid := d.texts("select 'sales'::regclass::oid")[0]
+	must(d.T, d.sell(2))
+	d.has("select amount, 'sales'::regclass::oid <> "+oid+" from total", "(2.50,t)")
+
+	// A table that is published by name stays in its publication, and its own key stays its identity.
+	d.exec("alter publication nothing add table sales, total; alter table sales add primary key (id)")
+	must(d.T, d.sell(3))
+	d.has("table total", "(3.75)")
+	d.has("select tablename, relreplident from pg_publication_tables join pg_class on oid = to_regclass(tablename) where pubname = 'nothing' order by 1", "(sales,d)", "(total,f)")
+}
+
+// Fault 103: under a publication of all tables every export succeeds, and a subscriber follows.
+func (d *database) replica() {
+	d.exec("create database books")
+	d.exec("create database replica")
+	on := func(name string) *database {
+		conn, err := pgx.Connect(d.Context(), strings.Replace(d.server.URL(), "/postgres?", "/"+name+"?", 1)+"&default_query_exec_mode=simple_protocol")
+		must(d.T, err)
+		d.Cleanup(func() { must(d.T, conn.Close(context.Background())) })
+		return &database{T: d.T, conn: conn}
+	}
+	books, replica := on("books"), on("replica")
+	url := strings.Replace(d.server.URL(), "/postgres?", "/books?", 1)
+	d.Setenv("DATABASE_URL", url)
+	books.exec("create publication everything for all tables")
+	must(d.T, d.sell(1))
+
+	// A subscription cannot make its own slot on the server that it runs on.
+	books.exec("select pg_create_logical_replication_slot('follower', 'pgoutput')")
+	replica.exec("create schema replica; create table replica.sales (id bigint, amount numeric); create table replica.total (amount numeric)")
+	replica.exec("create subscription follower connection '" + url + "' publication everything with (create_slot = false)")
+	defer replica.exec("drop subscription follower")
+	const figures = "select count(*), max(total.amount) from replica.sales, replica.total"
+	for i, want := range []string{"(2,2.50)", "(3,3.75)", "(4,5.00)"} {
+		must(d.T, d.sell(i+2))
+		books.has(figures, want)
+		for deadline := time.Now().Add(time.Minute); replica.texts(figures)[0] != want && time.Now().Before(deadline); {
+			time.Sleep(20 * time.Millisecond)
+		}
+		replica.has(figures, want)
+	}
+}
+
+// Fault 103: Postgres goes on saying that a table has children after the last is gone.
+func (d *database) parent() {
+	must(d.T, d.sell(1))
+	d.exec("create table child () inherits (sales)")
+	d.fails(d.sell(2), "is not a plain table")
+	d.exec("drop table child")
+	build(d.T, d.w)
+	d.has("table total", "(2.50)")
 }

@@ -35,7 +35,7 @@ func newPostgres(e config.Export) postgres { return postgres{e.To, cmp.Or(e.Sche
 
 // Place is empty when the URL's variables are not set, as for somebody who only asks for the status.
 func (p postgres) Place() string {
-	url, err := envvar.Expand(p.url)
+	url, err := envvar.URL(p.url)
 	if err != nil {
 		return ""
 	}
@@ -50,9 +50,11 @@ type load struct {
 	schema  string
 	release int
 	tables  []*staged
+	// swappable is false once the old tables are known to need refilling.
+	swappable bool
 }
 
-// staged is a table whose rows wait under another name.
+// staged is a table whose rows wait under another name. A new table needs none, since nobody sees it before the commit.
 type staged struct {
 	Table
 	// target and staging are quoted, with their schema.
@@ -91,6 +93,9 @@ func (p postgres) Write(ctx context.Context, s *Snapshot, tables []Table, obsole
 	if err := l.switchTables(ctx); err != nil {
 		return nil, err
 	}
+	if err := l.markTables(ctx); err != nil {
+		return nil, err
+	}
 	others, err := l.remove(ctx, obsolete)
 	if err != nil {
 		return nil, err
@@ -110,7 +115,7 @@ func (p postgres) checkNames(tables []Table) error {
 }
 
 func (p postgres) connect(ctx context.Context) (*pgx.Conn, error) {
-	url, err := envvar.Expand(p.url)
+	url, err := envvar.URL(p.url)
 	if err != nil {
 		return nil, err
 	}
@@ -148,33 +153,39 @@ func (l *load) prepare(ctx context.Context, tables []Table) error {
 	}
 	// Even with IF NOT EXISTS, creating a schema needs a right that the role may lack.
 	var missing bool
-	if err = l.tx.QueryRow(ctx, "select to_regnamespace($1) is null", engine.Ident(l.schema)).Scan(&missing); missing {
+	err = l.tx.QueryRow(ctx, "select to_regnamespace($1) is null", engine.Ident(l.schema)).Scan(&missing)
+	if missing {
 		err = l.exec(ctx, "create schema "+engine.Ident(l.schema))
 	}
 	if err != nil {
 		return err
 	}
 	for i, table := range tables {
-		t := &staged{Table: table, target: l.qualify(table.Name), staging: l.qualify(fmt.Sprintf("_tieout_staging_%d", i))}
+		t := &staged{Table: table, target: l.qualify(table.Name), staging: l.qualify(table.Name)}
 		if err := l.claim(ctx, t); err != nil {
 			return err
 		}
+		if t.exists {
+			t.staging = l.qualify(fmt.Sprintf("_tieout_staging_%d", i))
+		}
 		l.tables = append(l.tables, t)
 	}
-	return nil
+	return l.checkSwappable(ctx)
 }
 
 // claim accepts a table that is missing, empty, or from an earlier export.
 func (l *load) claim(ctx context.Context, t *staged) error {
 	var plain, referenced, foreign bool
 	err := l.tx.QueryRow(ctx, `
-		select relkind = 'r' and not relhassubclass, coalesce(obj_description(oid, 'pg_class'), ''),
+		select relkind = 'r' and not exists (select from pg_inherits where inhparent = pg_class.oid),
+			coalesce(obj_description(oid, 'pg_class'), ''),
 			exists (select from pg_constraint where confrelid = pg_class.oid)
 		from pg_class where oid = to_regclass($1)`, t.target).Scan(&plain, &t.comment, &referenced)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return nil
 	}
-	if t.exists = true; err == nil && plain && !strings.Contains(t.comment, mark) {
+	t.exists = true
+	if err == nil && plain && !strings.Contains(t.comment, mark) {
 		err = l.tx.QueryRow(ctx, "select exists (select from "+t.target+")").Scan(&foreign)
 	}
 	switch {
@@ -197,7 +208,12 @@ func (l *load) stage(ctx context.Context, reader *duck.Reader, t *staged) (err e
 	for i, c := range t.Columns {
 		definitions[i], values[i] = engine.Ident(c.Name)+" "+postgresType(c), postgresValue(c)
 	}
-	if err := l.exec(ctx, "create table "+t.staging+" ("+strings.Join(definitions, ", ")+")"); err != nil {
+	create := "create table "
+	if t.exists && !l.swappable {
+		// No publication takes in an unlogged table. A subscriber would stop at one that it does not have.
+		create = "create unlogged table "
+	}
+	if err := l.exec(ctx, create+t.staging+" ("+strings.Join(definitions, ", ")+")"); err != nil {
 		return err
 	}
 	err = reader.CSV(ctx, "select "+strings.Join(values, ", ")+" from "+t.relation(), func(rows io.Reader) error {

@@ -7,7 +7,10 @@ select not exists (
       and (t.relrowsecurity or t.relispartition or t.reloptions is not null or t.reltablespace <> 0
         or t.relreplident <> 'd' or t.relpersistence <> 'p'
         or exists (select from pg_inherits where inhrelid = t.oid)
-        or exists (select from pg_publication_tables as p where format('%I.%I', p.schemaname, p.tablename)::regclass = t.oid)
+        or exists (
+            -- By name, since the role may not look into the schemas of other tables.
+            select from pg_publication_tables as p join pg_namespace as n on n.nspname = p.schemaname
+            where n.oid = t.relnamespace and p.tablename = t.relname)
         or exists (select from pg_attribute where attrelid = t.oid and attnum > 0 and (attacl is not null or attnotnull))
         or exists (select from pg_description where classoid = 'pg_class'::regclass and objoid = t.oid and objsubid > 0)
         or exists (select from pg_seclabel where classoid = 'pg_class'::regclass and objoid = t.oid)

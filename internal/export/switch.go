@@ -19,9 +19,8 @@ import (
 const (
 	// lockBudget is how long readers may queue behind a swap. It is under Postgres's
 	// default deadlock_timeout, so the export gives way before a reader would be ended.
-	lockBudget   = 400 * time.Millisecond
-	swapAttempts = 4
-	// alterAttempts is higher because a change of columns has no way round the lock.
+	lockBudget       = 400 * time.Millisecond
+	swapAttempts     = 4
 	alterAttempts    = 100
 	lockNotAvailable = "55P03"
 )
@@ -33,6 +32,8 @@ var (
 	viewsQuery string
 	//go:embed grants.sql
 	grantsQuery string
+	//go:embed identities.sql
+	identitiesQuery string
 
 	markLine = regexp.MustCompile(`\n?` + mark + `.*`)
 )
@@ -41,67 +42,77 @@ var (
 // leaves no dead rows. Refilling keeps whatever is attached to a table and waits
 // for no reader. They are never mixed, since an older snapshot would see one and not the other.
 func (l *load) switchTables(ctx context.Context) error {
-	var targets, finish []string
-	for _, t := range l.tables {
-		comment := strings.TrimSpace(fmt.Sprintf("%s\n%s from release %d.", markLine.ReplaceAllString(t.comment, ""), mark, l.release))
-		finish = append(finish, "comment on table "+t.target+" is "+engine.Literal(comment))
-		if t.exists {
-			targets = append(targets, t.target)
+	// Somebody may have attached something while the rows were copied.
+	if l.swappable {
+		if err := l.checkSwappable(ctx); err != nil {
+			return err
 		}
 	}
-	var swappable bool
-	if err := l.tx.QueryRow(ctx, swappableQuery, targets).Scan(&swappable); err != nil {
-		return err
-	}
-	if swappable {
-		err := l.swap(ctx, targets)
-		if err == nil {
-			return l.exec(ctx, finish...)
-		}
+	if l.swappable {
+		err := l.swap(ctx)
 		if _, declined := errors.AsType[*pgconn.PgError](err); !declined {
 			return err
 		}
 	}
-	if err := l.refill(ctx); err != nil {
-		return err
+	return l.refill(ctx)
+}
+
+func (l *load) checkSwappable(ctx context.Context) error {
+	return l.tx.QueryRow(ctx, swappableQuery, targetsOf(l.replaced())).Scan(&l.swappable)
+}
+
+// replaced returns the tables that take the place of old ones.
+func (l *load) replaced() []*staged {
+	return slices.DeleteFunc(slices.Clone(l.tables), func(t *staged) bool { return !t.exists })
+}
+
+func targetsOf(tables []*staged) []string {
+	targets := make([]string, len(tables))
+	for i, t := range tables {
+		targets[i] = t.target
 	}
-	return l.exec(ctx, finish...)
+	return targets
+}
+
+// markTables says in each table's comment which release it holds.
+func (l *load) markTables(ctx context.Context) error {
+	var statements []string
+	for _, t := range l.tables {
+		comment := strings.TrimSpace(fmt.Sprintf("%s\n%s from release %d.", markLine.ReplaceAllString(t.comment, ""), mark, l.release))
+		statements = append(statements, "comment on table "+t.target+" is "+engine.Literal(comment))
+	}
+	return l.exec(ctx, statements...)
 }
 
 // swap puts the staged tables in the place of the old ones. A view is bound to a
 // table and not to its name, so each is defined again: first only to lock it, as its readers do.
-func (l *load) swap(ctx context.Context, targets []string) error {
-	views, err := l.texts(ctx, viewsQuery, targets)
+func (l *load) swap(ctx context.Context) error {
+	views, err := l.texts(ctx, viewsQuery, targetsOf(l.replaced()))
 	if err != nil {
 		return err
 	}
 	var locks, renames, drops []string
-	for i, t := range l.tables {
-		if t.exists {
-			grants, err := l.texts(ctx, grantsQuery, t.target, t.staging)
-			if err != nil {
-				return err
-			}
-			old := fmt.Sprintf("_tieout_old_%d", i)
-			locks = append(locks, "lock table "+t.target)
-			renames = append(append(renames, grants...), "alter table "+t.target+" rename to "+old)
-			drops = append(drops, "drop table "+l.qualify(old))
+	for i, t := range l.replaced() {
+		grants, err := l.texts(ctx, grantsQuery, t.target, t.staging)
+		if err != nil {
+			return err
 		}
-		renames = append(renames, t.rename())
+		old := fmt.Sprintf("_tieout_old_%d", i)
+		locks = append(locks, "lock table "+t.target)
+		renames = append(renames, grants...)
+		renames = append(renames, "alter table "+t.target+" rename to "+old, "alter table "+t.staging+" rename to "+engine.Ident(t.Name))
+		drops = append(drops, "drop table "+l.qualify(old))
 	}
 	changes := strings.Join(slices.Concat(renames, views, drops), ";\n")
 	for range swapAttempts {
-		if err = l.briefly(ctx, slices.Concat(views, locks, []string{changes})); !isLockTimeout(err) {
+		err = l.briefly(ctx, slices.Concat(views, locks, []string{changes}))
+		if !isLockTimeout(err) {
 			break
 		}
 		// Readers may take them in the other order.
 		slices.Reverse(locks)
 	}
 	return err
-}
-
-func (t *staged) rename() string {
-	return "alter table " + t.staging + " rename to " + engine.Ident(t.Name)
 }
 
 // briefly runs all the statements or none, waiting for locks no longer than the budget in all.
@@ -124,12 +135,11 @@ func isLockTimeout(err error) bool {
 
 // refill replaces the rows of the old tables, and reconciles again, since a trigger may have changed them.
 func (l *load) refill(ctx context.Context) error {
+	if err := l.identifyRows(ctx); err != nil {
+		return err
+	}
 	var changes []string
-	for _, t := range l.tables {
-		if !t.exists {
-			changes = append(changes, t.rename())
-			continue
-		}
+	for _, t := range l.replaced() {
 		alters, err := l.columnChanges(ctx, t)
 		if err == nil {
 			err = l.exec(ctx, "delete from "+t.target)
@@ -139,20 +149,10 @@ func (l *load) refill(ctx context.Context) error {
 		}
 		changes = append(changes, alters...)
 	}
-	err := l.briefly(ctx, changes)
-	for attempt := 1; attempt < alterAttempts && isLockTimeout(err); attempt++ {
-		err = l.briefly(ctx, changes)
-	}
-	if failure, ok := errors.AsType[*pgconn.PgError](err); ok && failure.Detail != "" {
-		err = fmt.Errorf("%w: %s; drop or change that, and export again", err, strings.ReplaceAll(failure.Detail, "\n", ", "))
-	}
-	if err != nil {
+	if err := l.alter(ctx, changes); err != nil {
 		return fmt.Errorf("change the tables' columns: %w", err)
 	}
-	for _, t := range l.tables {
-		if !t.exists {
-			continue
-		}
+	for _, t := range l.replaced() {
 		columns := engine.Idents(engine.Names(t.Columns))
 		err := l.exec(ctx, fmt.Sprintf("insert into %s (%s) table %s", t.target, columns, t.staging), "drop table "+t.staging)
 		if err == nil {
@@ -163,6 +163,30 @@ func (l *load) refill(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// identifyRows gives a replica identity to the tables that are published and have none.
+func (l *load) identifyRows(ctx context.Context) error {
+	statements, err := l.texts(ctx, identitiesQuery, targetsOf(l.tables))
+	if err == nil {
+		err = l.alter(ctx, statements)
+	}
+	if err != nil {
+		return fmt.Errorf("give the tables in a publication a replica identity: %w", err)
+	}
+	return nil
+}
+
+// alter runs statements that have no way round the tables' locks, giving way to readers between its tries.
+func (l *load) alter(ctx context.Context, statements []string) error {
+	err := l.briefly(ctx, statements)
+	for attempt := 1; attempt < alterAttempts && isLockTimeout(err); attempt++ {
+		err = l.briefly(ctx, statements)
+	}
+	if failure, ok := errors.AsType[*pgconn.PgError](err); ok && failure.Detail != "" {
+		return fmt.Errorf("%w: %s; drop or change that, and export again", err, strings.ReplaceAll(failure.Detail, "\n", ", "))
+	}
+	return err
 }
 
 // columnChanges returns the statements that give the old table the staged one's columns.

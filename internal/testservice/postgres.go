@@ -83,7 +83,7 @@ func (p *Postgres) serve() error {
 		return err
 	}
 	p.Address = fmt.Sprintf("%s:%d", loopback, ports[0])
-	return p.start(command("postgres", "-h", loopback, "-p", strconv.Itoa(ports[0]), "-k", ""), func(ctx context.Context) error {
+	return p.start(command("postgres", "-h", loopback, "-p", strconv.Itoa(ports[0]), "-k", "", "-c", "wal_level=logical"), func(ctx context.Context) error {
 		conn, err := pgx.Connect(ctx, p.URL())
 		if err != nil {
 			return err
