@@ -33,7 +33,7 @@ type Bucket struct {
 
 // Open returns the warehouse at root, which need not exist yet. Its lock outlives a killed holder by term.
 func Open(ctx context.Context, root s3.Location, term time.Duration) (*Bucket, error) {
-	client, err := s3.New()
+	client, err := s3.New(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	attempts   = 4
-	firstPause = 100 * time.Millisecond
+	// mostCuts is how many connections in a row may end before they give a byte.
+	mostCuts = 4
 	// stallLimit is how long a server may send nothing.
 	stallLimit = time.Minute
 )
@@ -21,27 +21,8 @@ var (
 	errChanged = errors.New("it changed while it was being read; try again")
 )
 
-// final is a failure that trying again would not mend.
-type final struct{ error }
-
-func (f final) Unwrap() error { return f.error }
-
-// retry calls do until it succeeds, fails for good or has had its attempts.
-func retry(ctx context.Context, do func() error) error {
-	for attempt, pause := 1, firstPause; ; attempt, pause = attempt+1, 4*pause {
-		err := do()
-		if _, lasting := errors.AsType[final](err); err == nil || lasting || attempt == attempts {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-time.After(pause):
-		}
-	}
-}
-
-// opener returns a file's bytes from an offset on, and fails unless they are of the version that it gave before.
+// opener returns a file's bytes from an offset on, and fails unless they are of
+// the version that it gave before. Its client has already tried again where that could help.
 type opener func(ctx context.Context, offset int64) (io.ReadCloser, error)
 
 // download reads a file, and carries on from where its connection was cut.
@@ -55,55 +36,56 @@ type download struct {
 	cancel  context.CancelCauseFunc
 }
 
-func (d *download) Read(p []byte) (n int, err error) {
-	var ended bool
-	err = retry(d.ctx, func() (err error) {
-		n, err = d.read(p)
-		if d.offset += int64(n); errors.Is(err, io.EOF) && d.body != nil {
-			ended = true
-			return nil
+func (d *download) Read(p []byte) (int, error) {
+	var cut error
+	for range mostCuts {
+		if err := d.connect(); err != nil {
+			return 0, d.failure(err)
 		}
-		if err != nil {
-			err = cmp.Or(context.Cause(d.request), err)
-			_ = d.Close() // the connection is broken already
+		n, err := d.readBody(p)
+		if err == nil || errors.Is(err, io.EOF) {
+			return n, err
 		}
+		cut = errors.Join(cmp.Or(context.Cause(d.request), err), d.Close())
 		if n > 0 {
-			return nil
+			return n, nil
 		}
-		return err
-	})
-	switch {
-	case ended:
-		return n, io.EOF
-	case err != nil:
-		// Not wrapped: an EOF in it must not pass for the end of the file.
-		return 0, fmt.Errorf("the download failed after %d bytes: %s", d.offset, err.Error())
 	}
-	return n, nil
+	return 0, d.failure(cut)
 }
 
-func (d *download) read(p []byte) (int, error) {
-	if d.body == nil {
-		d.request, d.cancel = context.WithCancelCause(d.ctx)
-	}
-	cancel := d.cancel
-	defer time.AfterFunc(stallLimit, func() { cancel(errStalled) }).Stop()
-	if d.body == nil {
-		body, err := d.open(d.request, d.offset)
-		if err != nil {
-			return 0, err
-		}
-		d.body = body
-	}
-	return d.body.Read(p)
+// failure does not wrap its cause: an EOF in that must not pass for the end of the file.
+func (d *download) failure(cause error) error {
+	return fmt.Errorf("the download failed after %d bytes: %s", d.offset, cause.Error())
 }
 
-func (d *download) Close() (err error) {
+func (d *download) connect() (err error) {
 	if d.body != nil {
-		err = d.body.Close()
+		return nil
 	}
-	if d.body = nil; d.cancel != nil {
+	d.request, d.cancel = context.WithCancelCause(d.ctx)
+	d.body, err = d.open(d.request, d.offset)
+	if err != nil {
 		d.cancel(nil)
 	}
+	return err
+}
+
+func (d *download) readBody(p []byte) (int, error) {
+	cancel := d.cancel
+	watchdog := time.AfterFunc(stallLimit, func() { cancel(errStalled) })
+	defer watchdog.Stop()
+	n, err := d.body.Read(p)
+	d.offset += int64(n)
+	return n, err
+}
+
+func (d *download) Close() error {
+	if d.body == nil {
+		return nil
+	}
+	err := d.body.Close()
+	d.body = nil
+	d.cancel(nil)
 	return err
 }

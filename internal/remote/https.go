@@ -1,34 +1,25 @@
 package remote
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/tieout/tieout/internal/digest"
 	"github.com/tieout/tieout/internal/problem"
-	"github.com/tieout/tieout/internal/s3"
 	"github.com/tieout/tieout/land"
 )
 
-const mostRedirects = 10
+// sniffBytes is how much of a file's start tells it from a web page.
+const sniffBytes = 512
 
-var web = &http.Client{CheckRedirect: func(next *http.Request, via []*http.Request) error {
-	// It would hand the first URL's query to the next server.
-	next.Header.Del("Referer")
-	switch {
-	case !s3.IsSafe(next.URL) || next.URL.Scheme == "http" && via[0].URL.Scheme != "http":
-		return final{errors.New("the server redirects to a URL that is not https")}
-	case len(via) > mostRedirects:
-		return final{errors.New("the server redirects without end")}
-	}
-	return nil
-}}
+var errPage = errors.New("the server answered with a web page, such as a login page, and not with the file; check the URL and its credentials")
 
 // document asks a server for a file's size and stamp.
 func (f *Finder) document(ctx context.Context, pattern string) (land.Input, error) {
@@ -44,94 +35,94 @@ func (f *Finder) document(ctx context.Context, pattern string) (land.Input, erro
 	}
 	f.urls[a.path] = a.url
 
-	in := land.Input{Path: a.path, Open: func(ctx context.Context) (io.ReadCloser, error) {
-		return &download{ctx: ctx, open: a.opener()}, nil
-	}}
-	err = retry(ctx, func() error {
-		ctx, cancel := context.WithTimeoutCause(ctx, stallLimit, errStalled)
-		defer cancel()
-		response, err := a.request(ctx, http.MethodHead, http.Header{})
-		if _, declined := errors.AsType[final](err); declined {
-			// A signed URL is good for GET alone.
-			response, err = a.request(ctx, http.MethodGet, http.Header{"Range": {"bytes=0-0"}})
-		}
-		if err != nil {
-			return err
-		}
-		in.Size, in.Stamp = size(response), stamp(response)
-		return response.Body.Close()
-	})
-	if err != nil {
-		return in, fmt.Errorf("fetch %s: %w", a.path, err)
+	response, err := a.request(ctx, http.MethodHead, "")
+	if err != nil && !errors.Is(err, errBusy) {
+		// A signed URL is good for GET alone, and many servers know no HEAD.
+		response, err = a.request(ctx, http.MethodGet, "0-0")
 	}
-	return in, nil
+	if err != nil {
+		return land.Input{}, fmt.Errorf("fetch %s: %w", a.path, err)
+	}
+	return land.Input{Path: a.path, Size: size(response), Stamp: stamp(response), Open: a.open}, response.Body.Close()
 }
 
-func (a address) opener() opener {
-	var version string
-	return func(ctx context.Context, offset int64) (io.ReadCloser, error) {
-		header := http.Header{}
-		if offset > 0 && version == "" {
-			return nil, final{errors.New("the connection was cut, and the server gives no ETag to carry on by")}
-		}
-		if offset > 0 {
-			header.Set("Range", fmt.Sprintf("bytes=%d-", offset))
-		}
-		response, err := a.request(ctx, http.MethodGet, header)
-		if err != nil {
-			return nil, err
-		}
-		switch {
-		case offset > 0 && stamp(response) != version:
-			err = errChanged
-		case offset == 0 && response.StatusCode != http.StatusOK, offset > 0 && !isRest(response, offset):
-			err = errors.New("the server sent only part of the file, and not the rest when asked")
-		case response.ContentLength < 0 && response.ProtoMajor < 2 && len(response.TransferEncoding) == 0:
-			err = errors.New("the server marks the file's end only by hanging up, so a cut could not be told from it")
-		}
-		if err != nil {
-			return nil, final{errors.Join(err, response.Body.Close())}
-		}
-		version = stamp(response)
-		return response.Body, nil
+// open starts a download, and refuses a web page.
+func (a address) open(ctx context.Context) (io.ReadCloser, error) {
+	t := &transfer{address: a}
+	d := &download{ctx: ctx, open: t.from}
+	start, err := io.ReadAll(io.LimitReader(d, sniffBytes))
+	if err == nil && isPage(t.first, start) {
+		err = errPage
 	}
+	if err != nil {
+		return nil, errors.Join(err, d.Close())
+	}
+	return struct {
+		io.Reader
+		io.Closer
+	}{io.MultiReader(bytes.NewReader(start), d), d}, nil
 }
 
-// request returns a response with the file or a range of it, or an error without the URL.
-func (a address) request(ctx context.Context, method string, header http.Header) (*http.Response, error) {
-	request, err := http.NewRequestWithContext(ctx, method, a.url, nil)
-	if err != nil {
-		return nil, final{errors.New("the URL cannot be read once its variables are filled in")}
+// isPage does not go by the stated type alone, since many scripts send CSV as text/html.
+func isPage(response *http.Response, start []byte) bool {
+	start = bytes.TrimLeft(start, "\uFEFF \t\r\n")
+	stated := strings.ToLower(response.Header.Get("Content-Type"))
+	if strings.Contains(stated, "html") {
+		return isRedirected(response) || bytes.HasPrefix(start, []byte("<"))
 	}
-	request.Header = header
-	// Raw keeps the bytes as the server has them.
-	request.Header.Set("Accept-Encoding", "identity")
-	response, err := web.Do(request)
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return nil, failure.Err
+	return !strings.Contains(stated, "xml") && strings.HasPrefix(http.DetectContentType(start), "text/html")
+}
+
+func isRedirected(response *http.Response) bool { return response.Request.Response != nil }
+
+// transfer is the requests of one download.
+type transfer struct {
+	address
+	// first is the response that the bytes began with.
+	first *http.Response
+}
+
+// from is an [opener].
+func (t *transfer) from(ctx context.Context, offset int64) (io.ReadCloser, error) {
+	resuming, rest := offset > 0, ""
+	if resuming {
+		if stamp(t.first) == "" {
+			return nil, errors.New("the connection was cut, and the server gives no ETag to carry on by")
+		}
+		rest = fmt.Sprint(offset, "-")
 	}
+	response, err := t.request(ctx, http.MethodGet, rest)
 	if err != nil {
 		return nil, err
 	}
-	code := response.StatusCode
-	// An empty file has no first byte to give.
-	if code == http.StatusOK || code == http.StatusPartialContent || code == http.StatusRequestedRangeNotSatisfiable {
-		return response, nil
+	switch {
+	case resuming && stamp(response) != stamp(t.first):
+		err = errChanged
+	case resuming && !isRest(response, offset), !resuming && response.StatusCode != http.StatusOK:
+		err = errors.New("the server sent only part of the file, and not the rest when asked")
+	case response.ContentLength < 0 && response.ProtoMajor < 2 && len(response.TransferEncoding) == 0:
+		err = errors.New("the server marks the file's end only by hanging up, so a cut could not be told from it")
 	}
-	err = errors.Join(fmt.Errorf("the server answered %d %s", code, http.StatusText(code)), response.Body.Close())
-	if code == http.StatusRequestTimeout || code == http.StatusTooManyRequests || code >= 500 && code != http.StatusNotImplemented {
-		return nil, err
+	if err != nil {
+		return nil, errors.Join(err, response.Body.Close())
 	}
-	return nil, final{err}
+	if !resuming {
+		t.first = response
+	}
+	return response.Body, nil
 }
 
 // size returns that of the whole file, or 0 when the server does not say.
 func size(response *http.Response) int64 {
-	if _, whole, ranged := strings.Cut(response.Header.Get("Content-Range"), "/"); ranged {
-		n, _ := strconv.ParseInt(whole, 10, 64)
-		return n
+	_, whole, ranged := strings.Cut(response.Header.Get("Content-Range"), "/")
+	if !ranged {
+		return max(0, response.ContentLength)
 	}
-	return max(0, response.ContentLength)
+	n, err := strconv.ParseInt(whole, 10, 64)
+	if err != nil {
+		return 0
+	}
+	return n
 }
 
 func isRest(response *http.Response, offset int64) bool {
@@ -139,8 +130,23 @@ func isRest(response *http.Response, offset int64) bool {
 	return response.StatusCode == http.StatusPartialContent && response.Header.Get("Content-Range") == fmt.Sprintf("bytes %d-%d/%d", offset, whole-1, whole)
 }
 
-// stamp is a strong ETag, or else the time and size, unless another write could still fall in the same second.
+// stamp is a file's version together with the URL that answered. An ETag tells
+// apart only the versions at one URL, and a redirect or a variable may lead to another tomorrow.
 func stamp(response *http.Response) string {
+	tag := version(response)
+	if tag == "" {
+		return ""
+	}
+	// Where a server redirects to, a parameter such as key or token may well name the file.
+	unimportant := isCredential
+	if isRedirected(response) {
+		unimportant = isSignature
+	}
+	return digest.Of(tag, locate(response.Request.URL, unimportant))[:stampLength]
+}
+
+// version is a strong ETag, or else the time and size, unless another write could still fall in the same second.
+func version(response *http.Response) string {
 	if tag := response.Header.Get("ETag"); tag != "" && !strings.HasPrefix(tag, "W/") {
 		return tag
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/minio/minio-go/v7"
 
+	"github.com/tieout/tieout/internal/envvar"
 	"github.com/tieout/tieout/internal/s3"
 	"github.com/tieout/tieout/land"
 )
@@ -18,17 +19,30 @@ var scheme = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+]*://`)
 // IsURL tells a URL from a path.
 func IsURL(pattern string) bool { return scheme.MatchString(pattern) }
 
-// Finder finds the files of one source. Its zero value is ready.
+// Finder finds the files of one source.
 type Finder struct {
+	// Disk finds those that are not at a URL.
+	Disk land.Disk
+
 	client *minio.Client
 	// urls holds the URL behind each path so far.
 	urls map[string]string
 }
 
-// Match returns the file at an https URL, or the objects that an s3 URL names. It downloads nothing.
+// Match fills in the variables of a path, a glob or a URL, and returns the files that it names. It downloads nothing.
 func (f *Finder) Match(ctx context.Context, pattern string) ([]land.Input, error) {
-	if strings.HasPrefix(pattern, s3.Scheme) {
-		return f.objects(ctx, pattern)
+	expand := envvar.Path
+	if IsURL(pattern) {
+		expand = envvar.Text
+	}
+	expanded, err := expand(pattern)
+	switch {
+	case err != nil:
+		return nil, err
+	case !IsURL(expanded):
+		return f.Disk.Match(expanded)
+	case strings.HasPrefix(expanded, s3.Scheme):
+		return f.objects(ctx, expanded)
 	}
 	in, err := f.document(ctx, pattern)
 	if err != nil {

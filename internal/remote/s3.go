@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -22,8 +21,6 @@ func parseGlob(pattern string) (s3.Location, error) {
 	case err != nil:
 	case strings.Contains(strings.ToLower(at.Key), "signature="):
 		err = problem.New("an s3:// URL takes no signature; give a signed URL as https://")
-	case strings.Contains(at.Key, "${"):
-		err = problem.New("an s3:// URL takes no variables")
 	case !doublestar.ValidatePattern(at.Key):
 		err = problem.New(fmt.Sprintf("%s is not a valid glob; look at its brackets and braces", at))
 	}
@@ -37,7 +34,7 @@ func (f *Finder) objects(ctx context.Context, pattern string) ([]land.Input, err
 		return nil, err
 	}
 	if f.client == nil {
-		if f.client, err = s3.New(); err != nil {
+		if f.client, err = s3.New(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -59,15 +56,20 @@ func prefixOf(glob string) string { return glob[:strings.IndexAny(glob+"*", `*?[
 
 // matches treats keys as [land.Disk] treats paths: hidden files and litter match only by name.
 func matches(glob, key string) bool {
-	if strings.HasSuffix(key, "/") {
+	// The second is how Hadoop marks a folder.
+	if strings.HasSuffix(key, "/") || strings.HasSuffix(key, "_$folder$") {
 		return false
 	}
 	if key == glob {
 		return true
 	}
 	below := key[strings.LastIndexByte(prefixOf(glob), '/')+1:]
-	if slices.ContainsFunc(strings.Split(below, "/"), land.IsLitter) && !strings.Contains("/"+glob[len(key)-len(below):], "/.") {
-		return false
+	asksForHidden := strings.Contains("/"+glob[len(key)-len(below):], "/.")
+	for name := range strings.SplitSeq(below, "/") {
+		askedFor := asksForHidden && strings.HasPrefix(name, ".")
+		if land.IsLitter(name) && !askedFor {
+			return false
+		}
 	}
 	inside := strings.TrimPrefix(strings.TrimSuffix(glob, "/")+"/**/*", "/")
 	return doublestar.MatchUnvalidated(glob, key) || doublestar.MatchUnvalidated(inside, key)
@@ -77,15 +79,14 @@ func (f *Finder) object(at s3.Location, listed minio.ObjectInfo) land.Input {
 	open := func(ctx context.Context, offset int64) (io.ReadCloser, error) {
 		var o minio.GetObjectOptions
 		if err := o.SetMatchETag(listed.ETag); err != nil {
-			return nil, final{err}
+			return nil, err
 		}
 		if offset > 0 {
 			o.Set("Range", fmt.Sprintf("bytes=%d-", offset))
 		}
 		body, _, _, err := minio.Core{Client: f.client}.GetObject(ctx, at.Bucket, at.Key, o)
 		if err != nil {
-			// The client has made its own attempts.
-			return nil, final{explainS3(err)}
+			return nil, explainS3(err)
 		}
 		return body, nil
 	}
@@ -96,11 +97,24 @@ func (f *Finder) object(at s3.Location, listed minio.ObjectInfo) land.Input {
 
 // explainS3 leaves out a server's own words on credentials, which may repeat them.
 func explainS3(err error) error {
-	switch response := minio.ToErrorResponse(err); response.StatusCode {
+	response := minio.ToErrorResponse(err)
+	if advice, known := adviceByCode[response.Code]; known {
+		return fmt.Errorf("the server answered %s: %s", response.Code, advice)
+	}
+	switch response.StatusCode {
 	case http.StatusPreconditionFailed:
 		return errChanged
 	case http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden:
 		return fmt.Errorf("the server answered %s; check AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY or AWS_PROFILE, and AWS_REGION", response.Code)
 	}
 	return err
+}
+
+// adviceByCode has the refusals that other keys would not mend.
+var adviceByCode = map[string]string{
+	"InvalidObjectState":    "the object is archived in Glacier; restore it with `aws s3api restore-object`, and try again when it is back",
+	"AccessDenied":          "this identity may not read there; it needs s3:ListBucket, s3:GetObject and, for an object encrypted with KMS, kms:Decrypt. `aws sts get-caller-identity` shows which identity that is",
+	"RequestTimeTooSkewed":  "this machine's clock is wrong; set it",
+	"ExpiredToken":          "the session has ended; sign in again, or renew AWS_SESSION_TOKEN",
+	"KMS.DisabledException": "the KMS key that encrypts the object is disabled; enable it",
 }

@@ -3,14 +3,11 @@
 package s3
 
 import (
-	"cmp"
+	"context"
 	"fmt"
-	"net/http"
 	"net/netip"
 	"net/url"
-	"os"
 	"strings"
-	"time"
 
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
@@ -22,12 +19,8 @@ import (
 // Scheme starts every S3 URL.
 const Scheme = "s3://"
 
-const (
-	// attempts is how often a request is made before its failure is reported.
-	attempts = 5
-	// roleTimeout bounds the wait for a role's credentials on a machine that has no role.
-	roleTimeout = 5 * time.Second
-)
+// attempts is how often a request is made before its failure is reported.
+const attempts = 5
 
 // Location is an object, a prefix or a glob in a bucket.
 type Location struct{ Bucket, Key string }
@@ -45,16 +38,20 @@ func Parse(text string) (Location, error) {
 	return Location{bucket, key}, nil
 }
 
-// New returns a client for AWS, or for the server at AWS_ENDPOINT_URL. It sends nothing yet.
-func New() (*minio.Client, error) {
-	endpoint, err := url.Parse(cmp.Or(os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"), "https://s3.amazonaws.com"))
+// New returns a client for AWS, or for the server that AWS's settings name. It sends nothing yet.
+func New(ctx context.Context) (*minio.Client, error) {
+	settings, err := readSettings(ctx)
+	if err != nil {
+		return nil, problem.New(fmt.Sprintf("AWS's settings cannot be used: %v; check AWS_PROFILE and ~/.aws/config", err))
+	}
+	endpoint, err := url.Parse(settings.endpoint)
 	if err != nil || !IsSafe(endpoint) || endpoint.User != nil || strings.Trim(endpoint.Path, "/") != "" {
-		return nil, problem.New("set AWS_ENDPOINT_URL to https://host or https://host:port; plain http is for this machine only")
+		return nil, problem.New("set AWS_ENDPOINT_URL, or the profile's endpoint_url, to https://host or https://host:port; plain http is for this machine only")
 	}
 	client, err := minio.New(endpoint.Host, &minio.Options{
-		Creds:      credentials.NewChainCredentials(providers()),
+		Creds:      credentials.New(settings.identity),
 		Secure:     endpoint.Scheme == "https",
-		Region:     cmp.Or(os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION")),
+		Region:     settings.region,
 		MaxRetries: attempts,
 	})
 	if err != nil {
@@ -67,16 +64,4 @@ func New() (*minio.Client, error) {
 func IsSafe(u *url.URL) bool {
 	address, _ := netip.ParseAddr(u.Hostname())
 	return u.Scheme == "https" && u.Host != "" || u.Scheme == "http" && (address.IsLoopback() || u.Hostname() == "localhost")
-}
-
-// providers are asked in turn. When none has credentials, requests are anonymous.
-func providers() []credentials.Provider {
-	chain := []credentials.Provider{&credentials.EnvAWS{}, &credentials.FileAWSCredentials{}}
-	// With one of these set, the IAM provider goes there and not to the instance's metadata service.
-	namedRole := cmp.Or(os.Getenv("AWS_WEB_IDENTITY_TOKEN_FILE"),
-		os.Getenv("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI"), os.Getenv("AWS_CONTAINER_CREDENTIALS_FULL_URI"))
-	if namedRole != "" || !strings.EqualFold(os.Getenv("AWS_EC2_METADATA_DISABLED"), "true") {
-		chain = append(chain, &credentials.IAM{Client: &http.Client{Timeout: roleTimeout}})
-	}
-	return chain
 }

@@ -17,7 +17,7 @@ func TestServiceSettingsReachTheServer(t *testing.T) {
 		t.Fatal(err)
 	}
 	stat := func() (minio.ObjectInfo, error) {
-		client, err := s3.New()
+		client, err := s3.New(t.Context())
 		if err != nil {
 			t.Fatal(err)
 		}
