@@ -36,8 +36,11 @@ func (w *Warehouse) memory() int64 { return cmp.Or(w.config.Memory, duck.Default
 
 func (t *turn) startEngine(ctx context.Context) error {
 	if cluster, ok := t.store.(*trino.Store); ok {
-		t.engine = cluster.Engine()
-		return nil
+		e, err := cluster.Connect(ctx)
+		if err == nil {
+			t.engine = e
+		}
+		return err
 	}
 	e, err := duck.Open(ctx, t.store.(*folder.Folder), t.memory())
 	if err == nil {

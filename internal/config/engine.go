@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tieout/tieout/internal/envvar"
 	"github.com/tieout/tieout/internal/problem"
 	"github.com/tieout/tieout/internal/s3"
 	"github.com/tieout/tieout/internal/yamlfile"
@@ -76,7 +77,11 @@ func (t *Trino) setURL(text string, _ problem.Position) (err error) {
 }
 
 func (t *Trino) setLocation(text string, _ problem.Position) (err error) {
-	if t.Location, err = s3.Parse(strings.TrimRight(text, "/")); err == nil && t.Location.Key == "" {
+	if text, err = envvar.Text(text); err != nil {
+		return err
+	}
+	t.Location, err = s3.Parse(strings.TrimRight(text, "/"))
+	if err == nil && t.Location.Key == "" {
 		return errors.New("name a prefix of its own, as in s3://bucket/payments")
 	}
 	return err

@@ -21,8 +21,7 @@ type Engine struct {
 	shelves sync.Map
 }
 
-// Engine returns an engine that knows no project yet.
-func (s *Store) Engine() *Engine { return &Engine{store: s, dialect: dialect.New(s.server)} }
+func (s *Store) newEngine() *Engine { return &Engine{store: s, dialect: dialect.New(s.server)} }
 
 // Dialect implements [engine.Engine].
 func (e *Engine) Dialect() engine.Dialect { return e.dialect }
@@ -123,11 +122,14 @@ func (*candidate) Close() error { return nil }
 
 // PrintRelease runs a user's query, which can read that release's tables and no others.
 func (s *Store) PrintRelease(ctx context.Context, release int, query string, to engine.Printer) error {
+	if err := dialect.ProveDecimals(ctx, s.server); err != nil {
+		return err
+	}
 	tables, err := s.manifest(ctx, heldFile(release))
 	if err != nil {
 		return err
 	}
-	reader := &session{engine: s.Engine(), store: s, tables: dialect.Tables{}}
+	reader := &session{engine: s.newEngine(), store: s, tables: dialect.Tables{}}
 	for name, table := range tables {
 		rows := "select " + engine.Idents(engine.Names(table.Columns)) + " from " + s.table(table.Part)
 		reader.tables["published."+name], reader.tables["main."+name] = rows, rows

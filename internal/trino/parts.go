@@ -62,11 +62,17 @@ func (e *Engine) shelve(ctx context.Context, query string, columns []engine.Colu
 	part.Name, s.held = s.table.Name+partPrefix+id, nil
 	part.Rows, err = s.store.server.exec(ctx, fmt.Sprintf("insert into %s select %s, %s from %s",
 		s.store.table(s.table), engine.Casts(columns), engine.Literal(id), engine.Bracket(query)))
-	if err == nil {
-		part.SHA256, err = s.store.fingerprint(ctx, part)
+	if err != nil {
+		return part, err
+	}
+	part.SHA256, err = s.store.fingerprint(ctx, part)
+	if err == nil && lacksFiles(part) {
+		err = s.errScattered()
 	}
 	return part, err
 }
+
+func lacksFiles(part engine.Part) bool { return part.Rows > 0 && part.SHA256 == digestOf(nil) }
 
 func (s *shelf) create(ctx context.Context, columns []engine.Column) error {
 	if s.exists {
@@ -129,7 +135,7 @@ func (s *shelf) intact(ctx context.Context, part engine.Part) (bool, error) {
 	if !found {
 		return part.Rows == 0, nil
 	}
-	return now.Rows == part.Rows && now.SHA256 == part.SHA256, nil
+	return now.Rows == part.Rows && now.SHA256 == part.SHA256 && !lacksFiles(now), nil
 }
 
 func (s *shelf) inventory(ctx context.Context) (map[string]engine.Part, error) {

@@ -59,7 +59,7 @@ func analyst(s *Store) *server {
 
 // publish makes a release of some queries' rows.
 func publish(ctx context.Context, s *Store, number int, tables map[string]string) {
-	e := s.Engine()
+	e := s.newEngine()
 	draft, session := must(e.Draft(ctx, nil)), must(e.Session(ctx))
 	for name, query := range tables {
 		must(draft.Put(ctx, session, name, query, must(s.server.Columns(ctx, query))))
@@ -141,7 +141,7 @@ func TestTrinoViewsFollowEveryChangeOfShape(t *testing.T) {
 
 	// The views must outlive the release that they were last moved from.
 	dropped := must(s.manifest(ctx, heldFile(2)))["kept"].Part
-	check(s.Engine().Sweep(ctx, nil))
+	check(s.newEngine().Sweep(ctx, nil))
 	check(s.Drop(ctx, 2))
 	expect(kept, "{[a b] [[{1 true} {2 true}]]}")
 	if left := must(s.Walk(ctx, dropped.Name)); len(left) > 0 {
@@ -151,7 +151,7 @@ func TestTrinoViewsFollowEveryChangeOfShape(t *testing.T) {
 	// The access rules keep a reader to the views.
 	part := must(s.manifest(ctx, heldFile(1)))["kept"].Part
 	expect(s.table(part), "Access Denied")
-	session := must(s.Engine().Session(ctx))
+	session := must(s.newEngine().Session(ctx))
 	expect(must(session.Feed(ctx, column.Bigints("n", []int64{1}), 1)), "Access Denied")
 	check(session.Close())
 	if _, err := reader.exec(ctx, "drop view "+kept); err == nil {
@@ -172,7 +172,7 @@ func TestTrinoViewsFollowEveryChangeOfShape(t *testing.T) {
 
 func TestTrinoManyParts(t *testing.T) {
 	ctx, s := t.Context(), newStore(t)
-	e := s.Engine()
+	e := s.newEngine()
 	session, columns := must(e.Session(ctx)), []engine.Column{{Name: "n", Type: "SMALLINT"}}
 	expect := func(parts []engine.Part, want string) {
 		t.Helper()
@@ -209,7 +209,7 @@ func TestTrinoManyParts(t *testing.T) {
 }
 
 func TestTrinoDivExact(t *testing.T) {
-	session := must(newStore(t).Engine().Session(t.Context()))
+	session := must(newStore(t).newEngine().Session(t.Context()))
 	operands := []string{"1", "-2", "3", "7", "9223372036854775807", "0.29", "-1359.91", "1.0049", "0.005", "-0.000001", "12345678901234567.895"}
 	for _, scale := range []int32{0, 2, 6} {
 		for _, divisor := range operands {
@@ -240,13 +240,16 @@ func TestTrinoDivExact(t *testing.T) {
 }
 
 func TestTrinoFindsFloats(t *testing.T) {
-	d := newStore(t).Engine().Dialect()
+	d := newStore(t).newEngine().Dialect()
 	check(d.Declare(t.Context(), "validated.t", []engine.Column{{Name: "amount", Type: "DECIMAL(9,2)"}, {Name: "n", Type: "BIGINT"}, {Name: "score", Type: "DOUBLE"}}))
 	for selected, exact := range map[string]bool{
 		"amount * n, score as f":                                   true,
 		"score > 0.5, score between 0 and 1":                       true,
 		"sum(amount), avg(cast(amount as double)) as f":            true,
 		"div_exact(amount, n, 2), cast(amount as double) / n as f": true,
+		"try_cast(score as decimal(9,2))":                          false,
+		"cast(try_cast(amount as double) as varchar)":              false,
+		"try_cast('x' as integer), try_cast(amount as integer)":    true,
 		"score":                       false,
 		"cast(score as decimal(9,2))": false,
 		"cast(sum(score) as bigint)":  false,
@@ -263,4 +266,48 @@ func TestTrinoFindsFloats(t *testing.T) {
 			t.Errorf("%s: got %v, %v", selected, flaws, err)
 		}
 	}
+}
+
+func TestTrinoPassesItsProofs(t *testing.T) {
+	if _, err := newStore(t).Connect(t.Context()); err != nil {
+		t.Error(err)
+	}
+}
+
+// A table that keeps its files elsewhere, as under the object store layout, takes no part.
+func TestTrinoRefusesScatteredFiles(t *testing.T) {
+	ctx, s := t.Context(), newStore(t)
+	columns := []engine.Column{{Name: "n", Type: "INTEGER"}}
+	name, _ := place(must(s.newEngine().shelve(ctx, "select 1 as n", columns)))
+	table := s.table(engine.Part{Name: name})
+	must(s.server.exec(ctx, "drop table "+table))
+	must(s.server.exec(ctx, fmt.Sprintf("create table %s (n integer, %s varchar) with (partitioning = array['%[2]s'], location = '%s')", table, partColumn, s.URL("elsewhere"))))
+	if _, err := s.newEngine().shelve(ctx, "select 2 as n", columns); err == nil || !strings.Contains(err.Error(), "iceberg.object-store-layout.enabled=false") {
+		t.Errorf("got %v", err)
+	}
+
+	// Dropping the table, as the error says, mends it.
+	must(s.server.exec(ctx, "drop table "+table))
+	e := s.newEngine()
+	if !must(e.Intact(ctx, must(e.shelve(ctx, "select 3 as n", columns)))) {
+		t.Error("the new part is not intact")
+	}
+}
+
+// withProperties is the real server, with other rows in its table of table properties.
+type withProperties struct {
+	*server
+	rows string
+}
+
+func (s withProperties) Query(ctx context.Context, query string) (engine.Result, error) {
+	return s.server.Query(ctx, strings.Replace(query, "system.metadata.table_properties", "(values "+s.rows+") as t (catalog_name, property_name, default_value)", 1))
+}
+
+func TestTrinoRefusesTheObjectStoreLayout(t *testing.T) {
+	server := withProperties{newStore(t).server, "('hashed', 'object_store_layout_enabled', 'true'), ('plain', 'object_store_layout_enabled', 'false')"}
+	if err := proveLayout(t.Context(), server, "hashed"); err == nil || !strings.Contains(err.Error(), "iceberg.object-store-layout.enabled=false") {
+		t.Errorf("got %v", err)
+	}
+	check(proveLayout(t.Context(), server, "plain"))
 }

@@ -49,16 +49,21 @@ func (*Dialect) Hide(_ context.Context, query, _ string, _ []string) (string, er
 	return query, nil
 }
 
-// Declare implements [engine.Dialect]. The stand-in has no rows, which the planner cannot tell, so plans keep their expressions.
+// Declare implements [engine.Dialect].
 func (d *Dialect) Declare(_ context.Context, table string, columns []engine.Column) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.declared[table] = standIn(columns)
+	return nil
+}
+
+// standIn is a query with no rows, which the planner cannot tell, so plans keep their expressions.
+func standIn(columns []engine.Column) string {
 	members := make([]string, len(columns))
 	for i, c := range columns {
 		members[i] = engine.Ident(c.Name) + " " + c.Type
 	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.declared[table] = fmt.Sprintf("select * from unnest(cast(null as array(row(%s)))) as t (%s)", strings.Join(members, ", "), engine.Idents(engine.Names(columns)))
-	return nil
+	return fmt.Sprintf("select * from unnest(cast(null as array(row(%s)))) as t (%s)", strings.Join(members, ", "), engine.Idents(engine.Names(columns)))
 }
 
 // Describe implements [engine.Dialect].

@@ -2,9 +2,7 @@ package dialect
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -49,17 +47,6 @@ func (ts tokens) castType(i int) token {
 	return token{}
 }
 
-// node is a step of a plan, as EXPLAIN (FORMAT JSON) gives it.
-type node struct {
-	Descriptor map[string]string `json:"descriptor"`
-	Outputs    []struct {
-		Symbol string `json:"symbol"`
-		Type   string `json:"type"`
-	} `json:"outputs"`
-	Details  []string `json:"details"`
-	Children []node   `json:"children"`
-}
-
 // findFloats looks for floats behind the outputs that are not declared as such. It asks
 // for the plan of those outputs alone, from which Trino prunes whatever feeds only the others.
 func (d *Dialect) findFloats(ctx context.Context, bound string, columns []engine.Column, floats []string) ([]engine.Flaw, error) {
@@ -74,63 +61,10 @@ func (d *Dialect) findFloats(ctx context.Context, bound string, columns []engine
 			flaws = append(flaws, engine.Flaw{Line: 1, Message: fmt.Sprintf("column %q is a float; make it exact, as with div_exact, or declare it under `columns`", c.Name)})
 		}
 	}
-	result, err := d.server.Query(ctx, fmt.Sprintf("explain (format json) select %s from %s as _query (%s)",
-		strings.Join(exact, ", "), engine.Bracket(bound), strings.Join(all, ", ")))
-	if err != nil {
-		return nil, err
+	breach, err := findBreach(ctx, d.server, fmt.Sprintf("select %s from %s as _query (%s)", strings.Join(exact, ", "), engine.Bracket(bound), strings.Join(all, ", ")))
+	if breach != "" {
+		flaws = append(flaws, engine.Flaw{Line: 1, Message: "a float feeds a filter, a join or an output that is not a declared float, in " +
+			breach + "; keep the arithmetic exact, as with div_exact(a, b, scale)"})
 	}
-	var fragments map[string]node
-	if err := json.Unmarshal([]byte(result.Rows[0][0].String), &fragments); err != nil {
-		return nil, fmt.Errorf("read Trino's plan: %w", err)
-	}
-	p := &plan{floats: map[string]bool{}}
-	for _, id := range slices.Sorted(maps.Keys(fragments)) {
-		p.add(fragments[id])
-	}
-	for _, expression := range p.expressions {
-		if breach := p.breach(expression); breach != "" {
-			return append(flaws, engine.Flaw{Line: 1, Message: "a float feeds a filter, a join or an output that is not a declared float, in " +
-				breach + "; keep the arithmetic exact, as with div_exact(a, b, scale)"}), nil
-		}
-	}
-	return flaws, nil
-}
-
-// plan is every expression of a plan, and which of its symbols hold floats.
-type plan struct {
-	expressions []string
-	floats      map[string]bool
-}
-
-func (p *plan) add(n node) {
-	for _, output := range n.Outputs {
-		p.floats[output.Symbol] = engine.Column{Type: strings.ToUpper(output.Type)}.HasFloat()
-	}
-	p.expressions = slices.Concat(p.expressions, n.Details, slices.Sorted(maps.Values(n.Descriptor)))
-	for _, child := range n.Children {
-		p.add(child)
-	}
-}
-
-// breach returns the part of an expression that makes a float, or makes an exact number of one.
-func (p *plan) breach(expression string) string {
-	ts := tokenize(expression)
-	isFloat := func(t token) bool {
-		return t.kind == quoted && p.floats[t.name()] || t.kind == number && strings.ContainsAny(t.text, "eE")
-	}
-	for i, t := range ts {
-		if !ts.at(i + 1).is("(") {
-			continue
-		}
-		call := ts[i:min(ts.partner(i+1)+1, len(ts))]
-		hasFloat := slices.ContainsFunc(call, isFloat)
-		ofFloatColumn := call.at(3).is("as") && hasFloat
-		switch {
-		case ts.castsToFloat(i) && !ts.at(i+2).is("null") && !ofFloatColumn,
-			ts.castType(i).is("decimal", "bigint", "integer", "smallint", "tinyint") && hasFloat,
-			t.kind == word && floatFunctions[t.name()] && !hasFloat:
-			return strings.ToLower(expression[t.start:call[len(call)-1].end()])
-		}
-	}
-	return ""
+	return flaws, err
 }
