@@ -2,6 +2,7 @@ package tieout
 
 import (
 	"context"
+	"errors"
 	"os"
 	"time"
 
@@ -28,6 +29,7 @@ type Erased struct {
 // Erase takes a subject's records out of all that the warehouse holds, publishes the
 // current release again without them, and withdraws every earlier one. It completes
 // even if that release is refused: then readers have none, and the error is a [Refusal].
+// A request that matches nothing, or leaves a doubt, is a [Refusal] that changes nothing.
 // The exports follow the new release, and are emptied if there is none.
 func (w *Warehouse) Erase(ctx context.Context, e Erasure) (result Erased, err error) {
 	if _, err := w.local("erase"); err != nil {
@@ -42,9 +44,13 @@ func (w *Warehouse) Erase(ctx context.Context, e Erasure) (result Erased, err er
 	if e.DryRun || result.Erasure == 0 {
 		return result, err
 	}
-	announced, err := w.announce(ctx, Result{Report: result.Report, Release: result.Release}, err)
-	result.Exports = announced.Exports
-	return result, err
+	if _, refused := errors.AsType[Refusal](err); refused {
+		err = errors.Join(err, w.onRefusal(ctx, Result{Report: result.Report, Release: result.Release}, err))
+	}
+	// Whatever has failed, the release that the exports hold may be withdrawn by now.
+	var undelivered error
+	result.Exports, undelivered = w.UpdateExports(ctx)
+	return result, errors.Join(err, undelivered)
 }
 
 func (t *turn) eraser() erase.Warehouse {

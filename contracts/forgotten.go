@@ -2,53 +2,49 @@ package contracts
 
 import (
 	"bytes"
-	"crypto/sha256"
-	"encoding/hex"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 )
-
-// Mark recognises a subject's value without holding it.
-type Mark struct {
-	Subject string `json:"subject"`
-	// Length, in bytes, lets the value be found in a line that cannot be parsed.
-	Length int `json:"length"`
-	// Digest is the SHA-256 of [MarkPrefix] followed by the value.
-	Digest string `json:"digest"`
-}
-
-// MarkPrefix returns what stands before a value when it is hashed.
-func MarkPrefix(salt, subject string) string { return salt + subject + "=" }
-
-// NewMark returns the mark of a value.
-func NewMark(salt, subject, value string) Mark {
-	sum := sha256.Sum256([]byte(MarkPrefix(salt, subject) + value))
-	return Mark{subject, len(value), hex.EncodeToString(sum[:])}
-}
 
 // Forgotten is a set of erased values. Looking one up costs the same however many there are.
 type Forgotten struct {
 	salt    string
 	digests map[string]bool
 	lengths map[string][]int // by subject
-	// values are the values themselves, while they are at hand.
-	values [][]byte
+	// anyCase is true when some of them count in every letter case.
+	anyCase bool
+	// values are the values themselves, while they are at hand, and caseless has the longest stretch of each that has no letter.
+	values, caseless [][]byte
+	// spellings has what subject fields were found to hold that only a mark for any case recognised.
+	spellings sync.Map
 }
 
 // Forget returns the set of marked values. If the values are given too, finding them is quicker.
 func Forget(salt string, marks []Mark, values ...string) *Forgotten {
 	f := &Forgotten{salt: salt, digests: map[string]bool{}, lengths: map[string][]int{}}
 	for _, m := range marks {
-		if f.digests[m.Digest] = true; !slices.Contains(f.lengths[m.Subject], m.Length) {
+		f.digests[m.Digest], f.anyCase = true, f.anyCase || m.AnyCase
+		if !slices.Contains(f.lengths[m.Subject], m.Length) {
 			f.lengths[m.Subject] = append(f.lengths[m.Subject], m.Length)
 		}
 	}
+	hasCase := func(r rune) bool { return unicode.ToLower(r) != unicode.ToUpper(r) }
 	for _, value := range values {
-		f.values = append(f.values, []byte(value))
+		longest := slices.MaxFunc(append(strings.FieldsFunc(value, hasCase), ""), func(a, b string) int { return len(a) - len(b) })
+		f.values, f.caseless = append(f.values, []byte(value)), append(f.caseless, []byte(longest))
 	}
 	return f
+}
+
+// OtherSpellings returns the letter cases, other than those of the exact marks, in which records were found to hold the values.
+func (f *Forgotten) OtherSpellings() (spellings []string) {
+	for spelling := range f.spellings.Range {
+		spellings = append(spellings, spelling.(string))
+	}
+	return spellings
 }
 
 // Values returns the values, if they are at hand.
@@ -61,25 +57,53 @@ func (f *Forgotten) Values() (values []string) {
 
 func (f *Forgotten) covers(subject string) bool { return f != nil && f.lengths[subject] != nil }
 
-func (f *Forgotten) has(subject string, value []byte) bool {
+// match reports whether a value is one of them, and whether it is spelt as that is.
+func (f *Forgotten) match(subject string, value []byte) (found, exact bool) {
 	if !slices.Contains(f.lengths[subject], len(value)) {
-		return false
+		return false, false
 	}
-	var room [128]byte
-	sum := sha256.Sum256(append(append(append(append(room[:0], f.salt...), subject...), '='), value...))
-	return f.digests[string(hex.AppendEncode(room[:0], sum[:]))]
+	marked := func(anyCase bool) bool {
+		digest := markDigest(f.salt, subject, value, anyCase)
+		return f.digests[string(digest[:])]
+	}
+	exact = marked(false)
+	return exact || f.anyCase && marked(true), exact
+}
+
+// has is match for what a record gives as its subject.
+func (f *Forgotten) has(subject string, value []byte) bool {
+	found, exact := f.match(subject, value)
+	if found && !exact {
+		f.spellings.Store(string(value), nil)
+	}
+	return found
 }
 
 // mayBeIn is false for text that is sure not to spell any of the values, in any escaped form.
 func (f *Forgotten) mayBeIn(text []byte) bool {
-	return f.values == nil || bytes.IndexByte(text, '\\') >= 0 ||
-		slices.ContainsFunc(f.values, func(v []byte) bool { return bytes.Contains(text, v) || bytes.IndexByte(v, '"') >= 0 })
+	if f.values == nil || bytes.IndexByte(text, '\\') >= 0 {
+		return true
+	}
+	for i, value := range f.values {
+		switch {
+		case bytes.IndexByte(value, '"') >= 0:
+			return true
+		case !bytes.Contains(text, f.caseless[i]):
+		case bytes.Contains(text, value), f.anyCase && bytes.Contains(bytes.ToLower(text), bytes.ToLower(value)):
+			return true
+		}
+	}
+	return false
 }
 
 // In reports whether text holds one of the values as a whole token.
 func (f *Forgotten) In(text []byte) bool {
-	for subject := range f.lengths {
-		if f.mayBeIn(text) && f.tokenIn(subject, text) {
+	for subject, lengths := range f.lengths {
+		is := func(token []byte) bool {
+			found, _ := f.match(subject, token)
+			return found
+		}
+		if f.mayBeIn(text) && anyToken(text, lengths, is) {
 			return true
 		}
 	}

@@ -15,6 +15,7 @@ type Request struct {
 	Number  int       `json:"number"`
 	Subject string    `json:"subject"`
 	Reason  string    `json:"reason"`
+	By      string    `json:"by,omitempty"`
 	At      time.Time `json:"at"`
 }
 
@@ -29,6 +30,11 @@ type Erasure struct {
 	Withdraws int `json:"withdraws,omitempty"`
 	// Done is false while the warehouse may still hold the value.
 	Done bool `json:"done"`
+}
+
+// Covers reports whether the erasure keeps out all that some marks stand for.
+func (e Erasure) Covers(marks []contracts.Mark) bool {
+	return !slices.ContainsFunc(marks, func(m contracts.Mark) bool { return !slices.Contains(e.Marks, m) })
 }
 
 // Season gives the ledger its salt, if it has none yet, and returns it.

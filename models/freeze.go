@@ -20,10 +20,20 @@ var markColumns = []engine.Column{rowColumn, {Name: "_mark", Type: "VARCHAR"}}
 // markDigits of a digest are kept for each frozen record: too many for two values to share by chance.
 const markDigits = 24
 
+// whiteSpace is what is trimmed from a value before it is marked or hashed.
+const whiteSpace = " \t\r\n\v\f\u0085\u00a0"
+
+func trimmed(column string) string {
+	return fmt.Sprintf("trim(cast(%s as varchar), %s)", engine.Ident(column), engine.Literal(whiteSpace))
+}
+
 // markOf is the SQL for the start of the digest of a [contracts.Mark].
-func markOf(salt, subject, column string) string {
-	return fmt.Sprintf("left(sha256(%s || trim(cast(%s as varchar), %s)), %d)",
-		engine.Literal(contracts.MarkPrefix(salt, subject)), engine.Ident(column), engine.Literal(" \t\r\n\v\f\u0085\u00a0"), markDigits)
+func markOf(salt, subject, column string, anyCase bool) string {
+	value := trimmed(column)
+	if anyCase {
+		value = "lower(" + value + ")"
+	}
+	return fmt.Sprintf("left(sha256(%s || %s), %d)", engine.Literal(contracts.MarkPrefix(salt, subject, anyCase)), value, markDigits)
 }
 
 // Built returns the numbers of the live batches that the table of a source's model holds as they are now.
@@ -94,7 +104,8 @@ func (j *job) mark(ctx context.Context, part *FrozenPart, salt string) (err erro
 	var marks []string
 	part.Fields = map[string][]string{}
 	for _, f := range j.Source.SubjectFields() {
-		marks, part.Fields[f.Subject] = append(marks, markOf(salt, f.Subject, f.Name)), append(part.Fields[f.Subject], f.Name)
+		marks = append(marks, markOf(salt, f.Subject, f.Name, false), markOf(salt, f.Subject, f.Name, true))
+		part.Fields[f.Subject] = append(part.Fields[f.Subject], f.Name)
 	}
 	if len(marks) == 0 {
 		return nil

@@ -82,7 +82,7 @@ func (p *Purge) noteMentions(ctx context.Context, e engine.Engine, session engin
 		return nil
 	}
 	result, err := session.Query(ctx, fmt.Sprintf("select count(*) from %s where regexp_matches(concat_ws(chr(10), %s), %s)",
-		e.Scan(readable, columns), strings.Join(texts, ", "), engine.Literal(fmt.Sprintf(wholeToken, strings.Join(values, "|")))))
+		e.Scan(readable, columns), strings.Join(texts, ", "), engine.Literal(fmt.Sprintf(wholeToken, "(?i)"+strings.Join(values, "|")))))
 	if err != nil {
 		return err
 	}
@@ -97,33 +97,74 @@ func (t FrozenTable) storedColumns() []engine.Column {
 	return (&Table{Source: t.Source, Columns: t.Columns, Carried: t.Carried}).storedColumns()
 }
 
-// finders returns queries for the _row of the subject's rows. A field that was
-// marked only after its bytes were dropped is looked for under its name.
-func (p *Purge) finders(e engine.Engine, t FrozenTable, part FrozenPart, columns []engine.Column) (queries []string) {
-	subject, digests := p.Marks[0].Subject, make([]string, len(p.Marks))
-	for i, mark := range p.Marks {
-		digests[i] = engine.Literal(mark.Digest[:markDigits])
-	}
-	find := func(relation, mark string) {
-		queries = append(queries, fmt.Sprintf("select _row from %s where %s in (%s)", relation, mark, strings.Join(digests, ", ")))
-	}
-	if part.Fields[subject] != nil {
-		find(e.Scan(present(part.Marks), markColumns), "_mark")
-	}
+// subjectColumns returns the stored columns that have the name of a field that is marked with the subject.
+func (p *Purge) subjectColumns(t FrozenTable) (names []string) {
 	for _, source := range p.Sources {
 		for _, f := range source.SubjectFields() {
-			column, kept := engine.Find(columns, f.Name)
-			if kept && source.Name == t.Source && f.Subject == subject && !slices.Contains(part.Fields[subject], f.Name) {
-				find(e.Scan([]engine.Part{part.Rows}, columns), markOf(p.Salt, subject, column.Name))
+			column, kept := engine.Find(t.Columns, f.Name)
+			if kept && source.Name == t.Source && f.Subject == p.Marks[0].Subject {
+				names = append(names, column.Name)
+			}
+		}
+	}
+	return names
+}
+
+// finders returns queries for the _row of the rows that some marks stand for. A field that was marked only after
+// its bytes were dropped is looked for under its name. So is any letter case, which format 1 kept no mark of.
+func (p *Purge) finders(e engine.Engine, t FrozenTable, part FrozenPart, marks []contracts.Mark) (queries []string) {
+	for _, mark := range marks {
+		find := func(relation, value string) {
+			queries = append(queries, fmt.Sprintf("select _row from %s where %s = %s", relation, value, engine.Literal(mark.Digest[:markDigits])))
+		}
+		if part.Fields[mark.Subject] != nil {
+			find(e.Scan(present(part.Marks), markColumns), "_mark")
+		}
+		for _, column := range p.subjectColumns(t) {
+			marked := slices.ContainsFunc(part.Fields[mark.Subject], func(field string) bool { return strings.EqualFold(field, column) })
+			if mark.AnyCase || !marked {
+				find(e.Scan([]engine.Part{part.Rows}, t.storedColumns()), markOf(p.Salt, mark.Subject, column, mark.AnyCase))
 			}
 		}
 	}
 	return queries
 }
 
+// OtherSpellings returns the subject of each frozen row that only a mark for any letter case finds, as the model spells it.
+func (p *Purge) OtherSpellings(ctx context.Context, e engine.Engine, frozen Frozen) (spellings []string, err error) {
+	session, err := e.Session(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, session.Close()) }()
+	exact := slices.DeleteFunc(slices.Clone(p.Marks), func(m contracts.Mark) bool { return m.AnyCase })
+	for _, t := range frozen {
+		spelling := engine.Literal("rows of " + t.Model)
+		if columns := p.subjectColumns(t); len(columns) == 1 {
+			spelling = trimmed(columns[0])
+		}
+		for _, part := range t.Parts {
+			finders := p.finders(e, t, part, p.Marks)
+			// Apply notes a part that is lost.
+			if len(finders) == 0 || part.check(ctx, e) != nil {
+				continue
+			}
+			result, err := session.Query(ctx, fmt.Sprintf("select distinct %s from %s where _row in ((%s) except (%s))",
+				spelling, e.Scan([]engine.Part{part.Rows}, t.storedColumns()), strings.Join(finders, " union "), strings.Join(p.finders(e, t, part, exact), " union ")))
+			if err != nil {
+				return nil, fmt.Errorf("search the frozen rows of %s: %w", t.Model, err)
+			}
+			for _, row := range result.Rows {
+				spellings = append(spellings, row[0].String)
+			}
+		}
+	}
+	return spellings, nil
+}
+
 func (p *Purge) part(ctx context.Context, e engine.Engine, session engine.Session, t FrozenTable, part *FrozenPart) error {
 	columns := t.storedColumns()
-	finders := p.finders(e, t, *part, columns)
+	finders := p.finders(e, t, *part, p.Marks)
 	if len(finders) == 0 {
 		p.Unreached = append(p.Unreached, fmt.Sprintf("frozen rows of %s that have no field marked `subject: %s`", t.Model, p.Marks[0].Subject))
 		return nil

@@ -36,6 +36,25 @@ func (h *History) Pruned(ctx context.Context, store engine.Store) (pruned Number
 	return pruned, false, nil
 }
 
+// Kept returns the receipts of the releases that still have their tables, oldest first.
+func (h *History) Kept(ctx context.Context, store engine.Store) (receipts []*Receipt, _ error) {
+	for number := h.Withdrawn.Through + 1; number <= h.Newest; number++ {
+		held, err := store.Holds(ctx, number)
+		if err != nil {
+			return nil, err
+		}
+		if !held {
+			continue
+		}
+		receipt, err := ReadReceipt(ctx, store, number)
+		if err != nil {
+			return nil, err
+		}
+		receipts = append(receipts, receipt)
+	}
+	return receipts, nil
+}
+
 // Prune deletes the tables of the old releases, once it has put that on record. Receipts stay.
 func (h *History) Prune(ctx context.Context, store engine.Store, keep int) error {
 	before, recorded, err := h.Pruned(ctx, store)

@@ -33,7 +33,7 @@ func erasable(keys string) func(*testing.T, site) {
 
 func TestAKilledErasureIsFinishedWithoutItsValue(t *testing.T) {
 	t.Parallel()
-	for _, finish := range []string{"gc", "build", "erase event=evt_9 --reason y --yes"} {
+	for _, finish := range []string{"gc", "build", "erase event=evt_9 --reason y --yes --unseen"} {
 		s := newSite(t)
 		after(erasable(""), "build")(t, s)
 		s.killAt(t, strings.Fields(eraseTwenty), func(step string) bool { return strings.Contains(step, "private/raw") })

@@ -1,14 +1,11 @@
 package main
 
 import (
-	"bufio"
 	"context"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/tieout/tieout"
 	"github.com/tieout/tieout/internal/printer"
@@ -27,6 +24,9 @@ func (c *cli) eraseCommand() *cobra.Command {
 		Long: `Erase the records whose field marked "subject: SUBJECT" holds VALUE, from raw and
 all that was built from it, and keep them out of files that land later.
 
+A value that no record holds, or that some hold in another letter case, is
+refused with exit code 3, and nothing changes.
+
 The current release is built again without them and published; every earlier
 release is deleted. If the new release is refused, the erasure still completes,
 the exit code is 3, and readers have no release until a build passes.`,
@@ -37,7 +37,7 @@ the exit code is 3, and readers have no release until a build passes.`,
 			erasure.Subject, erasure.Value, _ = strings.Cut(args[0], "=")
 			// Without a reason there is nothing to ask about: Erase refuses.
 			if !yes && !erasure.DryRun && erasure.Reason != "" {
-				if err := c.confirmErasure(ctx, w, erasure); err != nil {
+				if err := c.confirmErasure(ctx, w, &erasure); err != nil {
 					return err
 				}
 			}
@@ -50,33 +50,45 @@ the exit code is 3, and readers have no release until a build passes.`,
 	}
 	cmd.Flags().StringVar(&erasure.Reason, "reason", "", "why, for the receipts; it must not hold the value")
 	cmd.Flags().BoolVar(&erasure.DryRun, "dry-run", false, "say what would be erased and whether the new release would pass, and change nothing")
+	cmd.Flags().BoolVar(&erasure.Unseen, "unseen", false, "go ahead although no record holds the value, to keep it out of later files")
+	cmd.Flags().StringVar((*string)(&erasure.Case), "case", "", "`any` if the value in another letter case is the same subject, exact if it is not")
+	cmd.Flags().BoolVar(&erasure.NoRelease, "no-release", false, "go ahead although retention has dropped bytes that readers' release needs, and leave them none")
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask first")
 	return cmd
 }
 
 // confirmErasure shows a dry run, and returns nil only if the user agrees to it.
-func (c *cli) confirmErasure(ctx context.Context, w *tieout.Warehouse, erasure tieout.Erasure) error {
-	if c.json || !term.IsTerminal(int(os.Stdin.Fd())) {
+func (c *cli) confirmErasure(ctx context.Context, w *tieout.Warehouse, erasure *tieout.Erasure) error {
+	if !c.canAsk() {
 		return tieout.Problems{{Message: "an erasure cannot be undone, and there is nobody to ask; look with --dry-run, then pass --yes"}}
 	}
-	erasure.DryRun = true
-	result, err := w.Erase(ctx, erasure)
+	trial := *erasure
+	trial.DryRun = true
+	result, err := w.Erase(ctx, trial)
 	if err != nil || result.Repeated {
 		return err
 	}
 	c.printErased(result)
-	fmt.Fprint(os.Stderr, "\nThis cannot be undone. Erase? [y/N] ")
-	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n') // no answer is a no
-	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
+	agreed := ask("This cannot be undone. Erase?")
+	if agreed && result.NoRelease && !erasure.NoRelease {
+		agreed = ask("Readers would have no release, unless you first run `tieout publish --resume`. Leave them with none?")
+		erasure.NoRelease = agreed
+	}
+	if !agreed {
 		return tieout.Problems{{Message: "nothing was erased"}}
 	}
 	return nil
 }
 
 func (c *cli) printErased(r tieout.Erased) {
-	if r.Repeated {
-		c.printf("Nothing is left to erase: erasure %d took this value out, and keeps it out.\n", r.Erasure)
-	} else {
+	switch {
+	case r.Repeated:
+		c.printf("Nothing is left to erase: erasure %d keeps this value out.\n", r.Erasure)
+	case r.Unseen && r.DryRun:
+		c.printf("No record holds the value. Would keep it out of later files, and leave the releases as they are.\n")
+	case r.Unseen:
+		c.printf("No record holds the value. Erasure %d keeps it out of later files, and the releases stay.\n", r.Erasure)
+	default:
 		c.printErasure(r)
 	}
 	c.printExports(r.Exports)
@@ -102,8 +114,6 @@ func (c *cli) printErasure(r tieout.Erased) {
 	}
 	if len(r.Batches) > 0 {
 		c.printf("%s", &grid)
-	} else {
-		c.printf("No record holds it: values are matched exactly, letter case included.\n")
 	}
 	if r.Withdrawn > 0 {
 		c.printf("%s every release up to %d: the tables go, and the receipts stay.\n", tense("Withdrew", "Would withdraw"), r.Withdrawn)

@@ -5,14 +5,13 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"maps"
 	"runtime"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tieout/tieout/contracts"
-	"github.com/tieout/tieout/internal/words"
+	"github.com/tieout/tieout/internal/replay"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/models"
 	"github.com/tieout/tieout/publish"
@@ -28,25 +27,17 @@ type hit struct {
 	unreadable error
 }
 
-// search reads every batch, live or not, and the frozen rows.
-func (j *job) search(ctx context.Context) error {
-	sources, err := j.contracts(ctx)
-	if err != nil {
+func (j *job) purge(marks []contracts.Mark) *models.Purge {
+	return &models.Purge{Salt: j.Ledger.Salt, Marks: marks, Sources: j.Sources, Values: j.forgotten.Values()}
+}
+
+// searchFrozen follows searchRaw, and sums up what both have found.
+func (j *job) searchFrozen(ctx context.Context) (err error) {
+	purge := j.purge(j.erasure.Marks)
+	if j.frozen, err = purge.Apply(ctx, j.engine, j.frozen); err != nil {
 		return err
 	}
-	all, err := j.searchRaw(ctx, sources)
-	if err != nil {
-		return err
-	}
-	frozen, err := models.ReadFrozen(ctx, j.Store)
-	if err != nil {
-		return err
-	}
-	purge := models.Purge{Salt: j.Ledger.Salt, Marks: j.erasure.Marks, Sources: j.Sources, Values: j.forgotten.Values()}
-	if j.frozen, err = purge.Apply(ctx, j.engine, frozen); err != nil {
-		return err
-	}
-	for _, h := range all {
+	for _, h := range j.searched {
 		if h.Changed {
 			j.hits = append(j.hits, h)
 		}
@@ -54,7 +45,7 @@ func (j *job) search(ctx context.Context) error {
 			j.Batches, j.Records = append(j.Batches, Batch{h.batch.Number, h.batch.Source, h.batch.Path, records}), j.Records+records
 		}
 	}
-	j.noteUnreached(all, purge.Unreached)
+	j.noteUnreached(purge.Unreached)
 	return nil
 }
 
@@ -68,21 +59,31 @@ func (j *job) contracts(ctx context.Context) (map[string][]*contracts.Source, er
 		}
 	}
 	learn(j.Sources)
-	released, _ := j.files.Sources() // those that are still sound will do
-	learn(released)
+	if j.released.Project != nil {
+		learn(j.released.Project.Sources)
+	}
 	unknown := func(b land.Batch) bool { return known[b.Source] == nil }
 	for number := j.history.Newest; number > 0 && slices.ContainsFunc(j.Ledger.Batches, unknown); number-- {
-		_, files, err := j.readRelease(ctx, number)
+		receipt, err := publish.ReadReceipt(ctx, j.Store, number)
 		if err != nil {
 			return nil, err
 		}
-		released, _ = files.Sources()
+		files, err := replay.Files(ctx, j.Store, receipt)
+		if err != nil && !isRefusal(err) {
+			return nil, err
+		}
+		released, _ := files.Sources() // those that are still sound will do
 		learn(slices.DeleteFunc(released, func(s *contracts.Source) bool { return known[s.Name] != nil }))
 	}
 	return known, nil
 }
 
-func (j *job) searchRaw(ctx context.Context, sources map[string][]*contracts.Source) ([]hit, error) {
+// searchRaw reads every batch, live or not.
+func (j *job) searchRaw(ctx context.Context) error {
+	sources, err := j.contracts(ctx)
+	if err != nil {
+		return err
+	}
 	holders := map[string][]*contracts.Source{}
 	var size int64
 	for _, b := range j.Ledger.Batches {
@@ -94,18 +95,20 @@ func (j *job) searchRaw(ctx context.Context, sources map[string][]*contracts.Sou
 	meter := j.Progress.Start("search", size)
 	defer meter.Done()
 	all := make([]hit, len(j.Ledger.Batches))
-	err := inParallel(ctx, len(all), func(ctx context.Context, i int) error {
+	err = inParallel(ctx, len(all), func(ctx context.Context, i int) error {
 		b := j.Ledger.Batches[i]
 		defer meter.Add(b.Size)
-		if all[i] = (hit{batch: b, screen: contracts.Screen{Forgotten: j.forgotten, Siblings: holders[b.SHA256]}}); b.Gone() {
+		all[i] = hit{batch: b, screen: contracts.Screen{Forgotten: j.forgotten, Siblings: holders[b.SHA256]}}
+		if b.Gone() {
 			return nil
 		}
 		return j.bearDamage(ctx, &all[i], j.searchBatch(ctx, &all[i], sources[b.Source]))
 	})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return all, j.searchCuts(ctx, all)
+	j.searched = all
+	return j.searchCuts(ctx, all)
 }
 
 // bearDamage lets an erasure pass a batch that could not be read, once it is excluded and readers no longer count it.
@@ -187,43 +190,4 @@ func inParallel(ctx context.Context, n int, do func(ctx context.Context, i int) 
 		})
 	}
 	return g.Wait()
-}
-
-// noteUnreached lists where the value may be left: first what is known to hold it.
-func (j *job) noteUnreached(all []hit, frozen []string) {
-	note := func(format string, args ...any) { j.Unreached = append(j.Unreached, fmt.Sprintf(format, args...)) }
-	mentions := map[string]int64{}
-	for _, h := range all {
-		if h.Mentions > 0 {
-			mentions[h.batch.Source] += h.Mentions
-		}
-		if h.unreadable != nil {
-			note("batch %d, which could not be searched: %v", h.batch.Number, h.unreadable)
-		}
-		if j.forgotten.Within(h.batch.Path) {
-			note("the file name of batch %d, which the ledger and receipts keep", h.batch.Number)
-		}
-	}
-	for _, source := range slices.Sorted(maps.Keys(mentions)) {
-		note("%s of %s with the value outside any field marked `subject: %s`; if they are this subject's, mark that field and erase again",
-			words.Count(mentions[source], "record"), source, j.erasure.Subject)
-	}
-	j.Unreached = append(j.Unreached, frozen...)
-	for _, file := range j.naming(j.files) {
-		note("%s, which names the value, and its stored copy; edit it and build", file)
-	}
-	for _, d := range j.Ledger.Decisions {
-		if j.forgotten.In([]byte(d.Reason)) {
-			note("the reason given for batch %d, in the receipts that have been written; later ones withhold it", d.Batch)
-		}
-	}
-	note("the delivered files, wherever they are kept")
-	note("the exports in tieout.yaml until they have the new release; files and tables from any other export, an earlier format included")
-	note("copies that readers have made or still have open")
-	note("backups and snapshots of the warehouse")
-}
-
-// naming returns the project's files that hold the value.
-func (j *job) naming(files models.Files) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(files)), func(name string) bool { return !j.forgotten.In([]byte(files[name])) })
 }

@@ -18,41 +18,81 @@ import (
 	"github.com/tieout/tieout/reconcile"
 )
 
-// run finds what an erasure has to take out, which changes nothing, and then acts on that.
-func (w Warehouse) run(ctx context.Context, e *land.Erasure, forgotten *contracts.Forgotten, act func(*job, context.Context) error) (_ Result, err error) {
-	j := &job{Warehouse: w, erasure: e, forgotten: forgotten, Result: Result{
-		Report:  reconcile.NewReport(),
-		Erasure: e.Number, Batches: []Batch{}, Withdrawn: e.Withdraws,
-	}}
+// run does something with an erasure's job.
+func (w Warehouse) run(ctx context.Context, e *land.Erasure, forgotten *contracts.Forgotten, do func(*job, context.Context) error) (_ Result, err error) {
+	j := &job{Warehouse: w, erasure: e, forgotten: forgotten}
+	j.Result = Result{Report: reconcile.NewReport(), Erasure: e.Number, Batches: []Batch{}, Withdrawn: e.Withdraws}
 	j.OK = true
-	if j.history, err = publish.ReadHistory(ctx, w.Store); err != nil {
-		return Result{}, err
-	}
-	if e.Replaces > 0 {
-		if j.receipt, j.files, err = j.readRelease(ctx, e.Replaces); err != nil {
-			return Result{}, err
-		}
-	}
 	if j.engine, err = w.Engine(ctx); err != nil {
 		return Result{}, err
 	}
 	defer func() { err = cmp.Or(err, j.engine.Close()) }()
-	if err := j.search(ctx); err != nil {
+	if err := j.prepare(ctx); err != nil {
 		return Result{}, err
 	}
-	fallbacks, err := j.findFallbacks(ctx)
-	if err != nil {
+	err = do(j, ctx)
+	if !j.recorded {
+		err = cmp.Or(err, j.dropTrials(context.WithoutCancel(ctx)))
+	}
+	if err != nil && !j.recorded && !j.Repeated {
 		return Result{}, err
 	}
-	err = act(j, ctx)
-	j.Notes = append(j.Notes, fallbacks...)
 	j.notePending()
 	return j.Result, err
 }
 
+// prepare reads what there is to erase from. A release that cannot be built again must not stop the erasure.
+func (j *job) prepare(ctx context.Context) (err error) {
+	if j.history, err = publish.ReadHistory(ctx, j.Store); err != nil {
+		return err
+	}
+	if j.frozen, err = models.ReadFrozen(ctx, j.Store); err != nil || j.erasure.Replaces == 0 {
+		return err
+	}
+	if j.receipt, err = publish.ReadReceipt(ctx, j.Store, j.erasure.Replaces); err != nil {
+		return err
+	}
+	j.released, err = replay.Candidate(ctx, j.Store, j.Ledger, j.receipt, j.engine)
+	if isVerdict(err) {
+		j.unbuildable, err = err, nil
+	}
+	return err
+}
+
+// dropTrials deletes the parts that were written to see what would happen.
+func (j *job) dropTrials(ctx context.Context) error {
+	state, err := models.ReadState(ctx, j.Store)
+	if err != nil {
+		return err
+	}
+	return state.Sweep(ctx, j.Store, j.engine)
+}
+
+// resume goes on with an erasure that was cut short.
+func (j *job) resume(ctx context.Context) error {
+	j.recorded = true
+	if err := j.searchRaw(ctx); err != nil {
+		return err
+	}
+	if err := j.searchFrozen(ctx); err != nil {
+		return err
+	}
+	return j.complete(ctx)
+}
+
+// needsDroppedBytes reports whether readers' release counts batches of which neither bytes nor frozen rows are left.
+func (j *job) needsDroppedBytes() bool {
+	if j.released.Project == nil {
+		return false
+	}
+	j.released.State.Frozen = j.frozen
+	_, err := j.released.Plan(models.All, nil)
+	return isRefusal(err)
+}
+
 // notePending names the exclusions that the new release does not follow, as it has the old one's batches.
 func (j *job) notePending() {
-	if j.receipt == nil || j.Repeated || j.Release == 0 {
+	if j.receipt == nil || j.Repeated || j.Unseen || j.Release == 0 {
 		return
 	}
 	for _, b := range j.receipt.Batches {
@@ -60,19 +100,6 @@ func (j *job) notePending() {
 			j.Notes = append(j.Notes, fmt.Sprintf("batch %d (%s) is excluded, and still counts in the new release; the exclusion waits for `tieout build`", b.Number, b.Path))
 		}
 	}
-}
-
-func (j *job) readRelease(ctx context.Context, number int) (*publish.Receipt, models.Files, error) {
-	receipt, err := publish.ReadReceipt(ctx, j.Store, number)
-	if err != nil {
-		return nil, nil, err
-	}
-	// A release that cannot be built again must not stop the erasure.
-	files, err := replay.Files(ctx, j.Store, receipt)
-	if isRefusal(err) {
-		err = nil
-	}
-	return receipt, files, err
 }
 
 // complete takes the steps of a recorded erasure.
@@ -131,12 +158,7 @@ func (j *job) replace(ctx context.Context) error {
 }
 
 // rehearse builds and judges the new release from batches that are sifted as they are read, and keeps none of it.
-func (j *job) rehearse(ctx context.Context) (err error) {
-	state, err := models.ReadState(ctx, j.Store)
-	if err != nil {
-		return err
-	}
-	defer func() { err = cmp.Or(err, state.Sweep(context.WithoutCancel(ctx), j.Store, j.engine)) }()
+func (j *job) rehearse(ctx context.Context) error {
 	if j.receipt == nil {
 		return nil
 	}
@@ -156,7 +178,7 @@ func (j *job) rehearse(ctx context.Context) (err error) {
 
 // conclude notes the verdict, or why there is none, and returns an error unless the release may be published.
 func (j *job) conclude(verdict *reconcile.Verdict, err error) error {
-	if _, wrong := errors.AsType[problem.List](err); wrong || isRefusal(err) {
+	if isVerdict(err) {
 		j.Findings = []reconcile.Finding{{Check: reconcile.Unreadable, Message: err.Error()}}
 	} else if err != nil {
 		return err
@@ -169,7 +191,11 @@ func (j *job) conclude(verdict *reconcile.Verdict, err error) error {
 
 // rebuild builds the release from nothing, with the project, the batches and the decisions that it had.
 func (j *job) rebuild(ctx context.Context, unwritten []hit) (c reconcile.Candidate, err error) {
-	if c, err = replay.Candidate(ctx, j.Store, j.Ledger, j.receipt, j.engine); err != nil {
+	if j.unbuildable != nil {
+		return c, j.unbuildable
+	}
+	// The batches have been rewritten since the release was loaded.
+	if c, err = replay.Refresh(j.released, j.Store, j.Ledger, j.receipt); err != nil {
 		return c, err
 	}
 	c.State.Frozen = j.frozen
@@ -221,4 +247,10 @@ func (j *job) dropProjects(ctx context.Context) error {
 func isRefusal(err error) bool {
 	_, refused := errors.AsType[problem.Refusal](err)
 	return refused
+}
+
+// isVerdict reports whether an error says that a release cannot be built, and not that something broke.
+func isVerdict(err error) bool {
+	_, wrong := errors.AsType[problem.List](err)
+	return wrong || isRefusal(err)
 }

@@ -41,20 +41,22 @@ func Candidate(ctx context.Context, store engine.Store, ledger *land.Ledger, rec
 	if err != nil {
 		return reconcile.Candidate{}, err
 	}
-	released, err := batches(ledger, receipt)
-	if err != nil {
-		return reconcile.Candidate{}, err
-	}
 	project, err := models.Load(ctx, files, e)
 	if err != nil {
 		return reconcile.Candidate{}, err
 	}
-	build := models.Build{
-		Project: project,
-		Batches: models.ChosenBatches(project.Sources, ledger, store, func(s *contracts.Source) []land.Batch { return released[s.Name] }),
-		State:   &models.State{Tables: map[string]*models.Table{}},
+	return Refresh(reconcile.Candidate{Build: models.Build{Project: project}, Engine: e, Replayed: true}, store, ledger, receipt)
+}
+
+// Refresh returns a [Candidate] with nothing built, and with the release's batches as the ledger now has them.
+func Refresh(c reconcile.Candidate, store engine.Store, ledger *land.Ledger, receipt *publish.Receipt) (reconcile.Candidate, error) {
+	released, err := batches(ledger, receipt)
+	if err != nil {
+		return reconcile.Candidate{}, err
 	}
-	return reconcile.Candidate{Build: build, Ledger: ledger.Under(receipt.Decisions), Engine: e, Replayed: true}, nil
+	c.Batches = models.ChosenBatches(c.Project.Sources, ledger, store, func(s *contracts.Source) []land.Batch { return released[s.Name] })
+	c.State, c.Ledger = &models.State{Tables: map[string]*models.Table{}}, ledger.Under(receipt.Decisions)
+	return c, nil
 }
 
 // batches returns the ledger's entries for a receipt's batches, by source and in the receipt's order.
