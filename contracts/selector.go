@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tieout/tieout/internal/problem"
 	"github.com/tieout/tieout/internal/yamlfile"
@@ -109,15 +110,18 @@ func (t *test) passes(value []byte) bool {
 	return slices.ContainsFunc(t.patterns, func(pattern string) bool { return fitsPattern(pattern, value) })
 }
 
-// fitsPattern lets * stand for any text. Unlike path.Match, it treats no other character as special.
+// fitsPattern lets * stand for any text, and \* for a star. Unlike path.Match, it treats no other character as special.
 func fitsPattern(pattern string, value []byte) bool {
 	p, v, star, resume := 0, 0, -1, 0
 	for v < len(value) {
+		escaped := strings.HasPrefix(pattern[p:], `\*`)
 		switch {
+		case escaped && value[v] == '*':
+			p, v = p+2, v+1
 		case p < len(pattern) && pattern[p] == '*':
 			star, resume = p, v
 			p++
-		case p < len(pattern) && pattern[p] == value[v]:
+		case !escaped && p < len(pattern) && pattern[p] == value[v]:
 			p, v = p+1, v+1
 		case star >= 0:
 			resume++

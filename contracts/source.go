@@ -75,7 +75,10 @@ const (
 // so that checking can go on, but may read files only when there are no problems.
 func ParseSource(path string, text []byte) (*Source, problem.List) {
 	s := &Source{Name: strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), Path: path, header: true}
-	problems := yamlfile.Read(path, 1, text, s.Shape())
+	problems := unanswered(path, text)
+	if problems == nil {
+		problems = yamlfile.Read(path, 1, text, s.Shape())
+	}
 	if s.Snapshot && !s.declares("min_records") {
 		s.MinRecords = 1
 	}
