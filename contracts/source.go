@@ -25,10 +25,8 @@ type Source struct {
 	Files              []string
 	Format             Format
 	Fields             []Field
-	Redelivery         Redelivery
-	Snapshot           bool
-	MinRecords         int64
-	RefuseUnknown      bool
+	Deliveries
+	RefuseUnknown bool
 	// Forbid and Redact are dotted paths of keys, in lower case and in order.
 	Forbid, Redact []string
 	// Retention is how long a batch keeps its bytes, or 0 for ever.
@@ -62,15 +60,6 @@ const (
 // Tabular reports whether records are rows of cells.
 func (f Format) Tabular() bool { return f == CSV || f == TSV }
 
-// Redelivery says what other content at a path already landed means. Empty refuses it.
-type Redelivery string
-
-// The declared kinds of redelivery.
-const (
-	Add     Redelivery = "add"
-	Replace Redelivery = "replace"
-)
-
 // ParseSource reads a source contract. The source holds whatever could be read,
 // so that checking can go on, but may read files only when there are no problems.
 func ParseSource(path string, text []byte) (*Source, problem.List) {
@@ -95,7 +84,7 @@ func ParseSource(path string, text []byte) (*Source, problem.List) {
 func (s *Source) Shape() yamlfile.Shape {
 	key := yamlfile.Optional
 	var unknown string
-	return yamlfile.Object(
+	keys := []yamlfile.Key{
 		key("owner", "who answers for the source", yamlfile.Text(&s.Owner)),
 		key("description", "what the files hold", yamlfile.Text(&s.Description)),
 		yamlfile.Required("format", "jsonl or csv", yamlfile.Enum(&s.Format, JSONL, CSV, JSON, TSV)),
@@ -110,9 +99,6 @@ func (s *Source) Shape() yamlfile.Shape {
 		key("header", "false when CSV columns go by position", yamlfile.Bool(&s.header)),
 		key("decimal_mark", "the point or comma before a number's fraction", yamlfile.Scalar(s.parseDecimalMark)),
 		key("timezone", "the zone of times that have no offset", yamlfile.Scalar(s.parseZone)),
-		key("redelivery", "what other content at a path already landed means", yamlfile.Enum(&s.Redelivery, Add, Replace)),
-		key("snapshot", "true when each file is the whole table", yamlfile.Bool(&s.Snapshot)),
-		key("min_records", "the fewest records that a batch may have", yamlfile.Int(&s.MinRecords, 0)),
 		key("match", "the records that this source takes", s.match.shape()),
 		key("ignore", "the records that are left out on purpose", s.ignore.shape()),
 		key("unknown_fields", "what a key or column that no field reads does", yamlfile.Enum(&unknown, "report", "refuse", "ignore").Then(func() error {
@@ -122,7 +108,8 @@ func (s *Source) Shape() yamlfile.Shape {
 		key("forbid", "keys or columns that refuse a file before any of it is stored", yamlfile.List(&s.Forbid, yamlfile.Text)),
 		key("redact", "fields, keys or columns that are stored as a keyed hash", yamlfile.List(&s.Redact, yamlfile.Text)),
 		key("retention", "how long after landing a batch keeps its raw bytes, such as 90d", yamlfile.Scalar(s.parseRetention)),
-	).KeysAt(&s.Keys)
+	}
+	return yamlfile.Object(append(keys, s.Deliveries.keys()...)...).KeysAt(&s.Keys)
 }
 
 func (s *Source) declares(key string) bool {
@@ -161,6 +148,7 @@ func (s *Source) parseZone(name string, _ problem.Position) error {
 
 func (s *Source) check(problems *problem.List) {
 	s.checkSyntax(problems)
+	s.checkDeliveries(problems)
 	var names []string
 	for _, f := range s.Fields {
 		names = append(names, f.Name)

@@ -93,6 +93,7 @@ func (f Files) sources(problems *problem.List) (sources []*contracts.Source, bro
 		}
 	}
 	contracts.Introduce(sources, problems)
+	contracts.CheckFormerNames(sources, problems)
 	return sources, broken
 }
 

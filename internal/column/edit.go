@@ -73,3 +73,17 @@ func (v *Vector) end() uint32 {
 	}
 	return v.Ends[len(v.Ends)-1]
 }
+
+// Range returns where a value of a text or a list starts and stops.
+func (v *Vector) Range(row int) (start, end uint32) {
+	if row > 0 {
+		start = v.Ends[row-1]
+	}
+	return start, v.Ends[row]
+}
+
+// Text returns a value of a text column.
+func (v *Vector) Text(row int) []byte {
+	start, end := v.Range(row)
+	return v.Bytes[start:end]
+}

@@ -1,0 +1,107 @@
+package contracts
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tieout/tieout/internal/problem"
+	"github.com/tieout/tieout/internal/words"
+	"github.com/tieout/tieout/internal/yamlfile"
+)
+
+// Deliveries is the part of a source's contract that says how its files relate to one another.
+type Deliveries struct {
+	Redelivery Redelivery
+	Overlap    Overlap
+	Snapshot   bool
+	MinRecords int64
+	// MaxShrink is nil unless declared.
+	MaxShrink *Allowance
+	Dated     Dating
+	Expect    Calendar
+	// Fresh is how long the source may go without a delivery, or 0 for ever.
+	Fresh time.Duration
+	// Formerly are the names that the source had before.
+	Formerly []string
+}
+
+// Redelivery says what other content at a path already landed means. Empty leaves it in doubt.
+type Redelivery string
+
+// The declared kinds of redelivery.
+const (
+	Add     Redelivery = "add"
+	Replace Redelivery = "replace"
+)
+
+// Overlap says what it means when a file holds records that an earlier one had. Empty leaves it in doubt.
+type Overlap string
+
+// The declared kinds of overlap.
+const (
+	Once Overlap = "once" // the same events
+	Each Overlap = "each" // new events
+)
+
+func (d *Deliveries) keys() []yamlfile.Key {
+	key := yamlfile.Optional
+	return []yamlfile.Key{
+		key("redelivery", "what other content at a path already landed means", yamlfile.Enum(&d.Redelivery, Add, Replace)),
+		key("overlap", "whether records that an earlier file had are the same events (once) or new ones (each)", yamlfile.Enum(&d.Overlap, Once, Each)),
+		key("snapshot", "true when each file is the whole table", yamlfile.Bool(&d.Snapshot)),
+		key("min_records", "the fewest records that a batch may have", yamlfile.Int(&d.MinRecords, 0)),
+		key("max_shrink", "how many of its records a snapshot may lose, as a count or a percentage", yamlfile.Scalar(d.parseMaxShrink)),
+		key("dated", "the day that a file is for: a pattern in its path, or arrival", yamlfile.Scalar(d.Dated.parse).Like("arrival", "%Y-%m-%d")),
+		key("expect", "the days for which a file must come", d.Expect.shape()),
+		key("fresh", "how long the source may go without a delivery, such as 26h", yamlfile.Scalar(d.parseFresh)),
+		key("formerly", "the source's earlier name", yamlfile.List(&d.Formerly, yamlfile.Text)),
+	}
+}
+
+func (d *Deliveries) parseMaxShrink(text string, at problem.Position) error {
+	d.MaxShrink = new(Allowance)
+	return d.MaxShrink.parse(text, at)
+}
+
+func (d *Deliveries) parseFresh(text string, _ problem.Position) (err error) {
+	d.Fresh, err = words.ParseAge(text)
+	if err == nil && d.Fresh == 0 {
+		return errors.New("write a length of time above zero, such as 26h")
+	}
+	return err
+}
+
+func (s *Source) checkDeliveries(problems *problem.List) {
+	if s.MaxShrink != nil && !s.Snapshot {
+		problems.Add(s.Keys["max_shrink"], "max_shrink: applies only with `snapshot: true`; remove it")
+	}
+	if s.Overlap != "" && s.Snapshot {
+		problems.Add(s.Keys["overlap"], "overlap: only one snapshot is live, so snapshots cannot overlap; remove it")
+	}
+}
+
+// CheckFormerNames refuses a former name that is still in use, or that two sources claim.
+func CheckFormerNames(sources []*Source, problems *problem.List) {
+	owners := map[string]*Source{}
+	for _, s := range sources {
+		owners[strings.ToLower(s.Name)] = s
+	}
+	for _, s := range sources {
+		for _, name := range s.Formerly {
+			owner := owners[strings.ToLower(name)]
+			if owner != nil && owner != s {
+				problems.Add(s.Keys["formerly"], fmt.Sprintf("formerly: the batches of %s belong to %s; remove one of the two claims", name, owner.Path))
+			}
+			owners[strings.ToLower(name)] = s
+		}
+	}
+}
+
+// WasCalled reports whether batches that landed under a name are this source's.
+func (s *Source) WasCalled(name string) bool {
+	same := func(known string) bool { return strings.EqualFold(known, name) }
+	return same(s.Name) || slices.ContainsFunc(s.Formerly, same)
+}
