@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/problem"
@@ -69,4 +70,19 @@ func (f *Field) checkCurrency() error {
 // IsMoney reports whether the field is balanced without being asked.
 func (f *Field) IsMoney() bool {
 	return f.Type.Kind == column.Decimal || f.Currency != ""
+}
+
+// Totals are kept for ever, so they name a currency only by what can be a code, and put any other text, or none, together.
+const (
+	LongestCurrency = 5
+	OtherCurrency   = "other"
+)
+
+// CurrencyLabel returns the name under which amounts in a currency are added up.
+func CurrencyLabel(written string) string {
+	code := strings.ToUpper(strings.Trim(written, " "))
+	if code == "" || utf8.RuneCountInString(code) > LongestCurrency {
+		return OtherCurrency
+	}
+	return code
 }

@@ -24,7 +24,8 @@ type Amount struct {
 // findAmounts balances the sums that the header ties to the source, and then every decimal field that is left.
 func (c *check) findAmounts() {
 	fields := c.sourceColumns()
-	var carried, tiedHere, tiedFields []string
+	var carried, tiedFields []string
+	tiedHere := slices.Clone(c.untied)
 	for _, tie := range c.Ties {
 		if tie.From != RawTable(c.Source) {
 			continue
@@ -85,11 +86,8 @@ func (p Pair) Scale() int32 {
 func (m *Model) Untied() []string {
 	var untied []string
 	for _, column := range m.Columns {
-		tied := m.balances(column.Name) || slices.ContainsFunc(m.Ties, func(tie Tie) bool {
-			return tie.Count != nil && *tie.Count == column ||
-				slices.ContainsFunc(slices.Concat(tie.By, tie.Keys, tie.Sum), func(p Pair) bool { return p.Here.Name == column.Name })
-		})
-		if column.IsDecimal() && !tied {
+		tied := m.balances(column.Name) || slices.ContainsFunc(m.Ties, func(tie Tie) bool { return tie.holds(column) })
+		if !tied && (column.IsDecimal() || slices.Contains(m.untied, column.Name)) {
 			untied = append(untied, column.Name)
 		}
 	}

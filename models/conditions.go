@@ -50,13 +50,18 @@ func (c *check) checkConditions(ctx context.Context) {
 		c.Conditions = append(c.Conditions, condition)
 	}
 	for _, name := range c.columnNames("not_null", c.Contract.NotNull) {
+		if slices.Contains(c.Nullable, name) {
+			c.problems.Add(c.key("nullable"), fmt.Sprintf("%q is under both nullable and not_null; keep one", name))
+		}
 		c.addCondition(NotNull, []string{name}, name+" is null", engine.Ident(name)+" is null")
 	}
 	for _, reference := range c.Contract.References {
 		c.checkReference(ctx, reference)
 	}
 	for _, name := range c.Grain {
-		c.addCondition(NullGrain, []string{name}, "grain column "+name+" is null", engine.Ident(name)+" is null")
+		if !slices.Contains(c.Nullable, name) {
+			c.addCondition(NullGrain, []string{name}, "grain column "+name+" is null", engine.Ident(name)+" is null")
+		}
 	}
 }
 

@@ -19,8 +19,6 @@ var fatesSQL string
 var fatesTemplate = template.Must(template.New("fates").Parse(fatesSQL))
 
 // NewestWins reports whether a later version of a key displaces an earlier one.
-// Then filtered and rejected rows compete too, so that a bad newest version
-// never leaves an older one published.
 func (m *Model) NewestWins() bool {
 	policy := m.Contract.OnConflict.Policy
 	return policy == contracts.Last || policy == contracts.Latest
@@ -67,7 +65,7 @@ func (j *job) contested(ctx context.Context, earlier, later []engine.Part) (cont
 	if earlier, err = index.Holding(ctx, earlier, pool, j.Grain); err != nil {
 		return "", "", err
 	}
-	if met, _, err = j.session.Stage(ctx, engine.Among(j.competing(earlier), pool, j.Grain)); err != nil {
+	if met, _, err = j.session.Stage(ctx, j.SharingGrain(j.competing(earlier), pool)); err != nil {
 		return "", "", err
 	}
 	contested, err = j.session.Repeats(ctx, fmt.Sprintf("(select * from %s union all select * from %s)", met, pool), j.Grain)
@@ -94,13 +92,17 @@ func (j *job) withEarlierFates(ctx context.Context, query, met string) (string, 
 		union all select * from %s`, before, met, now), err
 }
 
+// competing returns the rows that have a say in which one stands for their key. Unless the first is
+// to stand, filtered and rejected rows do too, so that a void or a bad version never leaves an older one published.
 func (j *job) competing(parts []engine.Part) string {
-	conditions := []string{"_verdict = 0"}
-	if j.NewestWins() {
-		conditions = []string{"true"}
-		for _, name := range j.Grain {
+	conditions := []string{"true"}
+	for _, name := range j.Grain {
+		if !slices.Contains(j.Nullable, name) {
 			conditions = append(conditions, engine.Ident(name)+" is not null")
 		}
+	}
+	if j.Contract.OnConflict.Policy == contracts.First {
+		conditions = []string{"_verdict = 0"}
 	}
 	return fmt.Sprintf("(select _row, _verdict, %s from %s where %s)", j.content(), j.engine.Scan(parts, j.table.storedColumns()), strings.Join(conditions, " and "))
 }
@@ -122,7 +124,12 @@ func (j *job) fatesQuery(contested string) (string, error) {
 
 	switch j.Contract.OnConflict.Policy {
 	case contracts.Refuse:
-		q.Undecided = "true"
+		// A reject that came before the row that stands has been corrected by it.
+		q.Order = "_verdict > 0, _row"
+		q.Undecided = fmt.Sprintf(`_verdict = 0 or (
+			min(_verdict) over (partition by %[1]s) = 0 and min(_verdict) over (partition by %[2]s) > 0
+			and (_verdict <= %[3]d or _row > min(case when _verdict = 0 then _row end) over (partition by %[1]s)))`,
+			q.Key, q.Values, len(j.Contract.Filters))
 	case contracts.First:
 	case contracts.Last:
 		q.Keeper, q.Order = "max", "_row desc"

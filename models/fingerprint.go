@@ -34,10 +34,23 @@ func (c *check) fingerprint() {
 		checks = append(checks, fmt.Sprint(c.Source.RefuseUnknown))
 	}
 	for _, tie := range c.Ties {
-		checks = append(checks, tie.Print)
+		checks = append(checks, tie.Print, tie.implied())
 	}
+	checks = append(checks, fmt.Sprint(c.untied, c.SummedLater, c.Grain, c.Nullable))
 	for _, audit := range c.Contract.Audits {
 		checks = append(checks, audit.Name, c.syntax[audit.Text].Canonical)
 	}
 	c.CheckPrint = digest.Of(checks...)
+}
+
+// implied describes what a tie checks that its own text does not say.
+func (t Tie) implied() string {
+	text := fmt.Sprint(t.byCurrency)
+	for _, sum := range t.Sum {
+		text += fmt.Sprintln(sum.Here.Name, sum.Nullable, sum.Optional, sum.Currency, sum.Currencies)
+	}
+	for _, blend := range t.Blends {
+		text += fmt.Sprintln(blend.Column, blend.Currency)
+	}
+	return text
 }

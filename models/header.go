@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/tieout/tieout/contracts"
@@ -26,11 +27,14 @@ func (c *check) checkHeader(ctx context.Context) {
 	c.checkKeys()
 	c.Grain = c.columnNames("grain", c.Contract.Grain)
 	c.latest = c.columnNames("latest", c.Contract.OnConflict.By)
+	c.untied = c.columnNames("untied", c.Contract.Untied)
 	c.checkOrder()
-	c.checkConditions(ctx)
 	for _, tie := range c.Contract.Reconcile {
 		c.checkTie(ctx, tie)
 	}
+	c.checkNullable()
+	c.checkUntied()
+	c.checkConditions(ctx)
 	for _, audit := range c.Contract.Audits {
 		if syntax, ok := c.checkQuery(ctx, "audit "+audit.Name, audit.Term); ok {
 			c.Audits = append(c.Audits, Audit{audit.Name, syntax.Text, tablesOf(syntax)})
@@ -39,7 +43,28 @@ func (c *check) checkHeader(ctx context.Context) {
 	if c.Source != nil {
 		c.findAmounts()
 	}
-	c.fingerprint()
+}
+
+// checkNullable takes the model's own columns, and those that its ties sum there.
+func (c *check) checkNullable() {
+	here := slices.DeleteFunc(slices.Clone(c.Contract.Nullable), func(name contracts.Term) bool {
+		_, isHere := engine.Find(c.Columns, name.Text)
+		return !isHere && c.sums(func(sum Pair) bool { return sum.namesColumn(engine.Column{Name: name.Text}) })
+	})
+	c.Nullable = c.columnNames("nullable", here)
+}
+
+func (c *check) checkUntied() {
+	for _, name := range c.untied {
+		if c.sums(func(sum Pair) bool { return sum.Here.Name == name }) {
+			c.problems.Add(c.key("untied"), fmt.Sprintf("%q is under untied, and a tie sums it; keep one", name))
+		}
+	}
+}
+
+// sums reports whether some tie has such a sum.
+func (m *Model) sums(such func(Pair) bool) bool {
+	return slices.ContainsFunc(m.Ties, func(tie Tie) bool { return slices.ContainsFunc(tie.Sum, such) })
 }
 
 // checkKeys holds the header's keys against the kind of model.

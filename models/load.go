@@ -35,6 +35,8 @@ type check struct {
 	parsed, declared bool
 	// syntax is that of each piece of SQL in the header that has no flaw, by its text.
 	syntax map[string]engine.Syntax
+	// output is its columns with their meanings.
+	output *relation
 }
 
 // Load checks a project without any data. Its mistakes are a [problem.List].
@@ -85,7 +87,20 @@ func Load(ctx context.Context, files Files, e engine.Engine) (*Project, error) {
 	if err := problems.Err(); err != nil {
 		return nil, err
 	}
+	l.complete(project.Models)
 	return project, nil
+}
+
+// complete adds to sound models the checks that follow from one another's columns.
+func (l *loader) complete(inOrder []*Model) {
+	for _, c := range l.checks {
+		c.output = newRelation(c.Name, c.Columns)
+	}
+	for _, step := range []func(*check){(*check).findMeanings, (*check).completeTies, (*check).fingerprint} {
+		for _, m := range inOrder {
+			step(l.checks[m.Name])
+		}
+	}
 }
 
 func (l *loader) find(files Files, problems *problem.List) {

@@ -44,6 +44,8 @@ type Model struct {
 	Syntax  engine.Syntax
 	Columns []engine.Column
 	Grain   []string
+	// Nullable are the columns in which null is a value like any other.
+	Nullable []string
 	// Order is the list for an ORDER BY that gives its rows in their one order.
 	Order string
 
@@ -53,6 +55,8 @@ type Model struct {
 	Audits     []Audit
 	// Amounts are the money columns in the balance of a model that reads a source.
 	Amounts []Amount
+	// SummedLater are the amounts, in lower case, whose currency it leaves out and that another model sums.
+	SummedLater []string
 
 	// Reads are the models that its query reads, and Consults those that its conditions do.
 	Reads, Consults []string
@@ -65,6 +69,8 @@ type Model struct {
 	queryPrint string
 	// latest are the columns that order the versions of a key.
 	latest []string
+	// untied are the columns that its header lists as such.
+	untied []string
 	// carried are the source's fields that are stored beside the output, to reconcile against.
 	carried []engine.Column
 }
@@ -105,6 +111,11 @@ func (m *Model) Exempt() string {
 
 // Alias returns a relation under the name by which m's header may qualify its columns.
 func (m *Model) Alias(relation string) string { return relation + " as " + engine.Ident(Short(m.Name)) }
+
+// SharingGrain returns the query for the rows of a relation whose grain stands in another.
+func (m *Model) SharingGrain(relation, other string) string {
+	return engine.Among(relation, other, m.Grain, m.Nullable...)
+}
 
 func (m *Model) namesProvenance() bool {
 	return slices.ContainsFunc(provenance, func(name string) bool { return slices.Contains(m.Syntax.Names, name) })

@@ -93,8 +93,9 @@ func (ts *Tables) Rows(table string, skip int) string {
 }
 
 // Earlier returns the query for those keys of a relation that stand among the rows that Rows skips.
-func (ts *Tables) Earlier(ctx context.Context, session engine.Session, table string, parts int, keys string, key []string) (string, error) {
-	t, columns := ts.Built[table], engine.Idents(key)
+func (ts *Tables) Earlier(ctx context.Context, session engine.Session, m *Model, parts int, keys string) (string, error) {
+	t, key := ts.Built[m.Name], m.Grain
+	columns := engine.Idents(key)
 	if t.Source != "" {
 		columns = engine.Idents(union(key, []string{RowColumn, verdictColumn}))
 	}
@@ -103,7 +104,7 @@ func (ts *Tables) Earlier(ctx context.Context, session engine.Session, table str
 		return "", err
 	}
 	// Few rows have such a key, so finding them first spares the rest a look at their fate.
-	met, _, err := session.Stage(ctx, engine.Among("(select "+columns+" from "+ts.Engine.Scan(holding, t.storedColumns())+")", keys, key))
+	met, _, err := session.Stage(ctx, m.SharingGrain("(select "+columns+" from "+ts.Engine.Scan(holding, t.storedColumns())+")", keys))
 	return "select " + engine.Idents(key) + " from " + ts.accepted(t, met), err
 }
 

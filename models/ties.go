@@ -25,11 +25,34 @@ type Tie struct {
 	// Count is the column that adds up to the rows there. One without a name stands for 1.
 	Count         *engine.Column
 	By, Keys, Sum []Pair
+	Blends        []Blend
 	// Print covers all of the above. Clock is true when it reads the clock.
 	Print string
 	Clock bool
 	// names are the columns that its SQL names there.
 	names []string
+	// byCurrency are the currencies of its sums that By does not have.
+	byCurrency []Pair
+	// query and selected describe a SELECT there.
+	query    engine.Syntax
+	selected []engine.Column
+}
+
+// Groups returns what its counts and sums are compared by.
+func (t Tie) Groups() []Pair { return slices.Concat(t.By, t.byCurrency) }
+
+// CountsRows reports whether it holds the number of rows here against that there.
+func (t Tie) CountsRows() bool { return t.Count != nil && t.Count.Name == "" }
+
+// holds reports whether it compares a column here with anything.
+func (t Tie) holds(column engine.Column) bool {
+	return t.Count != nil && *t.Count == column ||
+		slices.ContainsFunc(slices.Concat(t.By, t.Keys, t.Sum), func(p Pair) bool { return p.Here == column })
+}
+
+// overlaps reports whether two ties are plainly about some of the same rows here.
+func (t Tie) overlaps(other Tie) bool {
+	return t.Here == other.Here || t.Here == AllRows || other.Here == AllRows
 }
 
 // Pair is a column here and the expression there that it is held against.
@@ -38,8 +61,28 @@ type Pair struct {
 	There string
 	// ThereType is the expression's type.
 	ThereType engine.Column
-	// field is the expression's column, if it is nothing more.
+	// Implied is true when the header does not ask for it.
+	Implied bool
+
+	// These are for a sum. Currencies are the columns there that hold its currency, and Currency is the one here, if any.
+	Currencies []engine.Column
+	Currency   string
+	// Optional are the columns in the expression that may be null. Nullable is true when the header allows any null.
+	Optional []string
+	Nullable bool
+
+	// field is the expression's column, if it is nothing more. names are all that it names, in lower case.
 	field string
+	names []string
+	// looksUp is true when the expression reads another table.
+	looksUp bool
+}
+
+// Field returns the expression's column, if it is nothing more.
+func (p Pair) Field() string { return p.field }
+
+func (p Pair) namesColumn(column engine.Column) bool {
+	return slices.Contains(p.names, strings.ToLower(column.Name))
 }
 
 // AllRows is the condition of a tie that has none.
@@ -115,6 +158,11 @@ func (c *check) findFrom(ctx context.Context, written contracts.Tie, tie *Tie) b
 	default:
 		syntax, ok := c.checkQuery(ctx, "from", written.From)
 		tie.Relation, tie.Reads, tie.Print = engine.Bracket(syntax.Text), tablesOf(syntax), syntax.Canonical
+		if ok {
+			// Its flaws are known; a column that is a float does no harm unless it is summed.
+			columns, _, err := c.dialect.Describe(ctx, syntax.Text, nil)
+			tie.query, tie.selected, ok = syntax, columns, c.sound(written.At, "from", nil, err)
+		}
 		return ok && c.isOther(written.At, tie.Reads)
 	}
 	tie.Relation = engine.TableIdent(tie.From)
@@ -149,7 +197,8 @@ func (c *check) checkPair(written contracts.Named, here, there engine.Column, su
 	} else {
 		c.comparable(written.At, here, there)
 	}
-	pair := Pair{Here: here, There: engine.Bracket(c.syntax[written.Text].Text), ThereType: there}
+	syntax := c.syntax[written.Text]
+	pair := Pair{Here: here, There: engine.Bracket(syntax.Text), ThereType: there, names: syntax.Names, looksUp: len(syntax.Reads) > 0}
 	if name := columnName.FindStringSubmatch(written.Text); name != nil {
 		pair.field = name[1] + name[2]
 	}
@@ -166,17 +215,19 @@ func (c *check) summable(at problem.Position, column engine.Column) bool {
 
 // comparable refuses keys that the engine would convert in order to compare: 007 is not 7.
 func (c *check) comparable(at problem.Position, here, there engine.Column) bool {
-	family := func(column engine.Column) string {
-		if _, exact := column.Scale(); exact {
-			return "number"
-		}
-		if column.Type == "DATE" || strings.HasPrefix(column.Type, "TIMESTAMP") {
-			return "time"
-		}
-		return column.Type
-	}
 	if family(here) != family(there) {
 		c.problems.Add(at, fmt.Sprintf("%s is %s here and %s is %s there; give them one type", here.Name, here.Type, there.Name, there.Type))
 	}
 	return family(here) == family(there)
+}
+
+// family is the same for types whose values compare without being changed.
+func family(column engine.Column) string {
+	if _, exact := column.Scale(); exact {
+		return "number"
+	}
+	if column.Type == "DATE" || strings.HasPrefix(column.Type, "TIMESTAMP") {
+		return "time"
+	}
+	return column.Type
 }

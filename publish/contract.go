@@ -53,7 +53,7 @@ func Describe(project *models.Project, m *models.Model, released []Model) Contra
 	}
 	for _, column := range m.Columns {
 		declared := slices.ContainsFunc(header.NotNull, func(t contracts.Term) bool { return strings.EqualFold(t.Text, column.Name) })
-		c.Columns = append(c.Columns, ContractColumn{column, declared || slices.Contains(m.Grain, column.Name)})
+		c.Columns = append(c.Columns, ContractColumn{column, declared || slices.Contains(m.Grain, column.Name) && !slices.Contains(m.Nullable, column.Name)})
 	}
 	named := func(kind string, terms []contracts.Named) {
 		for _, term := range terms {

@@ -20,6 +20,8 @@ type measure struct {
 	subject     string
 	there, here string // aggregates
 	scale       int32
+	// sum is set for a sum.
+	sum models.Pair
 }
 
 // comparison adds both sides of a tie up, group by group.
@@ -46,6 +48,8 @@ type compared struct {
 	// all counts the groups, and differing those where a measure disagrees.
 	all       int64
 	differing []int64
+	// staged is the relation of all groups: the keys from k0, then want0 and got0 for the first measure, and so on.
+	staged string
 }
 
 // keyType returns a type that holds the keys of both sides unchanged.
@@ -74,7 +78,11 @@ func (c comparison) sides() string {
 	var there, here, groups []string
 	for i, pair := range c.by {
 		columns = append(columns, engine.Column{Name: fmt.Sprintf("k%d", i), Type: c.keyType(pair)})
-		there, here, groups = append(there, pair.There), append(here, engine.Ident(pair.Here.Name)), append(groups, fmt.Sprint(i+1))
+		keyThere, keyHere := pair.There, engine.Ident(pair.Here.Name)
+		if pair.Implied && pair.Here.Type == "VARCHAR" {
+			keyThere, keyHere = currencyOf(pair.ThereType), currencyOf(pair.Here)
+		}
+		there, here, groups = append(there, keyThere), append(here, keyHere), append(groups, fmt.Sprint(i+1))
 	}
 	for i, m := range c.measures {
 		columns = append(columns, engine.Column{Name: fmt.Sprintf("m%d", i), Type: fmt.Sprintf("DECIMAL(38,%d)", m.scale)})
@@ -114,7 +122,7 @@ func (c comparison) run(ctx context.Context, session engine.Session) (compared, 
 	if err != nil {
 		return compared{}, err
 	}
-	result := compared{all: all}
+	result := compared{all: all, staged: both}
 	groups, err := session.Query(ctx, fmt.Sprintf("select * from %s order by %s limit %d",
 		both, strings.Join(append([]string{"(" + strings.Join(differs, " or ") + ") desc"}, keys...), ", "), mostGroups))
 	if err != nil {

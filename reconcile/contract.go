@@ -22,8 +22,12 @@ func (ch *checker) checkConditions(ctx context.Context) error {
 	}
 	rows := ch.Alias("(" + ch.tables.Rows(ch.Name, skip) + ")")
 	first, err := ch.firstBreach(ctx, rows)
-	if first == "" || err != nil {
+	if err != nil {
 		return err
+	}
+	if first == "" {
+		ch.passConditions()
+		return nil
 	}
 	result, err := ch.session.Query(ctx, fmt.Sprintf(`
 		select breach, count(*) from (select %s as breach from %s) where breach is not null group by 1 order by 1 limit %d`,
@@ -36,9 +40,29 @@ func (ch *checker) checkConditions(ctx context.Context) error {
 		if f.Keys, err = ch.sample(ctx, rows, first+" = "+row[0].String, condition.Columns); err != nil {
 			return err
 		}
+		if condition.Kind == models.NullGrain {
+			f.Mend = append(f.Mend, fmt.Sprintf("if null is a value like any other, write `nullable: [%s]` there", condition.Name))
+		}
 		ch.find(f)
 	}
+	if len(result.Rows) == 0 {
+		ch.passConditions()
+	}
 	return err
+}
+
+// passConditions lists the conditions that the rows which stand all meet, and that rejected no record either.
+func (ch *checker) passConditions() {
+	for i, condition := range ch.Conditions {
+		rejected := slices.ContainsFunc(ch.proof.Tallies, func(t Tally) bool { return t.Verdict == i+1 })
+		if !rejected && condition.Kind != models.Filter && condition.Kind != models.NullGrain {
+			ch.pass(conditionChecks[condition.Kind], condition.Name)
+		}
+	}
+}
+
+func (ch *checker) pass(check Check, name string) {
+	ch.proof.Balance.Passed = append(ch.proof.Balance.Passed, Pass{check, name})
 }
 
 // firstBreach returns SQL for the index of the first condition that holds for a row, or "" if none can.
@@ -74,9 +98,13 @@ func (ch *checker) firstBreach(ctx context.Context, rows string) (string, error)
 
 // sample describes the first few rows that meet a condition, by their grain and some more columns.
 func (ch *checker) sample(ctx context.Context, rows, condition string, more []string) ([]string, error) {
-	names := append(slices.Clone(ch.Grain), slices.DeleteFunc(slices.Clone(more), func(name string) bool { return slices.Contains(ch.Grain, name) })...)
+	return ch.sampleOf(ctx, ch.Model, rows, condition, more)
+}
+
+func (ch *checker) sampleOf(ctx context.Context, m *models.Model, rows, condition string, more []string) ([]string, error) {
+	names := append(slices.Clone(m.Grain), slices.DeleteFunc(slices.Clone(more), func(name string) bool { return slices.Contains(m.Grain, name) })...)
 	if len(names) == 0 {
-		names = engine.Names(ch.Columns)
+		names = engine.Names(m.Columns)
 	}
 	result, err := ch.session.Query(ctx, fmt.Sprintf("select %[1]s from %[2]s where %[3]s order by %[1]s limit %[4]d",
 		engine.Idents(names), rows, condition, mostAlike))
@@ -94,6 +122,7 @@ func (ch *checker) checkAudits(ctx context.Context) error {
 			return fmt.Errorf("audit %s: %w", audit.Name, err)
 		}
 		if rows == 0 {
+			ch.pass(Audit, audit.Name)
 			continue
 		}
 		result, err := ch.firstRows(ctx, offenders)

@@ -32,6 +32,8 @@ type Totals struct {
 	Mark models.Mark `json:"mark"`
 	// Groups are rows of SQL literals: the keys, then the figures.
 	Groups []string `json:"groups,omitempty"`
+	// Currencies has, for each of the tie's blends, the first few that went into it.
+	Currencies [][]string `json:"currencies,omitempty"`
 }
 
 // covered returns how many of a table's parts are as they were when it was proved.

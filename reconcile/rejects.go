@@ -102,9 +102,9 @@ func (ch *checker) checkConflicts(ctx context.Context, conflicts int64) error {
 	rivals, err := ch.session.Query(ctx, fmt.Sprintf(`
 		with losers as (select %[1]s from %[2]s where _fate = %[3]d order by _row limit %[4]d)
 		select %[1]s from (%[5]s) where _fate <> %[6]d order by %[1]s limit %[7]d`,
-		key, outcomes, models.Conflict, mostAlike, engine.Among(outcomes, "losers", ch.Grain), models.Duplicate, 2*mostAlike))
+		key, outcomes, models.Conflict, mostAlike, ch.SharingGrain(outcomes, "losers"), models.Duplicate, 2*mostAlike))
 	f := Finding{Check: Conflict, Message: "rows share the grain and differ",
-		Mend: []string{"say which one stands with `on_conflict` in " + ch.Path}}.counting(0, conflicts)
+		Mend: []string{"say which one stands with `on_conflict` in " + ch.Path + "; under `last` or `latest`, a filtered or rejected version leaves its key out"}}.counting(0, conflicts)
 	if ch.Contract.OnConflict.Policy == contracts.Latest {
 		f.Message, f.Mend = "rows tie for the latest version of a key, and differ", []string{"add a column that breaks the tie to `on_conflict` in " + ch.Path}
 	}

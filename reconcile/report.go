@@ -48,6 +48,8 @@ type Balance struct {
 	Rejects []Cause `json:"rejects,omitempty"`
 	Filters []Cause `json:"filters,omitempty"`
 	Ties    []Tie   `json:"ties,omitempty"`
+	// Passed are the rules, references and audits that no row failed.
+	Passed []Pass `json:"passed,omitempty"`
 	// NewFields are in the files and not in the source's contract.
 	NewFields []string `json:"new_fields,omitempty"`
 	// Untied are the decimal columns that nothing is held against.
@@ -88,6 +90,29 @@ func (c Cause) Amount(column string) string {
 type Tie struct {
 	From    string   `json:"from"`
 	Figures []Figure `json:"figures"`
+	// Currencies split the totals of its sums, where those take in more than one. Group is the currency.
+	Currencies []Figure `json:"currencies,omitempty"`
+}
+
+// Totals returns the figures for all groups together, and a sum for each currency rather than one across them.
+func (t Tie) Totals() (totals []Figure) {
+	for _, f := range t.Figures {
+		split := slices.DeleteFunc(slices.Clone(t.Currencies), func(c Figure) bool { return c.Check != f.Check || c.Subject != f.Subject })
+		switch {
+		case f.Group != "":
+		case len(split) > 0:
+			totals = append(totals, split...)
+		default:
+			totals = append(totals, f)
+		}
+	}
+	return totals
+}
+
+// Pass is a check of the header that every row passed.
+type Pass struct {
+	Check Check  `json:"check"`
+	Name  string `json:"name"`
 }
 
 // Figure is a total there and the total here that is held against it.
@@ -123,6 +148,8 @@ const (
 	Count         Check = "count"
 	Sum           Check = "sum"
 	Nulls         Check = "nulls"
+	Currency      Check = "currency"
+	IdleTie       Check = "idle_tie"
 	Coverage      Check = "coverage"
 	Rule          Check = "rule"
 	NotNull       Check = "not_null"

@@ -31,8 +31,40 @@ func (ch *checker) checkTies(ctx context.Context) error {
 		if err := ch.checkTotals(ctx, i); err != nil {
 			return err
 		}
+		if err := ch.checkWhere(ctx, tie); err != nil {
+			return err
+		}
 	}
 	return ch.checkCoverage(ctx)
+}
+
+func describeFrom(tie models.Tie) string { return cmp.Or(tie.From, "the query in `from`") }
+
+// checkWhere warns of a tie that agrees only because it takes in nothing.
+func (ch *checker) checkWhere(ctx context.Context, tie models.Tie) error {
+	if tie.Where == models.AllRows {
+		return nil
+	}
+	taken, err := ch.session.Query(ctx, "select 1 from "+tie.Relation+" where "+tie.Where+" limit 1")
+	if err != nil || len(taken.Rows) > 0 {
+		return err
+	}
+	rows, err := ch.count(ctx, tie.Relation)
+	if rows > 0 {
+		ch.warn(Finding{Check: IdleTie,
+			Message: fmt.Sprintf("a tie's `where` matches no row of %s, which has %s, so the tie proves nothing", describeFrom(tie), words.Count(rows, "row")),
+			Mend:    []string{"if it should match some, correct it and the query in " + ch.Path}})
+	}
+	return err
+}
+
+// count counts the rows of a relation, which may have a WHERE.
+func (ch *checker) count(ctx context.Context, rows string) (int64, error) {
+	result, err := ch.session.Query(ctx, "select count(*) from "+rows)
+	if err != nil {
+		return 0, err
+	}
+	return engine.Int(result.Rows[0][0]), nil
 }
 
 func (ch *checker) comparison(tie models.Tie, by []models.Pair, measures []measure) comparison {
@@ -56,9 +88,9 @@ func measuresOf(tie models.Tie) []measure {
 	}
 	for _, pair := range tie.Sum {
 		here := engine.Ident(pair.Here.Name)
-		measures = append(measures, measure{Sum, pair.Here.Name, "sum(" + pair.There + ")", "sum(" + here + ")", pair.Scale()})
-		if tie.Count != nil && tie.Count.Name == "" {
-			measures = append(measures, measure{Nulls, pair.Here.Name, "count(*) - count(" + pair.There + ")", "count(*) - count(" + here + ")", 0})
+		measures = append(measures, measure{Sum, pair.Here.Name, "sum(" + pair.There + ")", "sum(" + here + ")", pair.Scale(), pair})
+		if tie.CountsRows() {
+			measures = append(measures, measure{check: Nulls, subject: pair.Here.Name, there: "count(*) - count(" + pair.There + ")", here: "count(*) - count(" + here + ")"})
 		}
 	}
 	return measures
@@ -68,7 +100,7 @@ func measuresOf(tie models.Tie) []measure {
 // afresh. The side there may be what was proved of its old rows plus a scan of its new ones.
 func (ch *checker) checkTotals(ctx context.Context, i int) error {
 	tie, report := ch.Ties[i], &ch.proof.Balance.Ties[i]
-	c := ch.comparison(tie, tie.By, measuresOf(tie))
+	c := ch.comparison(tie, tie.Groups(), measuresOf(tie))
 	if len(c.measures) == 0 {
 		return nil
 	}
@@ -76,13 +108,15 @@ func (ch *checker) checkTotals(ctx context.Context, i int) error {
 	if there := ch.State.Tables[tie.From]; there != nil && len(tie.Reads) == 0 && !tie.Clock {
 		mark = there.Mark
 	}
+	var proved Totals
 	if i < len(ch.last.Totals) {
 		if skip := covered(ch.last.Totals[i].Mark, mark); skip > 0 {
 			added := "added." + models.Short(tie.From)
 			if err := ch.session.Define(ctx, added, ch.tables.Rows(tie.From, skip)); err != nil {
 				return err
 			}
-			c.there, c.proved = engine.TableIdent(added)+" where "+tie.Where, ch.last.Totals[i].Groups
+			proved = ch.last.Totals[i]
+			c.there, c.proved = engine.TableIdent(added)+" where "+tie.Where, proved.Groups
 		}
 	}
 	result, err := c.run(ctx, ch.session)
@@ -90,12 +124,12 @@ func (ch *checker) checkTotals(ctx context.Context, i int) error {
 		return err
 	}
 	if result.all <= mostGroups && mark.Parts > 0 {
-		ch.proof.Totals[i] = Totals{mark, result.literals()}
+		ch.proof.Totals[i] = Totals{Mark: mark, Groups: result.literals()}
 	}
 
 	for j, m := range c.measures {
 		shown := []group{result.total}
-		if len(tie.By) > 0 && result.all <= shownGroups {
+		if len(c.by) > 0 && result.all <= shownGroups {
 			shown = append(shown, result.groups...)
 		}
 		for _, g := range shown {
@@ -104,16 +138,43 @@ func (ch *checker) checkTotals(ctx context.Context, i int) error {
 					g.want[j].StringFixed(m.scale), g.got[j].StringFixed(m.scale)})
 			}
 		}
+		split, err := ch.splitByCurrency(ctx, c, result, j)
+		if err != nil {
+			return err
+		}
+		report.Currencies = append(report.Currencies, split...)
 		if err := ch.findDifferences(ctx, tie, c, result, j); err != nil {
 			return err
 		}
 	}
-	return nil
+	if err := ch.checkSummedNulls(ctx, tie, c); err != nil {
+		return err
+	}
+	return ch.checkBlends(ctx, i, c.there, proved)
+}
+
+// splitByCurrency returns the j'th measure's total in each currency, if it is a sum that takes in several.
+func (ch *checker) splitByCurrency(ctx context.Context, c comparison, result compared, j int) ([]Figure, error) {
+	m := c.measures[j]
+	key := slices.Index(c.keyNames(), m.sum.Currency)
+	if key < 0 || result.all < 2 {
+		return nil, nil
+	}
+	totals, err := ch.session.Query(ctx, fmt.Sprintf("select %s, sum(want%d), sum(got%[2]d) from %s group by 1 order by 1",
+		currencyLabel(fmt.Sprint("k", key)), j, result.staged))
+	if len(totals.Rows) < 2 {
+		return nil, err
+	}
+	figures := make([]Figure, len(totals.Rows))
+	for i, row := range totals.Rows {
+		figures[i] = Figure{m.check, m.subject, row[0].String, exact(row[1]).StringFixed(m.scale), exact(row[2]).StringFixed(m.scale)}
+	}
+	return figures, nil
 }
 
 // findDifferences reports the groups in which the j'th measure disagrees.
 func (ch *checker) findDifferences(ctx context.Context, tie models.Tie, c comparison, result compared, j int) error {
-	m, from := c.measures[j], cmp.Or(tie.From, "the query in `from`")
+	m, from := c.measures[j], describeFrom(tie)
 	message := map[Check]string{
 		Count: fmt.Sprintf("%s here do not add up to the rows of %s", m.subject, from),
 		Sum:   fmt.Sprintf("the sum of %s differs from that of %s", m.subject, from),
@@ -130,6 +191,12 @@ func (ch *checker) findDifferences(ctx context.Context, tie models.Tie, c compar
 		f := Finding{Check: m.check, Message: message, Mend: []string{
 			"look in " + ch.Path + " for a join that multiplies or drops rows, or a WHERE that `reconcile` does not repeat",
 		}}.against(g.want[j], g.got[j], m.scale)
+		if m.sum.Implied {
+			f.Mend = append(f.Mend, fmt.Sprintf("if %s is not meant to add up to its namesake, say what to under `sum`, or write `untied: [%[1]s]`", m.subject))
+		}
+		if len(c.by) > len(tie.By) {
+			f.Mend = append(f.Mend, fmt.Sprintf("group by %s, or if the query changes it, say how: by: {%[1]s: EXPRESSION}", c.by[len(tie.By)].Here.Name))
+		}
 		if len(g.key) > 0 {
 			f.Keys = []string{describeKey(c.keyNames(), g.key)}
 		} else {
@@ -149,16 +216,24 @@ func (c compared) differ(j int) []group {
 	return groups[:min(len(groups), mostAlike)]
 }
 
-// narrow finds where a total went wrong, by the columns of the grain that the table there has too.
-func (ch *checker) narrow(ctx context.Context, tie models.Tie, m measure) ([]string, error) {
-	var by []models.Pair
-	if from := ch.Project.Model(tie.From); from != nil {
-		for _, here := range ch.Columns {
-			if there, _ := engine.Find(from.Columns, here.Name); slices.Contains(ch.Grain, here.Name) && there.Type == here.Type {
-				by = append(by, models.Pair{Here: here, There: engine.Ident(there.Name), ThereType: there})
-			}
+// sharedGrain pairs the columns of the grain with those that the table there has too.
+func (ch *checker) sharedGrain(tie models.Tie) (shared []models.Pair) {
+	from := ch.Project.Model(tie.From)
+	if from == nil {
+		return nil
+	}
+	for _, here := range ch.Columns {
+		there, _ := engine.Find(from.Columns, here.Name)
+		if slices.Contains(ch.Grain, here.Name) && there.Type == here.Type {
+			shared = append(shared, models.Pair{Here: here, There: engine.Ident(there.Name), ThereType: there})
 		}
 	}
+	return shared
+}
+
+// narrow finds where a total went wrong, by the columns of the grain that the table there has too.
+func (ch *checker) narrow(ctx context.Context, tie models.Tie, m measure) ([]string, error) {
+	by := ch.sharedGrain(tie)
 	if len(by) == 0 {
 		return nil, nil
 	}
@@ -211,12 +286,12 @@ func (ch *checker) checkCoverage(ctx context.Context) error {
 		return nil
 	}
 	rows, uncovered := ch.Alias(engine.TableIdent(ch.Name)), "not ("+strings.Join(covered, " or ")+")"
-	result, err := ch.session.Query(ctx, "select count(*) from "+rows+" where "+uncovered)
-	if err != nil || engine.Int(result.Rows[0][0]) == 0 {
+	count, err := ch.count(ctx, rows+" where "+uncovered)
+	if count == 0 {
 		return err
 	}
 	f := Finding{Check: Coverage, Message: "no entry of `reconcile` covers these rows",
-		Mend: []string{"add an entry whose `here` takes them in, in " + ch.Path}}.counting(0, engine.Int(result.Rows[0][0]))
+		Mend: []string{"add an entry whose `here` takes them in, in " + ch.Path}}.counting(0, count)
 	f.Keys, err = ch.sample(ctx, rows, uncovered, nil)
 	ch.find(f)
 	return err

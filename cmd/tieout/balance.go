@@ -89,15 +89,15 @@ func balanceGrid(b reconcile.Balance) *printer.Grid {
 
 func tieGrid(tie reconcile.Tie) *printer.Grid {
 	grid := &printer.Grid{Indent: "  ", Header: []string{"against " + tie.From, "want", "got"}, Figures: []bool{false, true, true}}
-	for _, f := range tie.Figures {
-		// Where groups are listed, their total is left out: it may add euros to dollars.
-		listed := slices.ContainsFunc(tie.Figures, func(o reconcile.Figure) bool { return o.Group != "" && o.Check == f.Check && o.Subject == f.Subject })
-		if f.Group == "" && listed {
-			continue
-		}
+	// Where groups are listed, their total is left out.
+	groups := slices.DeleteFunc(slices.Clone(tie.Figures), func(f reconcile.Figure) bool { return f.Group == "" })
+	totals := slices.DeleteFunc(tie.Totals(), func(f reconcile.Figure) bool {
+		return slices.ContainsFunc(groups, func(g reconcile.Figure) bool { return g.Check == f.Check && g.Subject == f.Subject })
+	})
+	for _, f := range slices.Concat(totals, groups) {
 		label := map[reconcile.Check]string{reconcile.Keys: "values of ", reconcile.Nulls: "nulls in "}[f.Check] + f.Subject
 		if f.Group != "" {
-			label += ", " + f.Group
+			label += ", " + words.Visible(f.Group)
 		}
 		if f.Want == f.Got {
 			grid.Add(label, f.Want, f.Got, "")

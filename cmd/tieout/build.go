@@ -64,14 +64,19 @@ func (c *cli) printResult(r tieout.Result) {
 	}
 	if r.OK && !r.Published {
 		c.printWarnings(r.Warnings)
-		c.printf("Nothing new: readers see release %d, which ties out.\n", r.Release)
+		c.printf("Nothing new: readers see release %d, which %s.\n", r.Release, r.Claim())
 		return
 	}
 	if len(r.Steps) > 0 && len(r.Models) > 0 {
 		c.printSteps(r.Steps)
 		c.printf("\n")
 	}
-	if c.printReport(r.Report); r.OK {
+	c.printReport(r.Report)
+	switch {
+	case !r.OK:
+	case len(r.LetThrough()) == 0:
 		c.printf("Everything ties out. Published release %d.\n", r.Release)
+	default:
+		c.printf("Published release %d. It %s.\n", r.Release, r.Claim())
 	}
 }

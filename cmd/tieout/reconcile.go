@@ -27,7 +27,7 @@ func (c *cli) reconcileCommand() *cobra.Command {
 				return tieout.Refusal("the candidate does not reconcile: " + words.Count(len(report.Findings), "finding"))
 			}
 			if !c.json {
-				c.printf("The candidate ties out.\n")
+				c.printf("The candidate %s.\n", report.Claim())
 			}
 			return nil
 		}),

@@ -63,7 +63,7 @@ func (c *comparison) compareByKey(ctx context.Context, key, columns []shared) er
 	counts := []string{"count(*) filter (_kind = 'added')", "count(*) filter (_kind = 'removed')", "count(*) filter (_kind = 'changed')"}
 	for i, k := range key {
 		kept = append(kept, fmt.Sprintf("coalesce(%s, %s) as _key%d", k.values[before], k.values[after], i))
-		on = append(on, k.values[before]+" = "+k.values[after])
+		on = append(on, k.values[before]+" is not distinct from "+k.values[after])
 	}
 	compared := slices.DeleteFunc(slices.Clone(columns), func(s shared) bool { return slices.Contains(key, s) })
 	for i, column := range compared {

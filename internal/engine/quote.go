@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -49,13 +50,18 @@ func Casts(columns []Column) string {
 }
 
 // Among returns the query for the rows of a relation whose key stands in another.
-func Among(relation, other string, key []string) string {
+// A null matches nothing, except in the nullable columns.
+func Among(relation, other string, key []string, nullable ...string) string {
 	if len(key) == 0 {
 		return "select * from " + relation + " where exists (select 1 from " + other + ")"
 	}
 	equal := make([]string, len(key))
 	for i, name := range key {
-		equal[i] = "_these." + Ident(name) + " = _those." + Ident(name)
+		equals := " = "
+		if slices.Contains(nullable, name) {
+			equals = " is not distinct from "
+		}
+		equal[i] = "_these." + Ident(name) + equals + "_those." + Ident(name)
 	}
 	return fmt.Sprintf("select _these.* from %s as _these join (select distinct %s from %s) as _those on %s",
 		relation, Idents(key), other, strings.Join(equal, " and "))

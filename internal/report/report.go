@@ -36,6 +36,7 @@ type Subject struct {
 	Balances  []reconcile.Balance
 	Findings  []reconcile.Finding
 	Warnings  []reconcile.Finding
+	Notes     []string
 	Decisions []land.Decision
 	History   *publish.History
 	// Releases are newest first.
@@ -77,9 +78,12 @@ type page struct {
 	Subject
 	Style   template.CSS
 	Written time.Time
-	Totals  Release
-	Flows   []flow
-	Graph   graph
+	// Claim is what may be said of the subject if it has no findings, and LetThrough what keeps it from tying out.
+	Claim      string
+	LetThrough []string
+	Totals     Release
+	Flows      []flow
+	Graph      graph
 	// Figures counts the comparisons in ties.
 	Figures int
 }
@@ -120,6 +124,8 @@ func Write(to io.Writer, s Subject) error {
 	}
 	s.Balances = slices.Clone(s.Balances)
 	p := page{Subject: s, Style: template.CSS(style), Written: time.Now()}
+	checked := reconcile.Report{Models: s.Balances, Warnings: s.Warnings, Notes: s.Notes}
+	p.Claim, p.LetThrough = checked.Claim(), checked.LetThrough()
 	for i := range s.Balances {
 		b := s.Balances[i].Public()
 		s.Balances[i] = b
@@ -127,7 +133,7 @@ func Write(to io.Writer, s Subject) error {
 			p.Flows = append(p.Flows, newFlow(b))
 		}
 		for _, tie := range b.Ties {
-			p.Figures += len(tie.Figures)
+			p.Figures += len(tie.Totals())
 		}
 	}
 	slices.SortStableFunc(p.Flows, func(a, b flow) int { return cmp.Compare(b.Records, a.Records) })

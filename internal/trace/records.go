@@ -45,7 +45,7 @@ func (t *tracer) findRecords(ctx context.Context, m *models.Model, rows string, 
 	columns := strings.Join(slices.Concat([]string{"_row as _id", "_verdict", "_fate"}, identsOf(key)), ", ")
 	// The second half keeps the rejects whose key is null.
 	related, _, err := t.session.Stage(ctx, fmt.Sprintf("select %s from (%s) union select %[1]s from (%[3]s)",
-		columns, engine.Among(outcomes, rows, key), engine.Among(outcomes, rows, []string{models.RowColumn})))
+		columns, m.SharingGrain(outcomes, rows), engine.Among(outcomes, rows, []string{models.RowColumn})))
 	if err != nil {
 		return err
 	}

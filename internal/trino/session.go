@@ -59,7 +59,7 @@ func (s *session) Store(ctx context.Context, query string, columns []engine.Colu
 	return s.engine.shelve(ctx, s.tables.Bind(query), columns)
 }
 
-// Repeats leaves out keys with a null, which the contract's own check finds.
+// Repeats takes in every row with a null in its key, since Trino joins slowly on keys that may be null.
 func (s *session) Repeats(ctx context.Context, relation string, key []string) (string, error) {
 	repeated := "(select 1 from " + relation + " having count(*) > 1)"
 	if len(key) > 0 {
@@ -68,7 +68,11 @@ func (s *session) Repeats(ctx context.Context, relation string, key []string) (s
 	if some, err := s.Query(ctx, "select 1 from "+repeated+" limit 1"); len(some.Rows) == 0 {
 		return "", err
 	}
-	rows, _, err := s.Stage(ctx, engine.Among(relation, repeated, key))
+	hasNull := "false"
+	for _, name := range key {
+		hasNull += " or " + engine.Ident(name) + " is null"
+	}
+	rows, _, err := s.Stage(ctx, engine.Among(relation, repeated, key)+" union all select * from "+relation+" where "+hasNull)
 	return rows, err
 }
 
