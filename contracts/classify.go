@@ -9,6 +9,7 @@ func (c *cursor) admit(row []byte, at *span) (cells []cell, admitted bool) {
 	if c.stream.transcoded && bytes.Contains(row, replacementCharacter) {
 		fl = badEncoding
 	}
+	c.cells = cells
 	verdict := c.claim(c.source, row, cells)
 	if verdict == taken && fl == sound {
 		return cells, true
@@ -19,6 +20,8 @@ func (c *cursor) admit(row []byte, at *span) (cells []cell, admitted bool) {
 	case verdict == ignored, verdict == unclaimed && c.siblingClaims(row, fl):
 		c.tally.ignored++
 		return nil, false
+	case fl != sound && c.columns != nil:
+		fl = c.whyMalformed(c.source, c.columns, row, fl)
 	case fl != sound:
 	case verdict == disputed:
 		fl = disputedClaim

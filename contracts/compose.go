@@ -51,9 +51,9 @@ func (s *Source) pathOf(name string) []string {
 	return strings.Split(name, ".")
 }
 
-// Reads reports whether a name is a field's, or a key that match or ignore looks at.
+// Reads reports whether a name is a field's, or a key that match, ignore or sign_from looks at.
 func (s *Source) Reads(name string) bool {
-	return slices.ContainsFunc(s.Fields, func(f Field) bool { return strings.EqualFold(f.Name, name) }) ||
+	return slices.ContainsFunc(s.Fields, func(f Field) bool { return strings.EqualFold(f.Name, name) || f.signFrom == name }) ||
 		slices.ContainsFunc(slices.Concat(slices.Concat(s.match, s.ignore)...), func(t test) bool { return t.key == name })
 }
 
@@ -61,6 +61,11 @@ func (s *Source) composeTable(records [][]Entry) ([]byte, error) {
 	names := make([]string, len(s.Fields))
 	for i, f := range s.Fields {
 		names[i] = f.Name
+	}
+	for _, f := range s.Fields {
+		if f.signFrom != "" {
+			names = append(names, f.signFrom)
+		}
 	}
 	for _, entry := range slices.Concat(records...) {
 		names = append(names, entry.Name)

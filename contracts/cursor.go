@@ -2,6 +2,7 @@ package contracts
 
 import (
 	"io"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/tieout/tieout/internal/column"
@@ -30,6 +31,7 @@ type cursor struct {
 	stream    *stream
 	tally     *tally
 	splitter  splitter
+	columns   *csvSplitter // the same, for a table
 	splitters map[*Source]splitter
 
 	tallies map[*stream]*tally
@@ -86,6 +88,7 @@ func (c *cursor) turnTo(st *stream) {
 		clear(c.splitters)
 	}
 	c.splitter = c.splitterFor(c.source)
+	c.columns, _ = c.splitter.(*csvSplitter)
 }
 
 func (c *cursor) splitterFor(s *Source) splitter {
@@ -132,6 +135,9 @@ func (c *cursor) typePending() error {
 		if fields[i].isAmount() {
 			c.tally.sums[i].addRows(&c.chunk.Vectors[i], first)
 		}
+		nulls := c.chunk.Vectors[i].Nulls
+		earlier, _ := slices.BinarySearch(nulls, uint32(first))
+		c.tally.nulls[i] += int64(len(nulls) - earlier)
 	}
 	return nil
 }
@@ -144,6 +150,9 @@ func (c *cursor) take(record []byte, at *span) bool {
 	cells, admitted := c.admit(record, at)
 	if !admitted {
 		return false
+	}
+	if c.columns != nil && c.columns.nameless != nil {
+		c.tally.noteNameless(c.columns, at.line)
 	}
 	fields, vectors := c.source.Fields, c.chunk.Vectors
 	for i := range fields {
@@ -166,8 +175,11 @@ func (c *cursor) take(record []byte, at *span) bool {
 // reject tallies a record whose first flaw is in the given field, with the amounts that can still be read.
 func (c *cursor) reject(flawed int, fl flaw, record []byte, cells []cell, at *span) {
 	fields := c.source.Fields
-	c.blame(&fields[flawed], fl)
-	group := c.tally.reject(cause{c.culprit, fl}, at)
+	why := cause{c.culprit, fl}
+	if c.culprit == nil {
+		why = c.whyUnfit(&fields[flawed], fl, record, cells)
+	}
+	group := c.tally.reject(why, at)
 	c.culprit = nil
 	for i := range fields {
 		f, v := &fields[i], &c.chunk.Vectors[i]

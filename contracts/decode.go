@@ -1,6 +1,7 @@
 package contracts
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
@@ -85,8 +86,8 @@ func Inflate(original io.Reader) (_ io.Reader, packed bool, _ error) {
 	switch {
 	case bytes.HasPrefix(magic, []byte("\x1f\x8b")):
 		in.format = "gzip"
-		in.Reader, err = gzip.NewReader(&in.packed)
-	case string(magic) == "\x28\xb5\x2f\xfd", string(magic) == "\x50\x2a\x4d\x18": // pzstd starts with a skippable frame
+		in.Reader, err = newGzipMembers(&in.packed)
+	case string(magic) == "\x28\xb5\x2f\xfd", isSkippableFrame(magic):
 		in.format = "zstd"
 		// With a concurrency of one the decoder starts no goroutines, so it needs no closing.
 		in.Reader, err = zstd.NewReader(&in.packed, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
@@ -97,6 +98,51 @@ func Inflate(original io.Reader) (_ io.Reader, packed bool, _ error) {
 		return nil, true, in.explain(err)
 	}
 	return in, true, nil
+}
+
+// isSkippableFrame is true for the sixteen kinds of frame that zstd passes over. pzstd starts with one.
+func isSkippableFrame(magic []byte) bool {
+	return len(magic) == 4 && magic[0]&0xf0 == 0x50 && string(magic[1:]) == "\x2a\x4d\x18"
+}
+
+// gzipMembers reads gzip members to the end of a file, or to the zeros with which a tape or a transfer padded it.
+type gzipMembers struct {
+	packed *bufio.Reader
+	member *gzip.Reader
+}
+
+func newGzipMembers(r io.Reader) (*gzipMembers, error) {
+	g := &gzipMembers{bufio.NewReaderSize(r, 32<<10), new(gzip.Reader)}
+	return g, g.startMember()
+}
+
+func (g *gzipMembers) startMember() error {
+	err := g.member.Reset(g.packed)
+	g.member.Multistream(false)
+	return err
+}
+
+func (g *gzipMembers) Read(p []byte) (int, error) {
+	n, err := g.member.Read(p)
+	if err != io.EOF { //nolint:errorlint // as in fill
+		return n, err
+	}
+	next, err := g.packed.Peek(1)
+	if err != nil {
+		return n, err
+	}
+	if next[0] != 0 {
+		return n, g.startMember()
+	}
+	for {
+		padding, err := g.packed.ReadByte()
+		if err != nil {
+			return n, err
+		}
+		if padding != 0 {
+			return n, gzip.ErrHeader
+		}
+	}
 }
 
 // meter counts what is read and keeps a failure, so that a failing disk is not taken for a damaged file.

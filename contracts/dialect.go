@@ -56,6 +56,7 @@ func (s *Source) checkSyntax(problems *problem.List) {
 			problems.Add(s.Keys[key], key+": applies only to format: csv; remove it")
 		}
 	}
+	s.checkOtherNames(problems)
 	if s.quote == `'` && strings.Contains(s.delimiter, s.quote) || s.escape == byBackslash && strings.Contains(s.delimiter, `\`) {
 		problems.Add(s.Keys["delimiter"], "delimiter: it holds the character that quote or escape names; change one of them")
 	}

@@ -20,7 +20,7 @@ func wantReadings(t *testing.T, cases map[string]readingCase) {
 func TestSelectorsReachRowsOfAnyWidth(t *testing.T) {
 	const statement = "memo,amt\nChecking\nShop,5\nSC,1,5.00\nDownloaded on 4 March, \"noon\"!\n"
 	wantReadings(t, map[string]readingCase{
-		"nothing ignored":  {csvShop, statement, []string{"2! fewer cells", "3: Shop|5.00", "4! more cells", "5! closing quote"}},
+		"nothing ignored":  {csvShop, statement, []string{"2! a heading or a footer", "3: Shop|5.00", "4! more cells", "5! closing quote"}},
 		"by number":        {csvShop + "ignore: {1: [Checking, SC, Downloaded*]}", statement, []string{"3: Shop|5.00"}},
 		"by name":          {csvShop + "ignore: {memo: [Checking, SC, Downloaded*]}", statement, []string{"3: Shop|5.00"}},
 		"by position":      {csvShop + "ignore: [{1-3: [Che, 'SC,']}, {12-13: 'on'}]", statement, []string{"3: Shop|5.00"}},
@@ -44,12 +44,12 @@ func TestTrailingDelimiters(t *testing.T) {
 		"both":            {csvShop, "memo,amt,\na,1,\nb,2,\nc,3,\n", clean},
 		"no header":       {csvShop + "header: false", "\na;1;\nb;2;\nc;3;\n", clean},
 		"beside a total":  {csvShop + "ignore: {1: Total}", "memo,amt\na,1,\nb,2,\nc,3,\nTotal,6\n", clean},
-		"beside a footer": {csvShop, "memo,amt\na,1,\nb,2,\nc,3,\nBye\nd,1,250\n", append(clean, "5! fewer cells", "6! more cells")},
+		"beside a footer": {csvShop, "memo,amt\na,1,\nb,2,\nc,3,\nBye\nd,1,250\n", append(clean, "5! footer", "6! more cells")},
 		"too few rows":    {csvShop, "memo,amt\na,1,\nb,2,\n", []string{"2! trailing_delimiter: true", "3! trailing_delimiter: true"}},
 		"not every row":   {csvShop, "memo,amt,\na,1\nb,2\nc,3\nd,4,\n", []string{"2! trailing_delimiter", "3! fewer", "4! fewer", "5: d|4.00"}},
 		"unquoted comma":  {csvShop, "memo,amt,note\nShop,1,250.00,\n", []string{"2! quote a value"}},
 		"declared":        {declared, "memo,amt\na,1,\nb,2\nc,3,x\n", []string{"2: a|1.00", "3: b|2.00", "4! more cells"}},
-		"declared header": {declared, "memo,amt,\na,1,\nb,2\nc\n", []string{"2: a|1.00", "3: b|2.00", "4! fewer cells"}},
+		"declared header": {declared, "memo,amt,\na,1,\nb,2\n3\n", []string{"2: a|1.00", "3: b|2.00", "4! fewer cells"}},
 	})
 }
 

@@ -28,12 +28,14 @@ type Field struct {
 	At                         problem.Position
 
 	from       []string // nil unless declared
+	also       []string
 	formats    []string
 	nullIf     []string
 	round      rounding
 	mixedSigns bool
-	element    *Field  // of a list
-	members    []Field // of a list's element
+	signing
+	element *Field  // of a list
+	members []Field // of a list's element
 
 	label  string // the name in reasons: dotted, inside a list
 	slot   int    // its cell, in the layout of its record or list element
@@ -71,11 +73,14 @@ func (f *Field) shape(name string) yamlfile.Shape {
 	return yamlfile.Either(typ, yamlfile.Object(
 		yamlfile.Required("type", "text, boolean, integer, bigint, decimal(p,s), double, date, timestamp, timestamptz, json or list", typ),
 		key("description", "what the value means", yamlfile.Text(&f.Description)),
-		key("from", "the column or dotted path to read, or a list of keys", yamlfile.Either(dotted, yamlfile.List(&f.from, yamlfile.Text))),
+		key("from", "the column, its number or the dotted path to read, or a list of keys", yamlfile.Either(dotted, yamlfile.List(&f.from, yamlfile.Text))),
+		key("also", "other names that the column or key has had", yamlfile.List(&f.also, yamlfile.Text)),
 		key("optional", "true when the value may be missing", yamlfile.Bool(&f.Optional)),
 		key("null_if", "texts that stand for a missing value", yamlfile.List(&f.nullIf, yamlfile.Text)),
 		key("format", "how dates and times are written", yamlfile.List(&f.formats, yamlfile.Text)),
 		key("round", "how to drop digits that the type cannot hold", yamlfile.Enum(&f.round, halfUp, halfEven)),
+		key("signs", "the marks that give an amount its sign, as in {CR: -1, DR: 1}", f.signsShape()),
+		key("sign_from", "the field, column or key that holds the mark, when it is not beside the amount", yamlfile.Text(&f.signFrom)),
 		key("mixed_signs", "true when more than one currency sign is expected", yamlfile.Bool(&f.mixedSigns)),
 		key("currency", "the field that holds this amount's currency, or none", yamlfile.Text(&f.DeclaredCurrency)),
 		key("subject", "the kind of person that the value identifies, for erase", yamlfile.Scalar(f.parseSubject)),
@@ -140,10 +145,10 @@ func (f *Field) complete() error {
 		return errors.New("fields and of apply only to type: list; to read a key inside an object, write `from: outer.inner`")
 	case kind == column.List && (f.element != nil) == (f.members != nil):
 		return errors.New("a list needs either fields, for objects, or of, for plain values")
-	case f.element != nil && f.element.from != nil:
-		return errors.New("from does not apply under of; use fields")
+	case f.element != nil && (f.element.from != nil || f.element.also != nil || f.element.signFrom != ""):
+		return errors.New("from does not apply under of, nor do also and sign_from; use fields")
 	}
-	if err := cmp.Or(f.checkSubject(), f.checkCurrency()); err != nil {
+	if err := cmp.Or(f.checkSubject(), f.checkCurrency(), f.checkSigns(), f.checkAlso()); err != nil {
 		return err
 	}
 	for _, format := range f.formats {
@@ -177,6 +182,9 @@ func (f *Field) path() []string {
 func (f *Field) describe(text []byte) []byte {
 	text = fmt.Appendf(text, "(%q %d %d %d %t %q %q %q %q %t", f.Name, f.Type.Kind, f.Type.Precision, f.Type.Scale,
 		f.Optional, f.path(), f.formats, f.nullIf, f.round, f.mixedSigns)
+	if f.also != nil || f.marks != nil {
+		text = fmt.Appendf(text, " %q %q %+v", f.also, f.signFrom, f.marks)
+	}
 	if f.element != nil {
 		text = f.element.describe(text)
 	}

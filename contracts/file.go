@@ -44,7 +44,12 @@ type file struct {
 
 	table *table // for CSV
 	array *array // for a JSON array
+	// doubt tries the rows that have several lines. It is nil when the contract vouches for them.
+	doubt *trial
 }
+
+// endOfFile is the last byte of a text file from DOS, or from a mainframe's transfer.
+var endOfFile = []byte{0x1a}
 
 // openText reads the start of a file, and leaves the caller to say where records begin.
 func (s *Source) openText(r io.Reader) (f *file, head []byte, err error) {
@@ -58,7 +63,7 @@ func (s *Source) openText(r io.Reader) (f *file, head []byte, err error) {
 		return nil, nil, err
 	}
 	if ended {
-		f.text = bytes.NewReader(nil)
+		f.text, head = bytes.NewReader(nil), bytes.TrimSuffix(head, endOfFile)
 	}
 	// Spreadsheets on old Macs end rows with a lone CR.
 	sample := bytes.TrimRight(head[:min(len(head), 64<<10)], "\r")
@@ -86,6 +91,9 @@ func (s *Source) open(r io.Reader) (*file, error) {
 		f.table, offset, err = s.findTable(head, f.newline)
 	} else {
 		f.array, offset, err = findArray(head)
+	}
+	if err == nil && f.table != nil && !s.multiline {
+		f.doubt = s.newTrial(f.table)
 	}
 	f.begin(head, offset)
 	return f, err
@@ -116,7 +124,8 @@ func (f *file) cut(b *block, size int) (used int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	b.data, f.ended = b.data[:len(data)], ended
+	// The byte that may end the file waits in rest until more follows it.
+	b.data, f.ended = b.data[:len(bytes.TrimSuffix(data, endOfFile))], ended
 	cut := f.cutLines
 	if f.array != nil {
 		cut = f.cutElements
@@ -124,7 +133,7 @@ func (f *file) cut(b *block, size int) (used int, err error) {
 	if used, err = cut(b); err != nil {
 		return 0, err
 	}
-	f.rest = append(f.rest[:0], b.data[used:]...)
+	f.rest = append(f.rest[:0], data[used:]...)
 	return used, f.checkLimits(b)
 }
 
@@ -157,8 +166,7 @@ func (f *file) cutLines(b *block) (used int, err error) {
 			lineEnd, open := end, -1
 			end, open = f.table.recordEnd(data, used, lineEnd)
 			if open >= 0 && (f.ended || end < len(data)) {
-				return 0, refuse("line %d: a quote opens here and is not closed at the end of a cell; close it, or declare `quote: none` if quotes are text in this file",
-					f.line+f.countLines(data[used:open]))
+				return 0, f.openQuote(data[used:], open-used)
 			}
 			if end > lineEnd {
 				lines += f.countLines(data[lineEnd:end])
@@ -171,12 +179,25 @@ func (f *file) cutLines(b *block) (used int, err error) {
 		for len(record) > 0 && record[len(record)-1] == '\r' {
 			record = record[:len(record)-1]
 		}
+		if lines > 1 && f.doubt != nil && f.doubt.swallows(record) {
+			return 0, refuse("line %d: a quoted cell runs on to line %d, over lines that would be records by themselves; "+
+				"declare `quote: none` if quotes are text in this file, or `multiline: true` if these lines are one record", f.line, f.line+lines-1)
+		}
 		if f.table == nil && skipSpace(record, 0) < len(record) || f.table != nil && f.table.isRecord(record) {
 			b.records = append(b.records, span{uint32(used), uint32(used + len(record)), f.line, f.line})
 		}
 		used, f.line = min(end+1, len(data)), f.line+lines
 	}
 	return used, nil
+}
+
+// openQuote refuses the file for the quote at open, in the row that text starts with.
+func (f *file) openQuote(text []byte, open int) error {
+	advice := "`quote: none` if quotes are text in this file"
+	if !f.table.backslash && bytes.Contains(text[:indexFrom(text, open, f.newline)], []byte{'\\', f.table.quote}) {
+		advice = "`escape: backslash`"
+	}
+	return refuse("line %d: a quote opens here and is not closed at the end of a cell; close it, or declare %s", f.line+f.countLines(text[:open]), advice)
 }
 
 // indexFrom returns the index of the next c, or len(b).
@@ -221,6 +242,7 @@ func (s *Source) Survey(r io.Reader) (records int64, err error) {
 type Record struct {
 	Position, Line int64
 	Text           []byte // valid until the next record
+	table          *table // for CSV
 }
 
 // Records yields the records in a file's original bytes, in order. An error ends them.
@@ -230,7 +252,7 @@ func (s *Source) Records(r io.Reader) iter.Seq2[Record, error] {
 		if err == nil {
 			err = f.each(func(b *block) bool {
 				for _, at := range b.records {
-					if !yield(Record{at.position, at.line, b.data[at.start:at.end]}, nil) {
+					if !yield(Record{at.position, at.line, b.data[at.start:at.end], f.table}, nil) {
 						return false
 					}
 				}

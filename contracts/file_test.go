@@ -2,6 +2,7 @@ package contracts
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 	"testing"
@@ -157,17 +158,17 @@ func TestFailingReaderIsNoRefusal(t *testing.T) {
 func TestRecords(t *testing.T) {
 	for _, c := range []struct {
 		contract, data string
-		want           []Record
+		want           []string
 	}{
-		{csvNotes + "encoding: latin1", "t\r\nid,n\r\n1,\"\xe9\nb\"\r\n\r\nbad", []Record{{3, 3, []byte("1,\"é\nb\"")}, {6, 6, []byte("bad")}}},
-		{jsonIDs, "[\n{\n} ,\n\n{}]", []Record{{1, 2, []byte("{\n}")}, {2, 5, []byte("{}")}}},
+		{csvNotes + "encoding: latin1", "t\r\nid,n\r\n1,\"\xe9\nb\"\r\n\r\nbad", []string{"3 3 1,\"é\nb\"", "6 6 bad"}},
+		{jsonIDs, "[\n{\n} ,\n\n{}]", []string{"1 2 {\n}", "2 5 {}"}},
 	} {
-		var got []Record
+		var got []string
 		for r, err := range source(t, c.contract).Records(iotest.OneByteReader(strings.NewReader(c.data))) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			got = append(got, Record{r.Position, r.Line, []byte(string(r.Text))})
+			got = append(got, fmt.Sprintf("%d %d %s", r.Position, r.Line, r.Text))
 		}
 		if diff := cmp.Diff(c.want, got); diff != "" {
 			t.Error(diff)

@@ -16,6 +16,7 @@ const (
 	badJSON
 	cutJSON
 	trailingJSON
+	bareNaN
 	notObject
 	tooDeep
 	badEncoding
@@ -25,10 +26,16 @@ const (
 	rowTrails
 	headerTrails
 	strayQuote
+	backslashEscape
+	longDelimiter
+	notRecord
+	totalLine
 	disputedClaim
 	withheld
 
 	missing
+	renamedKey
+	backslashNull
 	repeatedKey
 	blockedPath
 	notScalar
@@ -37,12 +44,25 @@ const (
 	notBoolean
 
 	notNumber
+	noNumber
+	debitOrCredit
+	lettersBeside
+	onlySign
+	unknownSign
+	noSign
+	signedTwice
+	lostDigits
 	wrongMark
 	unsureMark
 	tooPrecise
 	tooLarge
 
 	notTime
+	noTime
+	tooEarly
+	tooLate
+	leapSecond
+	foreignZone
 	offFormat
 	noSuchTime
 	dayOrMonth
@@ -56,34 +76,54 @@ const (
 )
 
 var flawTexts = [...]string{
-	badJSON:       "is not valid JSON",
-	cutJSON:       "is JSON that is cut short",
-	trailingJSON:  "has more text after its JSON value",
-	notObject:     "is not a JSON object",
-	tooDeep:       fmt.Sprintf("is nested more than %d levels deep", MaxNesting),
-	badEncoding:   "holds bytes that are not valid text; declare the file's encoding",
-	halfSurrogate: `holds half of a \u surrogate pair`,
-	tooManyCells:  "has more cells than there are columns; a value that holds the delimiter needs quotes",
-	tooFewCells:   "has fewer cells than there are columns",
-	rowTrails:     "has more cells than there are columns, and ends in a delimiter; quote a value that holds the delimiter, or if none does declare `trailing_delimiter: true`",
-	headerTrails:  "has fewer cells than the header, which ends in a delimiter; if no value is missing, declare `trailing_delimiter: true`",
-	strayQuote:    "has text after a closing quote; a quote inside a quoted cell must be doubled",
-	disputedClaim: "repeats a key that match or ignore reads, so it is ambiguous",
-	withheld:      "could not be parsed, and so not be redacted; only its keyed hash was kept",
+	badJSON:         "is not valid JSON",
+	cutJSON:         "is JSON that is cut short",
+	trailingJSON:    "has more text after its JSON value",
+	bareNaN:         "is not valid JSON, as it holds NaN or Infinity without quotes; have the sender write null, or put them in quotes",
+	notObject:       "is not a JSON object",
+	tooDeep:         fmt.Sprintf("is nested more than %d levels deep", MaxNesting),
+	badEncoding:     "holds bytes that are not valid text; declare the file's encoding",
+	halfSurrogate:   `holds half of a \u surrogate pair`,
+	tooManyCells:    "has more cells than there are columns; quote a value that holds the delimiter, or name the row under `ignore` or `controls` if it is a trailer",
+	tooFewCells:     "has fewer cells than there are columns; correct it, or name it under `ignore` or `controls` if it is a trailer",
+	rowTrails:       "has more cells than there are columns, and ends in a delimiter; quote a value that holds the delimiter, or if none does declare `trailing_delimiter: true`",
+	headerTrails:    "has fewer cells than the header, which ends in a delimiter; if no value is missing, declare `trailing_delimiter: true`",
+	strayQuote:      "has text after a closing quote; declare `quote: none` if quotes are text in this file, or double a quote inside a quoted cell",
+	backslashEscape: "cannot be split into its columns, and has a backslash before a quote or a delimiter; declare `escape: backslash`",
+	longDelimiter:   `has more cells than the header, whose names stand two delimiters apart; declare both as one, as in ` + "`delimiter: \"||\"`",
+	notRecord:       "looks like a heading or a footer; if it is one, add the `ignore` line that `tieout rejects` gives for it",
+	totalLine:       "looks like a total of other records; if it is one, declare it under `controls`",
+	disputedClaim:   "repeats a key that match or ignore reads, so it is ambiguous",
+	withheld:        "could not be parsed, and so not be redacted; only its keyed hash was kept",
 
-	missing:     "is missing; declare optional if it may be",
-	repeatedKey: "appears twice in the record, so it is ambiguous",
-	blockedPath: "cannot be reached, because a key in its from holds no object",
-	notScalar:   "is an object or a list; declare json or list, or reach into it with from",
-	notList:     "is not a list",
-	notObjects:  "holds something other than objects; declare of in place of fields",
-	notBoolean:  "is not true, false, yes, no, 1 or 0; declare null_if for texts that mean no value",
+	missing:       "is missing; declare optional if it may be",
+	renamedKey:    "is missing, and a key that no field reads holds a number; if that is this amount, name the key under `also` or `from`",
+	backslashNull: "is \\N, which database dumps write for null; declare `escape: backslash`",
+	repeatedKey:   "appears twice in the record, so it is ambiguous",
+	blockedPath:   "cannot be reached, because a key in its from holds no object",
+	notScalar:     "is an object or a list; declare json or list, or reach into it with from",
+	notList:       "is not a list",
+	notObjects:    "holds something other than objects; declare of in place of fields",
+	notBoolean:    "is not true, false, yes, no, 1 or 0; read it as text, or declare null_if for a text that means no value",
 
-	notNumber:  "is not a number; declare null_if for texts that mean no value",
-	wrongMark:  "has a point or comma out of place; declare the file's decimal_mark",
-	unsureMark: "has a mark that could set off thousands or decimals; declare decimal_mark",
+	notNumber:     "is not a number; correct it, or read it as text and convert it in a model",
+	noNumber:      "is not a number; declare null_if for texts that mean no value",
+	debitOrCredit: "is not a number alone, but has a mark for debit or credit; declare what each mark does, as in `signs: {CR: -1, DR: 1}`",
+	lettersBeside: "is not a number alone, but has letters beside it; if they give its sign or name its currency, declare them, as in `signs: {CR: -1, kr: 1}`",
+	onlySign:      "is not a number but a mark for debit or credit; read it as text, and give the amount `sign_from` and `signs`",
+	unknownSign:   "has a mark that `signs` lacks; add it there",
+	noSign:        "has no mark where sign_from looks; if such an amount is right as it is written, add `\"\": 1` to `signs`",
+	signedTwice:   "has both a minus and a mark, which may agree or cancel out; remove `signs`, and work out the sign in a model",
+	lostDigits:    "has an exponent in place of its last digits, as a spreadsheet writes a long number; have it exported again with every digit",
+	wrongMark:     "has a point or comma out of place; declare the file's decimal_mark",
+	unsureMark:    "has a mark that could set off thousands or decimals; declare decimal_mark",
 
-	notTime:         "is not a date or time in a known spelling; declare format, or null_if for texts that mean no value",
+	notTime:         "is not a date or time in a known spelling; declare format",
+	noTime:          "is not a date or time in any format; declare null_if for texts that mean no value",
+	tooEarly:        "would fall in the first months of 1970, so it counts a larger unit than its format says; declare `format: unix_s` for seconds, or unix_ms",
+	tooLate:         "would fall in a year that does not exist, so it counts a smaller unit than its format says; declare `format: unix_ms` for milliseconds, or unix_us",
+	leapSecond:      "is a leap second, which no timestamp holds; declare round to take the instant after it",
+	foreignZone:     "names a zone that is not the source's timezone at that time; declare the timezone that uses this abbreviation",
 	offFormat:       "does not fit the declared format",
 	noSuchTime:      "is a date or time that does not exist",
 	dayOrMonth:      "could have the day or the month first; declare format",

@@ -23,8 +23,11 @@ func notPlain(w uint64) uint64 {
 }
 
 func unexpected(b []byte, i int) int {
-	if i >= len(b) {
+	switch {
+	case i >= len(b):
 		return -int(cutJSON)
+	case bytes.HasPrefix(b[i:], []byte("NaN")), bytes.HasPrefix(b[i:], []byte("Infinity")):
+		return -int(bareNaN)
 	}
 	return -int(badJSON)
 }

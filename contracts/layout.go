@@ -1,6 +1,9 @@
 package contracts
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // cell is where a record holds one value. It has no pointers, so that splitting
 // a record costs the garbage collector nothing.
@@ -36,7 +39,8 @@ func (f form) inTable() bool { return f == csvText || f >= csvEscaped && f <= qu
 // in which a CSV source's columns are the root's children.
 type place struct {
 	key      string
-	label    string // the dotted path
+	also     []string // other names for the key
+	label    string   // the dotted path
 	slot     int
 	covered  bool // a field takes the whole of it, or of something around it
 	typed    bool // a field reads it, and not only match or ignore
@@ -78,10 +82,10 @@ func (p *place) cover() {
 func (p *place) child(key string) (found *place, exact bool) {
 	alike := 0
 	for _, c := range p.children {
-		if c.key == key {
+		if c.key == key || slices.Contains(c.also, key) {
 			return c, true
 		}
-		if strings.EqualFold(c.key, key) {
+		if c.isCalled(key) {
 			found = c
 			alike++
 		}
@@ -90,6 +94,11 @@ func (p *place) child(key string) (found *place, exact bool) {
 		return nil, false
 	}
 	return found, false
+}
+
+// isCalled reports whether a name is one of the place's, in any letter case.
+func (p *place) isCalled(name string) bool {
+	return strings.EqualFold(p.key, name) || slices.ContainsFunc(p.also, func(other string) bool { return strings.EqualFold(other, name) })
 }
 
 // fill sets the cells of everything beneath p.
@@ -122,6 +131,14 @@ func (s *Source) arrange() {
 		at.typed, at.required = true, at.required || !f.Optional
 		f.settle(at, f.Name)
 	}
+	for i := range s.Fields {
+		if f := &s.Fields[i]; f.signFrom != "" {
+			f.signSlot = s.slotOf(f.signFrom)
+			side := s.layout.all[f.signSlot]
+			side.required = side.required || !side.typed && !f.Optional
+			side.typed = true
+		}
+	}
 	s.match.arrange(s)
 	s.ignore.arrange(s)
 }
@@ -137,18 +154,18 @@ func (s *Source) reach(path []string) *place {
 // slotOf returns the cell for a name: a field, a key or column, or in a table a cell's number or a stretch of characters.
 // It may add to the layout, so it is for arrange alone.
 func (s *Source) slotOf(name string) int {
-	at := s.reach(s.selectorPath(name))
+	at := s.reach(pathAmong(s.Fields, name))
 	if !at.typed && s.Format.Tabular() {
 		at.address = parseAddress(at.key)
 	}
 	return at.slot
 }
 
-// selectorPath lets a selector name a field as well as a key of the data.
-func (s *Source) selectorPath(name string) []string {
-	for i := range s.Fields {
-		if s.Fields[i].Name == name {
-			return s.Fields[i].path()
+// pathAmong lets a contract name a field as well as a key of the data.
+func pathAmong(fields []Field, name string) []string {
+	for i := range fields {
+		if fields[i].Name == name {
+			return fields[i].path()
 		}
 	}
 	return strings.Split(name, ".")
@@ -156,6 +173,7 @@ func (s *Source) selectorPath(name string) []string {
 
 func (f *Field) settle(at *place, label string) {
 	f.slot, f.label = at.slot, label
+	at.also = append(at.also, f.also...)
 	if f.element == nil {
 		return
 	}
@@ -164,5 +182,8 @@ func (f *Field) settle(at *place, label string) {
 	for i := range f.element.members {
 		member := &f.element.members[i]
 		member.settle(f.layout.reach(member.path()), dotted(label, member.Name))
+		if member.signFrom != "" {
+			member.signSlot = f.layout.reach(pathAmong(f.element.members, member.signFrom)).slot
+		}
 	}
 }

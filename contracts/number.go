@@ -53,12 +53,17 @@ type number struct {
 	negative bool
 	digits   []byte // without leading zeros, so empty for zero
 	exponent int
-	currency []byte
+	currency []byte // a code, or else a symbol
+	// scientific is true when an exponent was written, and bySpreadsheet when it was written as in 4.2E+15.
+	scientific, bySpreadsheet bool
 }
 
-// parse reads a number as people type it: -$1,250.00, (5.00), 12,50 €, 5.00-, 1e3.
+// parse reads a number as people type it: -$1,250.00, (5.00), 12,50 €, 5.00-, 700 EUR, 1e3.
 func (n *number) parse(text []byte, style notation) flaw {
 	*n = number{digits: n.digits[:0]}
+	if peek(text, 0) == '\'' { // it keeps a spreadsheet from taking -20 for a formula
+		text = text[1:]
+	}
 	first := bytes.IndexFunc(text, func(r rune) bool { return r >= '0' && r <= '9' || r == rune(style.mark) })
 	last := bytes.LastIndexFunc(text, func(r rune) bool { return r >= '0' && r <= '9' })
 	if last < 0 {
@@ -75,14 +80,16 @@ func (n *number) parse(text []byte, style notation) flaw {
 		if !n.parseExponent(body[e+1:]) {
 			return notNumber
 		}
+		n.scientific, n.bySpreadsheet = true, body[e] == 'E' && body[e+1] == '+'
 		body = body[:e]
 	}
 	return n.parseDigits(body, style)
 }
 
-// parseSigns accepts, around the digits, one currency sign and one way of saying plus or minus.
+// parseSigns accepts, around the digits, one currency, by its symbol, its code or both, and one way of saying plus or minus.
 func (n *number) parseSigns(before, after []byte) bool {
 	signs, open := 0, false
+	var symbol, code []byte
 	for side, text := range [][]byte{before, after} {
 		for len(text) > 0 {
 			r, size := utf8.DecodeRune(text)
@@ -93,29 +100,41 @@ func (n *number) parseSigns(before, after []byte) bool {
 				signs++
 			case r == ')' && side == 1 && open:
 				open = false
+			case symbol == nil && currencySymbol(text) > 0:
+				size = currencySymbol(text)
+				symbol = text[:size]
+			case code == nil && startsWithCode(text):
+				size, code = codeLength, text[:codeLength]
 			default:
-				if size = currencySign(text); size == 0 || n.currency != nil {
-					return false
-				}
-				n.currency = text[:size]
+				return false
 			}
 			text = text[size:]
+		}
+	}
+	n.currency = symbol
+	if code != nil {
+		n.currency = code
+		if meant, known := symbolCodes[string(symbol)]; known && meant != string(code) {
+			return false
 		}
 	}
 	return signs <= 1 && !open
 }
 
-// currencySign returns the length of a sign such as € or R$ at the start of text, or 0.
-func currencySign(text []byte) int {
-	letters := 0
-	for letters < 2 && peek(text, letters)-'A' < 26 {
-		letters++
+// longNumber is the count of digits from which spreadsheets write a number with an exponent, and keep only six of them.
+const longNumber = 12
+
+// hasLostDigits reports whether an exponent stands for digits that were probably not zeros. Programs write
+// round amounts so too, as 1.5e12, but nobody writes an id or a count that way on purpose.
+func (n *number) hasLostDigits(whole bool) bool {
+	if !n.scientific || n.exponent <= 0 || len(n.digits) == 0 {
+		return false
 	}
-	r, size := utf8.DecodeRune(text[letters:])
-	if !unicode.Is(unicode.Sc, r) || r == '¢' || r == '￠' { // cents are another unit
-		return 0
+	long := len(n.digits)+n.exponent >= longNumber
+	if whole {
+		return long || n.bySpreadsheet
 	}
-	return letters + size
+	return long && n.bySpreadsheet
 }
 
 func (n *number) parseExponent(text []byte) bool {

@@ -137,8 +137,15 @@ func (s *Source) noHeader(nearest row, found int) error {
 		if len(unused) > 0 {
 			hint = fmt.Sprintf(" (%s)", problem.Suggest(lacking[0], unused))
 		}
-		return refuse("line %d: the header lacks %s%s; name the column with from, or declare the field optional",
-			nearest.line, strings.Join(lacking, ", "), hint)
+		// To make a field optional would lose its values, if they stand under another name.
+		advice := "have the file sent with it, or declare the field optional"
+		if len(unused) > 0 {
+			advice = "if its column has another name here, add that under `also`, or name it with `from`"
+		}
+		return refuse("line %d: the header lacks %s%s; %s", nearest.line, strings.Join(lacking, ", "), hint, advice)
+	}
+	if !slices.ContainsFunc(s.layout.children, func(at *place) bool { return at.typed && at.column == 0 }) {
+		return refuse("no header was found, as every field goes by number; declare `header: false`, and name the header's line under `ignore`")
 	}
 	return refuse("no header was found: none of the first %d lines names a column such as %s; check the fields' names, or declare delimiter or `header: false`",
 		headLines, s.layout.children[0].key)
@@ -169,39 +176,6 @@ func (s *Source) notation(t *table) notation {
 	return notation{mark: '.', unsure: t != nil && t.delimiter == ";"}
 }
 
-// positionalTable takes the delimiter from the first row that the source takes and that has a cell for each field.
-func (s *Source) positionalTable(head []byte, newline byte) (*table, error) {
-	t := newTable(s.dialects(newline)[0], nil, s.positionalNames())
-	for readings := range rows(head, s.dialects(newline)...) {
-		fit := slices.DeleteFunc(readings, func(r row) bool {
-			candidate := newTable(r.dialect, nil, t.names)
-			fl, verdict := s.newTrial(&candidate).classify(r.header)
-			return verdict != taken || len(r.names) != len(t.names) && fl != rowTrails
-		})
-		if len(fit) > 1 && len(t.names) > 1 {
-			return nil, refuse("line %d: cells could be split by %q or by %q; declare delimiter", fit[0].line, fit[0].delimiter, fit[1].delimiter)
-		}
-		if len(fit) > 0 {
-			if len(t.names) > 1 {
-				t.dialect = fit[0].dialect
-			}
-			break
-		}
-	}
-	s.settleWidth(&t, wholeLines(head, 0, newline))
-	return &t, nil
-}
-
-// positionalNames names the columns of a file that has no header, after the fields that read them.
-func (s *Source) positionalNames() (names []string) {
-	for _, f := range s.Fields {
-		at := s.layout.all[f.slot]
-		names = append(names, make([]string, max(0, at.column-len(names)))...)
-		names[at.column-1] = at.key
-	}
-	return names
-}
-
 // reorders reports whether a row is a second header with other columns, under which later rows would be misread.
 func (t *table) reorders(s *Source, record []byte) bool {
 	if t.header == nil {
@@ -216,7 +190,7 @@ func (t *table) reorders(s *Source, record []byte) bool {
 	for text := range bytes.SplitSeq(record, []byte(t.delimiter)) {
 		text = bytes.Trim(text, `"' =`)
 		if hasName = slices.ContainsFunc(wanted, func(at *place) bool {
-			return len(at.key) == len(text) && strings.EqualFold(at.key, string(text))
+			return (at.also != nil || len(at.key) == len(text)) && at.isCalled(string(text))
 		}); hasName {
 			break
 		}

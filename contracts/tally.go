@@ -11,7 +11,9 @@ import (
 type tally struct {
 	typed     int64
 	positions sum
-	sums      []sum // by field
+	sums      []sum         // by field
+	nulls     []int64       // by field
+	nameless  map[int]int64 // the first line with a value in each column that has no name, by its number
 	rejects   map[cause]*rejectGroup
 	ignored   int64
 	unclaimed lineCount
@@ -51,7 +53,8 @@ type rejectGroup struct {
 }
 
 func newTally(s *Source) *tally {
-	return &tally{sums: make([]sum, len(s.Fields)), rejects: map[cause]*rejectGroup{}, signs: map[sign]int64{}}
+	return &tally{sums: make([]sum, len(s.Fields)), nulls: make([]int64, len(s.Fields)), nameless: map[int]int64{},
+		rejects: map[cause]*rejectGroup{}, signs: map[sign]int64{}}
 }
 
 func newRejectGroup(fields int) *rejectGroup {
@@ -83,6 +86,14 @@ func (t *tally) noteField(name string) {
 	name = strings.ToValidUTF8(name[:min(len(name), maxNewFieldName)], "?")
 	if i, known := slices.BinarySearch(t.newFields, name); !known && i < maxNewFields {
 		t.newFields = slices.Insert(t.newFields[:min(len(t.newFields), maxNewFields-1)], i, name)
+	}
+}
+
+func (t *tally) noteNameless(split *csvSplitter, line int64) {
+	for _, i := range split.nameless {
+		if i < len(split.row) && split.row[i].form != null && t.nameless[i+1] == 0 {
+			t.nameless[i+1] = line
+		}
 	}
 }
 

@@ -14,6 +14,8 @@ const (
 	microsPerSecond = 1_000_000
 	// Years 1 to 9999, as Unix microseconds.
 	firstMicro, lastMicro = -62135596800 * microsPerSecond, 253402300800*microsPerSecond - 1
+	// A count that is a likely time in a larger unit, and falls this early in its own, has the wrong format.
+	secondsTo1973, microsToMay1970 = 100_000_000, 10_000_000 * microsPerSecond
 )
 
 // moment is a date and time as written.
@@ -22,7 +24,8 @@ type moment struct {
 	hour, minute, second int
 	fraction             []byte
 	zoned                bool
-	offset               int // seconds east of UTC
+	offset               int    // seconds east of UTC
+	abbreviation         []byte // such as PST, in place of an offset
 }
 
 // spellings are tried when a field has no format; a time of day may follow each.
@@ -49,7 +52,7 @@ func (t *typist) readTime(f *Field, text []byte) (int64, flaw) {
 		v, fl := t.timeUnder(f, format, text)
 		switch {
 		case fl == offFormat:
-		case fl == noSuchTime:
+		case fl == noSuchTime, fl == tooLate:
 			if !found {
 				result = fl
 			}
@@ -58,6 +61,9 @@ func (t *typist) readTime(f *Field, text []byte) (int64, flaw) {
 		default:
 			value, result, found = v, fl, true
 		}
+	}
+	if result == notTime {
+		result = whyNotTime(text)
 	}
 	return value, result
 }
@@ -90,12 +96,17 @@ func (t *typist) unixTime(f *Field, text []byte, scale int) (int64, flaw) {
 		case tooPrecise:
 			return 0, subMicrosecond
 		case tooLarge:
-			return 0, noSuchTime
+			return 0, tooLate
 		}
 		micros = int64(wide.Lo)
 	}
-	if micros < firstMicro || micros > lastMicro {
+	switch count := micros / powersOfTen[scale]; {
+	case micros < firstMicro:
 		return 0, noSuchTime
+	case micros > lastMicro:
+		return 0, tooLate
+	case count >= secondsTo1973 && micros < microsToMay1970:
+		return 0, tooEarly
 	}
 	return micros, sound
 }
@@ -132,8 +143,11 @@ func twoDigits(tens, units byte) int {
 
 func (t *typist) timeValue(f *Field, m *moment) (int64, flaw) {
 	days, exists := m.days()
-	if !exists || m.hour > 23 || m.minute > 59 || m.second > 59 {
+	if !exists {
 		return 0, noSuchTime
+	}
+	if m.hour > 23 || m.minute > 59 || m.second > 59 {
+		return t.oddTime(f, *m)
 	}
 	micros, fl := int64(0), sound
 	if len(m.fraction) > 0 {
@@ -142,7 +156,7 @@ func (t *typist) timeValue(f *Field, m *moment) (int64, flaw) {
 	clock := int64(m.hour*3600 + m.minute*60 + m.second)
 	seconds := days*secondsPerDay + clock
 	switch kind := f.Type.Kind; {
-	case kind != column.Timestamptz && m.zoned:
+	case kind != column.Timestamptz && (m.zoned || m.abbreviation != nil):
 		return 0, hasOffset
 	case kind == column.Date && (clock != 0 || micros != 0 || fl != sound):
 		return 0, hasClock
@@ -152,10 +166,46 @@ func (t *typist) timeValue(f *Field, m *moment) (int64, flaw) {
 		return 0, fl
 	case m.zoned:
 		seconds -= int64(m.offset)
+	case m.abbreviation != nil:
+		seconds, fl = t.zone.named(seconds, m.abbreviation)
 	case kind == column.Timestamptz:
 		seconds, fl = t.zone.instant(seconds)
 	}
 	return seconds*microsPerSecond + micros, fl
+}
+
+// oddTime reads the two times that no clock face shows: 24:00:00, which ends a day, and a leap second.
+func (t *typist) oddTime(f *Field, m moment) (int64, flaw) {
+	endOfDay := m.hour == 24 && m.minute == 0 && m.second == 0 && len(bytes.Trim(m.fraction, "0")) == 0
+	leap := m.hour <= 23 && m.minute <= 59 && m.second == 60
+	m.fraction = nil
+	switch {
+	case !endOfDay && !leap:
+		return 0, noSuchTime
+	case f.Type.Kind == column.Date:
+		return 0, hasClock
+	case endOfDay:
+		next := time.Date(m.year, time.Month(m.month), m.day+1, 0, 0, 0, 0, time.UTC)
+		m.year, m.month, m.day, m.hour = next.Year(), int(next.Month()), next.Day(), 0
+		return t.timeValue(f, &m)
+	}
+	m.second = 59
+	before, fl := t.timeValue(f, &m)
+	after := before + microsPerSecond
+	// Leap seconds come at midnight in UTC. Where the zone is not known, that may be any full hour.
+	period := int64(secondsPerDay)
+	if f.Type.Kind == column.Timestamp {
+		period = 3600
+	}
+	switch {
+	case fl != sound:
+		return 0, fl
+	case after%(period*microsPerSecond) != 0:
+		return 0, noSuchTime
+	case f.round == "":
+		return 0, leapSecond
+	}
+	return after, sound
 }
 
 var daysBefore = [...]int{0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365}
@@ -221,6 +271,21 @@ func (z *zone) instant(wall int64) (int64, flaw) {
 		return wall - after, sound
 	}
 	return 0, timeNeverCame
+}
+
+// named reads a wall clock time by the zone's own abbreviation, which also settles one that came twice.
+func (z *zone) named(wall int64, abbreviation []byte) (int64, flaw) {
+	if z.location == nil {
+		return 0, foreignZone
+	}
+	for _, near := range []int64{wall - secondsPerDay, wall + secondsPerDay} {
+		instant := wall - z.offsetAt(near)
+		name, offset := time.Unix(instant, 0).In(z.location).Zone()
+		if instant+int64(offset) == wall && strings.EqualFold(name, string(abbreviation)) {
+			return instant, sound
+		}
+	}
+	return 0, foreignZone
 }
 
 func (z *zone) offsetAt(instant int64) int64 {

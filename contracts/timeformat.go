@@ -99,7 +99,7 @@ func (t *timeText) directive(d byte, tight bool) {
 	case 'p':
 		t.need(t.readMeridiem())
 	case 'z', 'Z':
-		t.need(t.readOffset())
+		t.need(t.readOffset() || t.readAbbreviation())
 	case 'F':
 		t.follow("%Y-%m-%d")
 	case 'T':
@@ -126,7 +126,23 @@ func (t *timeText) readClock() {
 	t.spaces()
 	t.readMeridiem()
 	t.spaces()
-	t.readOffset()
+	if !t.readOffset() {
+		t.readAbbreviation()
+	}
+}
+
+// readAbbreviation reads a zone's name such as PST or CEST, which only the source's timezone can give a meaning.
+func (t *timeText) readAbbreviation() bool {
+	const shortest, longest = 3, 5
+	n := 0
+	for n < longest && (peek(t.rest, n)|0x20)-'a' < 26 {
+		n++
+	}
+	if n < shortest {
+		return false
+	}
+	t.abbreviation, t.rest = t.rest[:n], t.rest[n:]
+	return true
 }
 
 func (t *timeText) readFraction() {

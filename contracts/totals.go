@@ -27,6 +27,12 @@ type Totals struct {
 	UnclaimedLines []int64 `json:"unclaimed_lines,omitempty"` // the first few
 	// NewFields are the keys or columns that no field reads, sorted and capped.
 	NewFields []string `json:"new_fields,omitempty"`
+	// Unread stands in for NewFields in a table whose contract ignores them, so that a renamed column still shows.
+	Unread []string `json:"unread,omitempty"`
+	// Lacking are the optional fields that have no column, or in JSON no value.
+	Lacking []string `json:"lacking,omitempty"`
+	// Nameless gives, by its number, the first line with a value in each column that has no name and that no field reads.
+	Nameless map[int]int64 `json:"nameless,omitempty"`
 	// Signs gives, for each field without mixed_signs, the first typed line with each currency sign.
 	Signs map[string]map[string]int64 `json:"signs,omitempty"`
 }
@@ -67,6 +73,9 @@ func (s *Source) totals(st *stream, parts []*tally) Totals {
 		all.positions.add(t.positions)
 		all.unclaimed.merge(t.unclaimed)
 		addSums(all.sums, t.sums)
+		for i, n := range t.nulls {
+			all.nulls[i] += n
+		}
 		for _, name := range t.newFields {
 			all.noteField(name)
 		}
@@ -84,8 +93,12 @@ func (s *Source) totals(st *stream, parts []*tally) Totals {
 	for _, r := range totals.Rejects {
 		totals.Records += r.Count
 	}
-	if !s.ignoreUnknown {
-		totals.NewFields = all.newFields
+	totals.Lacking = s.lacking(st, all)
+	switch {
+	case !s.ignoreUnknown:
+		totals.NewFields, totals.Nameless = all.newFields, firstNameless(parts)
+	case st.table != nil:
+		totals.Unread = all.newFields
 	}
 	return totals
 }
@@ -131,6 +144,17 @@ func firstSigns(parts []*tally) (signs map[string]map[string]int64) {
 	return signs
 }
 
+func firstNameless(parts []*tally) (lines map[int]int64) {
+	for _, t := range parts {
+		for number, line := range t.nameless {
+			if first, known := lines[number]; !known || line < first {
+				lines = with(lines, number, line)
+			}
+		}
+	}
+	return lines
+}
+
 func addSums(to, from []sum) {
 	for i := range to {
 		to[i].add(from[i])
@@ -147,9 +171,9 @@ func (s *Source) amounts(sums []sum) (amounts map[string]decimal.Decimal) {
 }
 
 // with sets a key in a map that may be nil. Empty maps stay nil, as they come back from JSON.
-func with[V any](m map[string]V, key string, value V) map[string]V {
+func with[K comparable, V any](m map[K]V, key K, value V) map[K]V {
 	if m == nil {
-		m = map[string]V{}
+		m = map[K]V{}
 	}
 	m[key] = value
 	return m

@@ -23,13 +23,14 @@ func (s *Source) newTrial(t *table) *trial {
 // classify splits a row, and says what the source makes of it.
 func (t *trial) classify(row []byte) (flaw, claim) {
 	cells, fl := t.splitter.split(row)
+	t.cells = cells
 	return fl, t.claim(t.source, row, cells)
 }
 
 // passes reports whether a row is sound and all its fields can be typed.
 func (t *trial) passes(row []byte) bool {
 	cells, fl := t.splitter.split(row)
-	t.signs = t.signs[:0]
+	t.cells, t.signs = cells, t.signs[:0]
 	for i := 0; fl == sound && i < len(t.source.Fields); i++ {
 		f := &t.source.Fields[i]
 		v := column.NewVector(&f.Type)

@@ -14,6 +14,9 @@ type typist struct {
 	number   number
 	scratch  []byte
 	lists    map[*Field]*listReader
+	// cells are those of the record or list element in hand, among which an amount may find its sign.
+	cells       []cell
+	markScratch []byte
 
 	// What the current record has shown, to be tallied once its fate is known.
 	unread  unreadKeys
@@ -77,7 +80,7 @@ func (t *typist) put(f *Field, record []byte, c cell, v *column.Vector) flaw {
 	}
 	switch kind {
 	case column.Decimal, column.Integer, column.Bigint:
-		return t.putExact(f, text, style, v)
+		return t.putExact(f, record, text, style, v)
 	case column.Date, column.Timestamp, column.Timestamptz:
 		value, fl := t.readTime(f, text)
 		v.Ints = append(v.Ints, value)
@@ -117,15 +120,12 @@ func putNull(f *Field, v *column.Vector) flaw {
 	return sound
 }
 
-func (t *typist) putExact(f *Field, text []byte, style notation, v *column.Vector) flaw {
+func (t *typist) putExact(f *Field, record, text []byte, style notation, v *column.Vector) flaw {
 	plain, ok := plainNumber(text, style, f.Type.Scale)
 	value := widen(plain)
-	if !ok || (magnitude{lo: uint64(max(plain, -plain))}).exceeds(f.bounds.positive) {
-		fl := t.readNumber(f, text, style)
-		if fl == sound {
-			value, fl = t.number.scaled(f.Type.Scale, f.round, f.bounds)
-		}
-		if fl != sound {
+	if !ok || f.marks != nil || (magnitude{lo: uint64(max(plain, -plain))}).exceeds(f.bounds.positive) {
+		var fl flaw
+		if value, fl = t.readExact(f, record, text, style); fl != sound {
 			return fl
 		}
 	}
@@ -135,6 +135,22 @@ func (t *typist) putExact(f *Field, text []byte, style notation, v *column.Vecto
 		v.Ints = append(v.Ints, int64(value.Lo))
 	}
 	return sound
+}
+
+func (t *typist) readExact(f *Field, record, text []byte, style notation) (value column.Int128, fl flaw) {
+	if f.marks != nil {
+		fl = t.readSigned(f, record, text, style)
+	} else {
+		fl = t.readNumber(f, text, style)
+	}
+	if fl != sound {
+		return value, fl
+	}
+	value, fl = t.number.scaled(f.Type.Scale, f.round, f.bounds)
+	if fl == sound && f.round == "" && t.number.hasLostDigits(f.Type.Kind != column.Decimal) {
+		fl = lostDigits
+	}
+	return value, fl
 }
 
 func (t *typist) putDouble(f *Field, text []byte, style notation, v *column.Vector) flaw {
@@ -148,6 +164,9 @@ func (t *typist) putDouble(f *Field, text []byte, style notation, v *column.Vect
 
 func (t *typist) readNumber(f *Field, text []byte, style notation) flaw {
 	fl := t.number.parse(text, style)
+	if fl == notNumber {
+		return t.whyNotNumber(f, text, style)
+	}
 	if t.number.currency != nil && !f.mixedSigns {
 		met := sign{field: f}
 		copy(met.text[:], t.number.currency)
@@ -185,7 +204,9 @@ func (t *typist) putList(f *Field, record []byte, c cell, v *column.Vector) flaw
 			return fl
 		}
 	}
-	elements := &v.Children[0]
+	elements, outer := &v.Children[0], t.cells
+	t.cells = list.cells
+	defer func() { t.cells = outer }()
 	for i, more := nextItem(b, 0, true, ']'); more; i, more = nextItem(b, i, false, ']') {
 		i = list.element(b, i)
 		if fl := t.putElement(f.element, b, list.cells, elements); fl != sound {

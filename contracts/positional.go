@@ -1,0 +1,64 @@
+package contracts
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
+
+// positionalTable returns the shape of a file that has no header. Its delimiter is
+// that of the first row that the source takes and that has a cell for each field.
+func (s *Source) positionalTable(head []byte, newline byte) (*table, error) {
+	t := newTable(s.dialects(newline)[0], nil, s.positionalNames())
+	byNumber := slices.ContainsFunc(s.Fields, func(f Field) bool { return f.from != nil })
+	for readings := range rows(head, s.dialects(newline)...) {
+		fit := slices.DeleteFunc(readings, func(r row) bool {
+			candidate := newTable(r.dialect, nil, t.names)
+			fl, verdict := s.newTrial(&candidate).classify(r.header)
+			hasCells := len(r.names) == len(t.names) || fl == rowTrails || byNumber && len(r.names) > len(t.names)
+			return verdict != taken || !hasCells
+		})
+		if len(fit) > 1 && len(t.names) > 1 {
+			return nil, refuse("line %d: cells could be split by %q or by %q; declare delimiter", fit[0].line, fit[0].delimiter, fit[1].delimiter)
+		}
+		if len(fit) > 0 {
+			if len(t.names) > 1 {
+				t.dialect = fit[0].dialect
+			}
+			break
+		}
+	}
+	body := wholeLines(head, 0, newline)
+	if byNumber {
+		t.names = append(t.names, make([]string, max(0, s.usualWidth(&t, body)-len(t.names)))...)
+	}
+	s.settleWidth(&t, body)
+	return &t, nil
+}
+
+// positionalNames names the columns after what reads them.
+func (s *Source) positionalNames() (names []string) {
+	for _, at := range s.layout.children {
+		if at.typed && at.column > 0 {
+			names = append(names, make([]string, max(0, at.column-len(names)))...)
+			names[at.column-1] = cmp.Or(names[at.column-1], at.key)
+		}
+	}
+	return names
+}
+
+// usualWidth returns how many cells most of the rows that the source takes have, and of two such counts the lower.
+func (s *Source) usualWidth(t *table, body []byte) (width int) {
+	trial, rows := s.newTrial(t), map[int]int{}
+	for row := range t.rowsOf(body) {
+		if fl, verdict := trial.classify(row); verdict == taken && fl != strayQuote && !t.isBlank(row) {
+			rows[len(trial.splitter.row)]++
+		}
+	}
+	for _, cells := range slices.Sorted(maps.Keys(rows)) {
+		if rows[cells] > rows[width] {
+			width = cells
+		}
+	}
+	return width
+}
