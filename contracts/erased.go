@@ -19,11 +19,25 @@ type Erased struct {
 	Read map[string]int64           `json:"read,omitempty"`
 	// Gaps are the positions in the file from which records were taken.
 	Gaps []int64 `json:"gaps,omitempty"`
+	// Versions has, by model, the records that competed with others for a key.
+	Versions map[string][]Version `json:"versions,omitempty"`
+}
+
+// Version is as much of an erased record as keeps the versions that it had displaced from standing again.
+type Version struct {
+	Position int64 `json:"position"`
+	// Key is a salted digest of the names and values of its grain.
+	Key string `json:"key"`
+	// Order has the values by which `on_conflict: {latest: …}` ranks it, by column.
+	Order map[string]string `json:"order,omitempty"`
 }
 
 // Plus returns the totals of both.
 func (e Erased) Plus(more Erased) Erased {
-	sum := Erased{e.Records + more.Records, maps.Clone(e.Sums), maps.Clone(e.Read), slices.Concat(e.Gaps, more.Gaps)}
+	sum := Erased{e.Records + more.Records, maps.Clone(e.Sums), maps.Clone(e.Read), slices.Concat(e.Gaps, more.Gaps), maps.Clone(e.Versions)}
+	for model, versions := range more.Versions {
+		sum.Versions = with(sum.Versions, model, slices.Concat(sum.Versions[model], versions))
+	}
 	for field, amount := range more.Sums {
 		sum.Sums = with(sum.Sums, field, sum.Sums[field].Add(amount))
 		sum.Read = with(sum.Read, field, sum.Read[field]+more.Read[field])

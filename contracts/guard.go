@@ -5,9 +5,10 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"hash"
+	"regexp"
 	"slices"
-	"strings"
 )
 
 // placeholder starts what stands for a record that could not be parsed, and so not
@@ -26,82 +27,136 @@ func appendHash(to []byte, mac hash.Hash, value []byte) []byte {
 	return hex.AppendEncode(to, mac.Sum(room[:0]))
 }
 
+// isHash reports whether text has the form of what [Redacted] returns.
+func isHash(text []byte) bool {
+	return len(text) == 2*sha256.Size && len(bytes.Trim(text, "0123456789abcdef")) == 0
+}
+
+// rule is one path under forbid or redact, and what a file has shown of it.
+type rule struct {
+	path, folded string
+	// pattern is set for a forbidden path, and finds its key in text that cannot be parsed.
+	pattern *regexp.Regexp
+	// hashed is true when some of its values have been replaced before.
+	hashed bool
+	// found is true once its key has been seen, and exposed once something had to be replaced for it.
+	found, exposed bool
+}
+
+func (r *rule) forbids() bool { return r != nil && r.pattern != nil }
+
 // guard applies forbid and redact to the records of one file. It goes by keys alone, at
-// any depth and in any letter case, so that a value cannot slip by where no field reads it.
+// any depth and however they are spelt, so that a value cannot slip by where no field reads it.
 type guard struct {
-	source         *Source
-	forbid, redact []string
-	declared       []leaf
-	mac            hash.Hash
+	source *Source
+	// rules has those that forbid first.
+	rules []*rule
+	// stored is as in [Screen].
+	stored, redacts bool
+	declared        []leaf
+	mac             hash.Hash
 
 	table *table
 	row   *csvSplitter
-	// hashed lists the columns to redact.
-	hashed []hashedColumn
+	// columns are those to replace, in order.
+	columns []guardedColumn
 
-	// The record in hand, of which out holds all before done.
+	// The record in hand, of which out holds all before done. path is folded.
 	record, out, path, scratch []byte
 	done                       int
-	forbidden                  string
+	// within is true inside a value that is replaced whole.
+	within bool
 }
 
-type hashedColumn struct {
+type guardedColumn struct {
 	index int
 	path  string
+	rule  *rule
 }
 
 func (s *Source) newGuard(f *file, screen Screen) (*guard, error) {
 	if len(screen.Forbid)+len(screen.Redact) == 0 {
 		return nil, nil
 	}
-	g := &guard{source: s, forbid: screen.Forbid, redact: screen.Redact, declared: leaves(s.Fields, "", ""), mac: hmac.New(sha256.New, screen.Key), table: f.table}
+	g := &guard{source: s, stored: screen.Stored, redacts: len(screen.Redact) > 0, declared: s.leaves(), mac: hmac.New(sha256.New, screen.Key), table: f.table}
+	for _, path := range screen.Forbid {
+		g.rules = append(g.rules, &rule{path: path, folded: fold(path), pattern: regexp.MustCompile(KeyPattern(path)), hashed: HasPath(screen.Hashed, path)})
+	}
+	for _, path := range screen.Redact {
+		g.rules = append(g.rules, &rule{path: path, folded: fold(path), hashed: HasPath(screen.Hashed, path)})
+	}
 	if f.table == nil {
 		return g, nil
 	}
 	g.row = f.table.splitter(s)
 	for i, name := range f.table.names {
-		g.path = []byte(keyPath(name))
-		if found := g.among(g.forbid); found != "" {
-			return nil, refuse("the header has the column %s, which %s forbids; nothing was stored, so have the file sent without it", found, s.Path)
-		}
-		if g.redacts() {
-			g.hashed = append(g.hashed, hashedColumn{i, string(g.path)})
+		g.path = appendFold(g.path[:0], []byte(name))
+		if r := g.ruleHere(); r != nil {
+			g.columns = append(g.columns, guardedColumn{i, string(g.path), r})
 		}
 	}
 	// A column that is read by its number is redacted under that number, whatever its name.
-	for _, path := range g.redact {
-		index := parseAddress(path).column - 1
-		known := slices.ContainsFunc(g.hashed, func(h hashedColumn) bool { return h.index == index || h.path == path })
-		if index >= 0 && !known {
-			g.hashed = append(g.hashed, hashedColumn{index, path})
+	for _, r := range g.rules {
+		index := parseAddress(r.path).column - 1
+		known := slices.ContainsFunc(g.columns, func(c guardedColumn) bool { return c.index == index || c.rule == r })
+		if index >= 0 && !known && !r.forbids() {
+			r.found = true
+			g.columns = append(g.columns, guardedColumn{index, r.folded, r})
 		}
 	}
-	slices.SortFunc(g.hashed, func(a, b hashedColumn) int { return a.index - b.index })
+	slices.SortFunc(g.columns, func(a, b guardedColumn) int { return a.index - b.index })
+	if r := g.broken(); r != nil {
+		return nil, g.refusal("the header has the column", r)
+	}
 	return g, nil
 }
 
-// among returns the one of paths that the present path ends with.
-func (g *guard) among(paths []string) string {
-	for _, path := range paths {
-		if n := len(g.path) - len(path); n >= 0 && string(g.path[n:]) == path && (n == 0 || g.path[n-1] == '.') {
-			return path
+// ruleHere returns the rule for the present path, if any, and notes that it is found.
+// Redacting spares a key of the same name deeper down, if another field reads it.
+func (g *guard) ruleHere() *rule {
+	for _, r := range g.rules {
+		if endsIn(g.path, r.folded) && (r.forbids() || len(g.path) == len(r.folded) || g.reader() == nil) {
+			r.found = true
+			return r
 		}
 	}
-	return ""
-}
-
-// redacts spares a key of the same name deeper down, if another field reads it.
-func (g *guard) redacts() bool {
-	return g.among(g.redact) != "" && (slices.Contains(g.redact, string(g.path)) || g.reader() == nil)
+	return nil
 }
 
 func (g *guard) reader() *Field {
 	for _, l := range g.declared {
-		if l.path == string(g.path) {
+		if l.folded == string(g.path) {
 			return l.field
 		}
 	}
 	return nil
+}
+
+// broken returns the rule that refuses a delivery, once its key has been found.
+func (g *guard) broken() *rule {
+	for _, r := range g.rules {
+		if r.forbids() && r.found && !g.stored {
+			return r
+		}
+	}
+	return nil
+}
+
+func (g *guard) refusal(where string, r *rule) error {
+	return refuse("%s %s, which %s forbids; nothing was stored, so have the file sent without it", where, r.path, g.source.Path)
+}
+
+// findings returns the paths whose keys were found, and those for which something was replaced.
+func (g *guard) findings() (found, exposed []string) {
+	for _, r := range g.rules {
+		if r.found {
+			found = append(found, r.path)
+		}
+		if r.exposed {
+			exposed = append(exposed, r.path)
+		}
+	}
+	return found, exposed
 }
 
 // pass returns a record as it may be stored, which is valid until the next call.
@@ -110,7 +165,8 @@ func (g *guard) pass(record []byte, line int64) ([]byte, error) {
 	var parsed bool
 	if g.table == nil {
 		start := skipSpace(record, 0)
-		if parsed = record[start] == '{' && checkJSON(record) == sound; parsed {
+		parsed = record[start] == '{' && checkJSON(record) == sound
+		if parsed {
 			g.walk(start)
 		}
 	} else {
@@ -119,15 +175,16 @@ func (g *guard) pass(record []byte, line int64) ([]byte, error) {
 		}
 		parsed = g.cells()
 	}
-	if !parsed {
-		g.search()
+	screened := g.stored && isPlaceholder(record)
+	hidden := !parsed && !screened && g.hides(record)
+	if r := g.broken(); r != nil {
+		return nil, g.refusal(fmt.Sprintf("line %d holds", line), r)
 	}
 	switch {
-	case g.forbidden != "":
-		return nil, refuse("line %d holds %s, which %s forbids; nothing was stored, so have the file sent without it", line, g.forbidden, g.source.Path)
-	case !parsed && len(g.redact) > 0:
-		g.out = appendHash(append(g.out[:0], placeholder...), g.mac, record)
-		return g.out, nil
+	case hidden && g.redacts:
+		return appendHash(append(g.out[:0], placeholder...), g.mac, record), nil
+	case hidden:
+		return placeholder, nil
 	case g.done == 0:
 		return record, nil
 	}
@@ -135,24 +192,30 @@ func (g *guard) pass(record []byte, line int64) ([]byte, error) {
 	return g.out, nil
 }
 
-// search looks for a forbidden key in text that has no structure to go by.
-func (g *guard) search() {
-	for _, path := range g.forbid {
-		key := []byte(path[strings.LastIndexByte(path, '.')+1:])
-		if anyToken(g.record, []int{len(key)}, func(token []byte) bool { return bytes.EqualFold(token, key) }) {
-			g.forbidden = path
+func isPlaceholder(record []byte) bool {
+	rest, ok := bytes.CutPrefix(record, placeholder)
+	return ok && (len(rest) == 0 || isHash(rest))
+}
+
+// hides reports whether text that cannot be parsed may not be stored: it names a forbidden key, or may hold a value to redact.
+func (g *guard) hides(text []byte) (hidden bool) {
+	for _, r := range g.rules {
+		named := r.forbids() && (r.pattern.Match(text) || r.pattern.Match(readEscapes(text)))
+		if named || !r.forbids() {
+			r.found, r.exposed, hidden = r.found || named, true, true
 		}
 	}
+	return hidden
 }
 
 func (g *guard) cells() bool {
 	if _, fl := g.row.split(g.record); fl != sound {
 		return false
 	}
-	for _, h := range g.hashed {
-		if h.index < len(g.row.row) {
-			g.path = append(g.path[:0], h.path...)
-			g.replace(g.row.row[h.index])
+	for _, c := range g.columns {
+		if c.index < len(g.row.row) {
+			g.path = append(g.path[:0], c.path...)
+			g.replace(g.row.row[c.index], c.rule)
 		}
 	}
 	return true
@@ -161,14 +224,14 @@ func (g *guard) cells() bool {
 // walk goes through the sound JSON value at i, and returns its end.
 func (g *guard) walk(i int) int {
 	b, outer := g.record, len(g.path)
-	if b[i] != '[' && g.redacts() {
+	if r := g.ruleHere(); r != nil && b[i] != '[' && !g.within {
 		end, written := skipValue(b, i, 0)
-		g.replace(jsonCell(i, end, written))
-		if written == jsonObject && len(g.forbid) > 0 {
-			redact := g.redact
-			g.redact = nil
+		g.replace(jsonCell(i, end, written), r)
+		if written == jsonObject {
+			// It may hold a forbidden key.
+			g.within = true
 			g.walk(i)
-			g.redact = redact
+			g.within = false
 		}
 		return end
 	}
@@ -194,25 +257,24 @@ func (g *guard) enter(outer int, key []byte) {
 	if outer > 0 {
 		g.path = append(g.path, '.')
 	}
-	if key = bytes.TrimSpace(key); slices.ContainsFunc(key, func(c byte) bool { return c-'A' <= 'Z'-'A' || c > '~' }) {
-		key = bytes.ToLower(key)
-	}
-	g.path = append(g.path, key...)
-	if found := g.among(g.forbid); found != "" {
-		g.forbidden = found
-	}
+	g.path = appendFold(g.path, key)
 }
 
-// replace puts a value's hash in its place. What means no value stays, so that it does not join.
-func (g *guard) replace(c cell) {
-	text := bytes.TrimSpace(unescape(g.record, c, &g.scratch))
-	if f := g.reader(); c.form == null || len(text) == 0 || f != nil && f.meansNull(text) {
+// replace puts a value's hash in its place, or for a forbidden one an empty text. What means no value stays, so that it does not join.
+func (g *guard) replace(c cell, r *rule) {
+	text, reader := bytes.TrimSpace(unescape(g.record, c, &g.scratch)), g.reader()
+	noValue := c.form == null || len(text) == 0 || reader != nil && reader.meansNull(text)
+	if noValue || r.hashed && isHash(text) {
 		return
 	}
+	r.exposed = true
 	quote := `"`
 	if g.table != nil || c.form == jsonString || c.form == jsonEscaped {
 		quote = ""
 	}
 	g.out = append(append(g.out, g.record[g.done:c.start]...), quote...)
-	g.out, g.done = append(appendHash(g.out, g.mac, text), quote...), int(c.end)
+	if !r.forbids() {
+		g.out = appendHash(g.out, g.mac, text)
+	}
+	g.out, g.done = append(g.out, quote...), int(c.end)
 }

@@ -43,82 +43,103 @@ func (s *Source) parseRetention(text string, _ problem.Position) (err error) {
 	return err
 }
 
-// leaf is a field that holds a value, with the keys that lead to it through objects and lists.
-type leaf struct {
-	field      *Field
-	name, path string
-}
-
-func leaves(fields []Field, name, path string) (all []leaf) {
-	for i := range fields {
-		f := &fields[i]
-		l := leaf{f, dotted(name, f.Name), dotted(path, keyPath(strings.Join(f.path(), ".")))}
-		for l.field.element != nil {
-			l.field = l.field.element
-		}
-		if l.field.members != nil {
-			all = append(all, leaves(l.field.members, l.name, l.path)...)
-		} else {
-			all = append(all, l)
-		}
-	}
-	return all
-}
-
-func keyPath(text string) string { return strings.ToLower(strings.TrimSpace(text)) }
-
 // checkPrivacy turns the names under forbid and redact into dotted paths in lower case.
 func (s *Source) checkPrivacy(problems *problem.List) {
-	declared := leaves(s.Fields, "", "")
-	resolve := func(key string, names []string, check func(name string, reader *leaf) string) []string {
-		for i, name := range names {
-			var reader *leaf
-			names[i] = keyPath(name)
-			if at := slices.IndexFunc(declared, func(l leaf) bool { return strings.EqualFold(l.name, name) }); at >= 0 {
-				reader, names[i] = &declared[at], declared[at].path
-			} else if at := slices.IndexFunc(declared, func(l leaf) bool { return l.path == names[i] }); at >= 0 {
-				reader = &declared[at]
-			}
-			if mistake := check(name, reader); names[i] == "" {
+	declared := s.leaves()
+	resolve := func(key string, names []string, mistakeIn func(name string, readers []leaf) string) (paths []string) {
+		for _, name := range names {
+			readers := fieldsNamed(declared, name)
+			if fold(name) == "" {
 				problems.Add(s.Keys[key], key+": a name is empty; remove it")
-			} else if mistake != "" {
+			} else if mistake := mistakeIn(name, readers); mistake != "" {
 				problems.Add(s.Keys[key], key+": "+mistake)
 			}
+			for _, l := range readers {
+				paths = append(paths, l.path)
+			}
+			if len(readers) == 0 {
+				paths = append(paths, keyPath(name))
+			}
 		}
-		return slices.Compact(slices.Sorted(slices.Values(names)))
+		slices.SortFunc(paths, func(a, b string) int { return strings.Compare(fold(a), fold(b)) })
+		return slices.CompactFunc(paths, samePath)
 	}
-	s.Forbid = resolve("forbid", s.Forbid, func(name string, reader *leaf) string {
+	s.Forbid = resolve("forbid", s.Forbid, func(name string, readers []leaf) string {
 		switch {
 		case !s.header:
 			return "with header: false, columns have no names to forbid; declare the column and redact it"
-		case reader != nil:
+		case len(readers) > 0:
 			return name + " is one of the source's fields; remove it there, or redact it"
 		}
 		return ""
 	})
-	s.Redact = resolve("redact", s.Redact, func(name string, reader *leaf) string { return s.redactMistake(name, reader, declared) })
+	s.Redact = resolve("redact", s.Redact, func(name string, readers []leaf) string { return s.redactMistake(name, readers, declared) })
 }
 
-func (s *Source) redactMistake(name string, reader *leaf, declared []leaf) string {
-	if reader != nil {
-		if kind := reader.field.Type.Kind; kind != column.Text && kind != column.JSON {
-			return name + " is stored as a hash; give it the type text"
+func samePath(a, b string) bool { return fold(a) == fold(b) }
+
+// fieldsNamed returns the leaves of the fields that have a name or read it, and of any others that read the same keys.
+func fieldsNamed(declared []leaf, name string) []leaf {
+	var found []leaf
+	for _, l := range declared {
+		if samePath(l.name, name) || samePath(l.path, name) {
+			found = append(found, l)
 		}
+	}
+	return slices.DeleteFunc(slices.Clone(declared), func(l leaf) bool {
+		return !slices.ContainsFunc(found, func(other leaf) bool { return other.field == l.field || other.folded == l.folded })
+	})
+}
+
+func (s *Source) redactMistake(name string, readers, declared []leaf) string {
+	for _, l := range readers {
+		if kind := l.field.Type.Kind; kind != column.Text && kind != column.JSON {
+			return l.name + " is stored as a hash; give it the type text"
+		}
+	}
+	if len(readers) > 0 {
 		return ""
 	}
 	if !s.header {
 		return fmt.Sprintf("with header: false, %q must be a field", name)
 	}
 	for _, l := range declared {
-		if strings.HasPrefix(l.path, keyPath(name)+".") {
+		if strings.HasPrefix(l.folded, fold(name)+".") {
 			return fmt.Sprintf("the field %s reads a key inside %s, which is replaced whole; redact the keys inside it one by one", l.name, name)
 		}
 		// A misspelt name would let the values in unnoticed.
-		if len(name) > 3 && levenshtein.Distance(keyPath(name), strings.ToLower(l.name), nil) <= 2 {
+		if len(name) > 3 && levenshtein.Distance(fold(name), fold(l.name), nil) <= 2 {
 			return fmt.Sprintf("%q is not a field; did you mean %q? If not, declare it as optional text", name, l.name)
 		}
 	}
 	return ""
+}
+
+// Declares reports whether a field of the source, or of one that shares its files, reads a path.
+func (s *Source) Declares(path string) bool {
+	declares := func(source *Source) bool { return len(fieldsNamed(source.leaves(), path)) > 0 }
+	return declares(s) || slices.ContainsFunc(s.sharers, declares)
+}
+
+// Guarded returns the paths under forbid and redact.
+func (s *Source) Guarded() []string { return slices.Concat(s.Forbid, s.Redact) }
+
+// FingerprintWithout returns the fingerprint that the source would have without some of its fields.
+func (s *Source) FingerprintWithout(fields []string) string {
+	less := *s
+	less.Fields = slices.DeleteFunc(slices.Clone(s.Fields), func(f Field) bool { return slices.Contains(fields, f.Name) })
+	return less.Fingerprint()
+}
+
+// Lenient returns the source with no field required, to screen a batch from before some column was added.
+func (s *Source) Lenient() *Source {
+	lenient := *s
+	lenient.Fields, lenient.match, lenient.ignore = nil, nil, nil
+	for _, f := range s.Fields {
+		lenient.Fields = append(lenient.Fields, Field{Name: f.Name, Type: column.Type{Kind: column.Text}, Optional: true, from: f.from, nullIf: f.nullIf})
+	}
+	lenient.arrange()
+	return &lenient
 }
 
 // Introduce tells sources which others name the same files, and checks that none would store what another keeps out.
@@ -129,7 +150,7 @@ func Introduce(sources []*Source, problems *problem.List) {
 				continue
 			}
 			s.sharers, other.sharers = append(s.sharers, other), append(other.sharers, s)
-			if !slices.Equal(s.Forbid, other.Forbid) || !slices.Equal(s.Redact, other.Redact) {
+			if !slices.EqualFunc(s.Forbid, other.Forbid, samePath) || !slices.EqualFunc(s.Redact, other.Redact, samePath) {
 				problems.Add(s.Keys["files"], fmt.Sprintf("files: %s lands the same files, so one would store what the other keeps out; "+
 					"give both the same forbid and redact", other.Path))
 			}
@@ -151,9 +172,4 @@ func (s *Source) sharesFiles(other *Source) bool {
 // SubjectFields returns the fields that are marked with a subject.
 func (s *Source) SubjectFields() []Field {
 	return slices.DeleteFunc(slices.Clone(s.Fields), func(f Field) bool { return f.Subject == "" })
-}
-
-// Among reports whether the field reads one of some paths, such as those that are redacted.
-func (f *Field) Among(paths []string) bool {
-	return slices.Contains(paths, keyPath(strings.Join(f.path(), ".")))
 }

@@ -3,6 +3,8 @@ package contracts
 import (
 	"bufio"
 	"bytes"
+	"cmp"
+	"errors"
 	"io"
 	"slices"
 )
@@ -12,6 +14,10 @@ type Screen struct {
 	// Forbid and Redact are paths, as a [Source] holds them. Key is for Redact.
 	Forbid, Redact []string
 	Key            []byte
+	// Stored is true for a batch that has landed. It cannot be refused any more, so forbidden values are taken out.
+	Stored bool
+	// Hashed are the paths that were redacted in it before. Their hashes stay as they are.
+	Hashed []string
 	// Forgotten, unless nil, are the subjects whose records are taken out.
 	Forgotten *Forgotten
 	// Siblings are further sources whose subject fields count.
@@ -20,6 +26,8 @@ type Screen struct {
 	Lines bool
 	// Cut, unless 0, is the position of a record to take out whatever it holds.
 	Cut int64
+	// Taken, unless nil, is given the file with only the records that are taken out, each on its line and at its position.
+	Taken io.Writer
 }
 
 // Screens reports whether a screen could refuse or change a file of this source.
@@ -37,6 +45,8 @@ type Sifted struct {
 	Last int64
 	// Changed is false when the file may be kept as it is.
 	Changed bool
+	// Found are the paths under Forbid and Redact whose keys stand in it, and Exposed those for which it had to be changed.
+	Found, Exposed []string
 	// Erased totals the source's records that were taken out.
 	Erased Erased
 	// Mentions counts the records that stay although they hold a forgotten value
@@ -48,11 +58,12 @@ type Sifted struct {
 type sifter struct {
 	Sifted
 	Screen
-	file     *file
-	out      *bufio.Writer // keeps its first error for Flush
-	guard    *guard
-	seekers  []*seeker
-	farewell farewell
+	file *file
+	// These keep their first error for Flush.
+	out, taken *bufio.Writer
+	guard      *guard
+	seekers    []*seeker
+	farewell   farewell
 }
 
 // Sift writes a file as the screen lets it through: as UTF-8 and not compressed, with
@@ -65,11 +76,12 @@ func (s *Source) Sift(r io.Reader, w io.Writer, screen Screen) (Sifted, error) {
 	}
 	defer f.close()
 	t := &sifter{Screen: screen, file: f, out: bufio.NewWriterSize(w, 64<<10), seekers: s.seekers(f, screen), farewell: s.newFarewell(f)}
+	t.taken = bufio.NewWriter(cmp.Or(screen.Taken, io.Discard))
 	if t.guard, err = s.newGuard(f, screen); err != nil {
 		return Sifted{}, err
 	}
 	if s.encoding != nil || f.transcoded {
-		_, _ = t.out.Write(byteOrderMark) // it overrides the declared encoding
+		t.write(byteOrderMark, t.out, t.taken) // it overrides the declared encoding
 	}
 	if err := t.top(); err != nil {
 		return Sifted{}, err
@@ -86,7 +98,10 @@ func (s *Source) Sift(r io.Reader, w io.Writer, screen Screen) (Sifted, error) {
 		}
 	}
 	t.Erased = t.farewell.total()
-	return t.Sifted, t.out.Flush()
+	if t.guard != nil {
+		t.Found, t.Exposed = t.guard.findings()
+	}
+	return t.Sifted, errors.Join(t.out.Flush(), t.taken.Flush())
 }
 
 func (s *Source) openFor(r io.Reader, screen Screen) (*file, error) {
@@ -107,78 +122,83 @@ func (t *sifter) top() error {
 		title = bytes.LastIndex(top, table.header)
 	}
 	for line := range bytes.SplitAfterSeq(top[:title], []byte{t.file.newline}) {
-		if t.guard != nil {
-			t.guard.record = line
-			if t.guard.search(); t.guard.forbidden != "" {
-				return refuse("a line above the header holds %s, which %s forbids; nothing was stored", t.guard.forbidden, t.guard.source.Path)
-			}
+		hidden := t.guard != nil && len(bytes.TrimSpace(line)) > 0 && t.guard.hides(line)
+		if hidden && t.guard.broken() != nil {
+			return t.guard.refusal("a line above the header holds", t.guard.broken())
 		}
-		redacted := len(t.Redact) > 0 && len(bytes.TrimSpace(line)) > 0
-		if redacted || slices.ContainsFunc(t.seekers, func(k *seeker) bool { return k.anywhere(line) }) {
-			t.replace(line, nil)
+		if hidden || slices.ContainsFunc(t.seekers, func(k *seeker) bool { return k.anywhere(line) }) {
+			t.Changed = true
+			t.replace(line, nil, t.out, t.taken)
 		} else {
-			t.write(line)
+			t.write(line, t.out, t.taken)
 		}
 	}
-	t.write(top[title:])
+	t.write(top[title:], t.out, t.taken)
 	return nil
 }
 
 func (t *sifter) block(b *block, used int) error {
-	done := 0
+	// done is how much of the block has gone to out, and passed how much to taken.
+	done, passed := 0, 0
 	for _, at := range b.records {
 		record := b.data[at.start:at.end]
 		t.Last = at.position
-		kept, err := t.judge(record, at)
+		kept, taken, err := t.judge(record, at)
 		if err != nil {
 			return err
 		}
 		if !bytes.Equal(kept, record) {
-			t.write(b.data[done:at.start])
-			t.replace(record, kept)
-			done = int(at.end)
+			t.write(b.data[done:at.start], t.out)
+			t.replace(record, kept, t.out)
+			t.Changed, done = true, int(at.end)
+		}
+		if t.Taken != nil {
+			t.write(b.data[passed:at.start], t.taken)
+			t.replace(record, taken, t.taken)
+			passed = int(at.end)
 		}
 	}
 	t.Records += int64(len(b.records))
-	t.write(b.data[done:used])
+	t.write(b.data[done:used], t.out)
+	if t.Taken != nil {
+		t.write(b.data[passed:used], t.taken)
+	}
 	return nil
 }
 
-// judge returns what stands for a record, which is nothing for a forgotten subject's.
-func (t *sifter) judge(record []byte, at span) (kept []byte, err error) {
-	if kept = record; t.guard != nil {
+// judge returns what stands for a record: as taken if it is a forgotten subject's, and otherwise as kept.
+func (t *sifter) judge(record []byte, at span) (kept, taken []byte, err error) {
+	kept = record
+	if t.guard != nil {
 		if kept, err = t.guard.pass(record, at.line); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
-	if at.position == t.Cut {
-		return nil, t.farewell.add(kept, at)
-	}
-	for _, k := range t.seekers {
-		// An erasure may name the value or its hash.
-		if k.finds(record) || len(t.Redact) > 0 && k.finds(kept) {
-			return nil, t.farewell.add(kept, at)
-		}
+	// An erasure may name the value or its hash.
+	finds := func(k *seeker) bool { return k.finds(record) || len(t.Redact) > 0 && k.finds(kept) }
+	if at.position == t.Cut || slices.ContainsFunc(t.seekers, finds) {
+		return nil, kept, t.farewell.add(kept, at)
 	}
 	if t.Forgotten != nil && t.Forgotten.values != nil && t.Forgotten.In(kept) {
 		t.Mentions++
 	}
-	return kept, nil
+	return kept, nil, nil
 }
 
 // replace writes text in the place of old, and as many line ends as keep later records on their lines.
-func (t *sifter) replace(old, text []byte) {
-	t.Changed = true
-	t.write(text)
-	t.write(bytes.Repeat([]byte{t.file.newline}, int(t.file.countLines(old)-t.file.countLines(text))))
+func (t *sifter) replace(old, text []byte, to ...*bufio.Writer) {
+	t.write(text, to...)
+	t.write(bytes.Repeat([]byte{t.file.newline}, int(t.file.countLines(old)-t.file.countLines(text))), to...)
 }
 
-func (t *sifter) write(text []byte) {
+func (t *sifter) write(text []byte, to ...*bufio.Writer) {
 	if t.file.transcoded {
 		// Bytes that were not valid in the file's encoding must not be valid in UTF-8.
 		text = bytes.ReplaceAll(text, replacementCharacter, []byte{0xff})
 	}
-	_, _ = t.out.Write(text)
+	for _, w := range to {
+		_, _ = w.Write(text)
+	}
 }
 
 // Unknown returns a source with no fields, to read a file as lines when its own source is lost.

@@ -2,6 +2,8 @@ package contracts
 
 import (
 	"bytes"
+	"io"
+	"maps"
 	"strings"
 	"testing"
 
@@ -30,6 +32,9 @@ func TestSiftLeavesOthersWhereTheyWere(t *testing.T) {
 		{"redacted json", "format: jsonl\nredact: [card]\n",
 			`{"who":"bob","Card":42,"old":[{"card":["42",null]}]}` + "\n{\"card\":42\n",
 			`{"who":"bob","Card":"` + hash("42") + `","old":[{"card":["` + hash("42") + `",null]}]}` + "\n" + `"unparsed"#` + hash(`{"card":42`) + "\n", 0},
+		// Fault 99.
+		{"redacted under other spellings", "format: csv\nredact: [card_number]\n", "who,Card Number,CARD-NUMBER,cardNumber,amount\nbob,1,2,3,4\n",
+			"who,Card Number,CARD-NUMBER,cardNumber,amount\nbob," + hash("1") + "," + hash("2") + "," + hash("3") + ",4\n", 0},
 		{"redacted csv", "format: csv\nredact: [card]\n", "Card 42\nwho,card,amount\nbob,\"4\n2\",1\ncy,,2\n42\n",
 			"\nwho,card,amount\nbob,\"" + hash("4\n2") + "\",1\n\ncy,,2\n\"unparsed\"#" + hash("42") + "\n", 0},
 	} {
@@ -40,14 +45,18 @@ func TestSiftLeavesOthersWhereTheyWere(t *testing.T) {
 			}
 			marks := []Mark{NewMark("salt", "customer", "ann")}
 			for _, forgotten := range []*Forgotten{Forget("salt", marks), Forget("salt", marks, "ann")} {
-				var out bytes.Buffer
-				sifted, err := source.Sift(strings.NewReader(c.in), &out, Screen{Redact: source.Redact, Key: key, Forgotten: forgotten})
+				var out, taken bytes.Buffer
+				sifted, err := source.Sift(strings.NewReader(c.in), &out, Screen{Redact: source.Redact, Key: key, Forgotten: forgotten, Taken: &taken})
 				if diff := cmp.Diff(c.want, out.String()); err != nil || diff != "" || sifted.Erased.Records != c.erased {
 					t.Fatalf("erased %d, want %d; error %v\n%s", sifted.Erased.Records, c.erased, err, diff)
 				}
 				before, after := placesOf(t, source, c.in), placesOf(t, source, out.String())
 				if int64(len(after)) != int64(len(before))-c.erased {
 					t.Errorf("%d of %d records are left", len(after), len(before))
+				}
+				maps.Copy(after, placesOf(t, source, taken.String()))
+				if len(after) != len(before) {
+					t.Errorf("%d of %d records are kept or taken", len(after), len(before))
 				}
 				for position, line := range after {
 					if before[position] != line {
@@ -56,6 +65,36 @@ func TestSiftLeavesOthersWhereTheyWere(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// Fault 100: what has landed is screened once, and a second time changes nothing.
+func TestStoredBytesAreScreenedOnce(t *testing.T) {
+	const contract = "fields: {who: text}\nforbid: [card_number]\nredact: [who]\nformat: "
+	key := []byte("key")
+	bob := Redacted(key, "bob")
+	for _, c := range []struct{ format, in, want string }{
+		{"jsonl", `{"who":"bob","Card Number":41,"old":[{"cardNumber":["4\"1",{"a":1},null]}]}` + "\n",
+			`{"who":"` + bob + `","Card Number":"","old":[{"cardNumber":["","",null]}]}` + "\n"},
+		{"jsonl", "{card-number 41\n", `"unparsed"#` + Redacted(key, "{card-number 41") + "\n"},
+		{"csv", "Card number 41\nwho,Card Number\nbob,\"4\n1\"\n" + bob + ",41\n", "\nwho,Card Number\n" + bob + ",\"\"\n\n" + bob + ",\n"},
+	} {
+		source, problems := ParseSource("s.yaml", []byte(contract+c.format))
+		if err := problems.Err(); err != nil {
+			t.Fatal(err)
+		}
+		screen := Screen{Forbid: source.Forbid, Redact: source.Redact, Key: key}
+		if _, err := source.Sift(strings.NewReader(c.in), io.Discard, screen); err == nil {
+			t.Errorf("%q is not refused as a delivery", c.in)
+		}
+		screen.Stored, screen.Hashed = true, source.Redact
+		for in, exposed := range map[string][]string{c.in: {"card_number", "who"}, c.want: nil} {
+			var out bytes.Buffer
+			sifted, err := source.Sift(strings.NewReader(in), &out, screen)
+			if diff := cmp.Diff(c.want, out.String()) + cmp.Diff(exposed, sifted.Exposed); err != nil || diff != "" {
+				t.Errorf("%q: error %v\n%s", in, err, diff)
+			}
+		}
 	}
 }
 
