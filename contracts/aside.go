@@ -21,6 +21,7 @@ func (r Record) IgnoreLine(s *Source) string {
 		return ""
 	}
 	label := string(bytes.TrimSpace(unescape(r.Text, split.row[0], &trial.scratch)))
+	label = strings.ReplaceAll(label, "*", `\*`)
 	// The next file's footer has another date or count.
 	if digit := strings.IndexAny(label, "0123456789"); digit > 0 && strings.ContainsAny(label[:digit], " :") {
 		label = label[:digit] + "*"

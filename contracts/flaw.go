@@ -109,7 +109,7 @@ var flawTexts = [...]string{
 	notNumber:     "is not a number; correct it, or read it as text and convert it in a model",
 	noNumber:      "is not a number; declare null_if for texts that mean no value",
 	debitOrCredit: "is not a number alone, but has a mark for debit or credit; declare what each mark does, as in `signs: {CR: -1, DR: 1}`",
-	lettersBeside: "is not a number alone, but has letters beside it; if they give its sign or name its currency, declare them, as in `signs: {CR: -1, kr: 1}`",
+	lettersBeside: "is not a number alone, but has letters beside it; if they give its sign or name its currency, declare them, as in `signs: {kr: 1}`",
 	onlySign:      "is not a number but a mark for debit or credit; read it as text, and give the amount `sign_from` and `signs`",
 	unknownSign:   "has a mark that `signs` lacks; add it there",
 	noSign:        "has no mark where sign_from looks; if such an amount is right as it is written, add `\"\": 1` to `signs`",

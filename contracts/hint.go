@@ -97,17 +97,24 @@ func (t *typist) whyNotNumber(f *Field, text []byte, style notation) flaw {
 	if first < 0 || !f.isAmount() || t.number.parse(text[first:last+1], style) == notNumber {
 		return notNumber
 	}
-	notLetter := func(r rune) bool { return !unicode.IsLetter(r) }
-	before, after := bytes.TrimFunc(text[:first], notLetter), bytes.TrimFunc(text[last+1:], notLetter)
-	switch {
-	case among(sideWords, before) || among(sideWords, after):
+	switch before, after := text[:first], text[last+1:]; {
+	case hasWord(sideWords, before) || hasWord(sideWords, after):
 		return debitOrCredit
-	case among(scaleWords, after):
+	case hasWord(scaleWords, after):
 		return notNumber
-	case len(before) > 0 != (len(after) > 0):
+	case bytes.ContainsFunc(before, unicode.IsLetter) != bytes.ContainsFunc(after, unicode.IsLetter):
 		return lettersBeside
 	}
 	return notNumber
+}
+
+func hasWord(words []string, text []byte) bool {
+	for word := range bytes.FieldsFuncSeq(text, func(r rune) bool { return !unicode.IsLetter(r) }) {
+		if among(words, word) {
+			return true
+		}
+	}
+	return false
 }
 
 // scaleWords change an amount's size, so to read them as marks would give a wrong one.

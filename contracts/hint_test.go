@@ -102,6 +102,7 @@ func TestSigns(t *testing.T) {
 	wantReadings(t, map[string]readingCase{
 		"beside": {contract("csv", "signs: {CR: -1, DR: 1, D: 1}"), "amt;x\n500.00 CR;\ncr$5;\n1,250.00Dr;\n40;\n-7;\n5 USD;\n-5 CR;\n5 XR;\nCR;\n",
 			[]string{"2: -500.00", "3: -5.00", "4: 1250.00", "5: 40.00", "6: -7.00", "7: 5.00", "8! both a minus and a mark", "9! signs", "10! sign_from"}},
+		"a unit":  {contract("csv", "signs: {kr: 1, Rs.: 1, Dr: 1}"), "amt\n-5 kr\nRs.500\nDr.5\n", []string{"2: -5.00", "3: 500.00", "4! signs"}},
 		"no mark": {contract("csv", `signs: {CR: 1, "": -1}`), "amt\n5 CR\n5\n-6\n", []string{"2: 5.00", "3: -5.00", "4: 6.00"}},
 		"a column": {contract("csv", "signs: {Af: -1, Bij: 1}, sign_from: side"), "amt,Side\n5,Af\n6, bij\n7,x\n8,\n0,\n-9,Af\n",
 			[]string{"2: -5.00", "3: 6.00", "4! `signs` lacks", "5! has no mark", "6: 0.00", "7! both a minus"}},

@@ -72,7 +72,8 @@ func (n *number) parse(text []byte, style notation) flaw {
 	if peek(text, last+1) == style.mark {
 		last++
 	}
-	if !n.parseSigns(text[:first], text[last+1:]) {
+	abbreviated := first > 0 && text[first] == style.mark && text[first-1]-'A' < 26 // INR.500 is not a half
+	if abbreviated || !n.parseSigns(text[:first], text[last+1:]) {
 		return notNumber
 	}
 	body := text[first : last+1]

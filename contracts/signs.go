@@ -71,12 +71,18 @@ func (s *signing) find(mark []byte) (signMark, bool) {
 	return signMark{}, false
 }
 
+// anyNegates is false for marks that only name a unit, such as kr.
+func (s *signing) anyNegates() bool {
+	return slices.ContainsFunc(s.marks, func(m signMark) bool { return m.negates })
+}
+
 // marksBothSides is true when no sign is left for an amount with no mark.
 func (s *signing) marksBothSides() bool {
 	return slices.ContainsFunc(s.marks, func(m signMark) bool { return m.negates != s.marks[0].negates })
 }
 
 // cutMark takes a mark from either end of an amount, but not from a longer word: D is no mark in USD.
+// Nor does it leave a point behind, which would turn Dr.5 into a half.
 func (s *signing) cutMark(text []byte) (amount, mark []byte) {
 	for _, m := range s.marks {
 		rest := len(text) - len(m.text)
@@ -88,7 +94,7 @@ func (s *signing) cutMark(text []byte) (amount, mark []byte) {
 			return text[:rest], text[rest:]
 		}
 		after, _ := utf8.DecodeRune(text[len(m.text):])
-		if strings.EqualFold(m.text, string(text[:len(m.text)])) && !unicode.IsLetter(after) {
+		if strings.EqualFold(m.text, string(text[:len(m.text)])) && !unicode.IsLetter(after) && after != '.' && after != ',' {
 			return text[len(m.text):], text[:len(m.text)]
 		}
 	}
@@ -119,7 +125,7 @@ func (t *typist) readSigned(f *Field, record, text []byte, style notation) flaw 
 	case zero:
 	case len(mark) > 0 && !known:
 		return unknownSign
-	case len(mark) > 0 && t.number.negative:
+	case len(mark) > 0 && t.number.negative && f.anyNegates():
 		return signedTwice
 	case !known && needsMark:
 		return noSign

@@ -21,7 +21,7 @@ func TestValues(t *testing.T) {
 			"1 2": "! number", "1e": "! number", "e5": "! number", ".": "! number", "-": "! number", "NaN": "! null_if", " ": "! missing", "٥": "! number",
 			// Faults 74 and 78.
 			"'-20.00": "-20.00", "700 EUR": "700.00", "USD-5": "-5.00", "($5 USD)": "-5.00", "5VES": "5.00", "€5 USD": "! number", "5 GBp": "! number",
-			"5 QQQ": "! number", "5 EURO": "! number", "1.23457E+11": "! every digit", "1.25E+03": "1250.00", "1.5e12": "1500000000000.00",
+			"INR.500": "! number", "5 QQQ": "! number", "5 EURO": "! number", "1.23457E+11": "! every digit", "1.25E+03": "1250.00", "1.5e12": "1500000000000.00",
 		},
 		"decimal(38,0)": {strings.Repeat("9", 38): strings.Repeat("9", 38), "-1e37": "-1" + strings.Repeat("0", 37), "1e38": "! too large", "-7": "-7"},
 		"bigint": {"9007199254740995": "9007199254740995", "-9223372036854775808": "-9223372036854775808", "9223372036854775808": "! decimal(38,0)",

@@ -93,7 +93,8 @@ func (m *Model) pare(b *Typed) {
 		})
 		return sums
 	}
-	b.NewFields, b.Sums, b.Rejects = nil, balanced(b.Sums), slices.Clone(b.Rejects)
+	b.NewFields, b.Unread = nil, nil
+	b.Sums, b.Rejects = balanced(b.Sums), slices.Clone(b.Rejects)
 	for i := range b.Rejects {
 		b.Rejects[i].Sums = balanced(b.Rejects[i].Sums)
 	}

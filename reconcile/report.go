@@ -141,6 +141,8 @@ const (
 	Conflict      Check = "conflict"
 	Unclaimed     Check = "unclaimed"
 	UnknownFields Check = "unknown_fields"
+	Renamed       Check = "renamed"
+	Nameless      Check = "nameless"
 	MixedSigns    Check = "mixed_signs"
 	Unredacted    Check = "unredacted"
 	Grain         Check = "grain"

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/words"
 )
 
@@ -48,20 +49,23 @@ func (ch *checker) checkSource() {
 			if signs[field] == nil {
 				signs[field] = map[string]Record{}
 			}
-			for sign, line := range lines {
-				if _, seen := signs[field][sign]; !seen {
-					signs[field][sign] = Record{Batch: b.Batch, File: b.File, Line: line, Note: sign}
+			for _, sign := range slices.Sorted(maps.Keys(lines)) {
+				currency := contracts.CurrencyOf(sign)
+				if _, seen := signs[field][currency]; !seen {
+					signs[field][currency] = Record{Batch: b.Batch, File: b.File, Line: lines[sign], Note: sign}
 				}
 			}
 		}
 	}
 	ch.proof.Balance.NewFields = slices.Sorted(maps.Keys(newFields))
+	ch.checkRenames(batches)
+	ch.checkNameless(batches)
 
 	for _, field := range slices.Sorted(maps.Keys(signs)) {
 		if len(signs[field]) > 1 {
 			ch.find(Finding{Check: MixedSigns, Message: field + " has more than one currency sign, so its sum would mix currencies",
 				Records: slices.SortedFunc(maps.Values(signs[field]), func(a, b Record) int { return strings.Compare(a.Note, b.Note) }),
-				Mend:    []string{"correct the file", fmt.Sprintf("declare `mixed_signs: true` for %s in %s", field, ch.Source.Path)},
+				Mend:    []string{"correct the file", fmt.Sprintf("if the signs mean one currency, or a field holds each amount's currency, declare `mixed_signs: true` for %s in %s", field, ch.Source.Path)},
 			}.counting(1, int64(len(signs[field]))))
 		}
 	}

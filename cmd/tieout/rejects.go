@@ -92,6 +92,9 @@ func (c *cli) printModelRejects(groups []tieout.RejectGroup) {
 			} else {
 				c.printf("    line %d: %s\n", line.Line, excerpt(line.Text))
 			}
+			if line.Ignore != "" {
+				c.printf("      to leave it out: %s\n", excerpt(line.Ignore))
+			}
 		}
 		if more := g.Records - int64(len(g.Lines)); more > 0 {
 			c.printf("    … and %d more; --lines %d shows them all\n", more, g.Records)

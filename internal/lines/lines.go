@@ -18,6 +18,8 @@ import (
 type Line struct {
 	reconcile.Record
 	Text string `json:"text"`
+	// Ignore is the line of a contract that would leave it out, if it looks like a heading or a footer.
+	Ignore string `json:"ignore,omitempty"`
 }
 
 // Each visits the records of a source's model that have these ids, in landing order.
@@ -47,8 +49,8 @@ func Each(ctx context.Context, b models.Build, m *models.Model, rows []int64, vi
 }
 
 func read(ctx context.Context, source *contracts.Source, batch models.Batch, numbered bool, wanted []int64, visit func(int64, Line)) error {
-	found := func(position, number int64, text string) {
-		line := Line{reconcile.Record{Batch: batch.Number, File: batch.Path, Line: number}, text}
+	found := func(position, number int64, text, ignore string) {
+		line := Line{reconcile.Record{Batch: batch.Number, File: batch.Path, Line: number}, text, ignore}
 		if numbered {
 			line.Line, line.Element = 0, position
 		}
@@ -56,7 +58,7 @@ func read(ctx context.Context, source *contracts.Source, batch models.Batch, num
 	}
 	if batch.Gone() {
 		for _, position := range wanted {
-			found(position, position, "(dropped by retention)")
+			found(position, position, "(dropped by retention)", "")
 		}
 		return nil
 	}
@@ -72,7 +74,7 @@ func read(ctx context.Context, source *contracts.Source, batch models.Batch, num
 		if record.Position != wanted[0] {
 			continue
 		}
-		found(record.Position, record.Line, spell(record.Text))
+		found(record.Position, record.Line, spell(record.Text), record.IgnoreLine(source))
 		if wanted = wanted[1:]; len(wanted) == 0 {
 			return context.Cause(ctx)
 		}
