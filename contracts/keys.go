@@ -82,7 +82,12 @@ func leavesOf(f *Field, outer leaf) (all []leaf) {
 
 // paths returns those that a field reads, in lower case.
 func (f *Field) paths() []string {
-	return []string{keyPath(strings.Join(f.path(), "."))}
+	paths := []string{keyPath(strings.Join(f.path(), "."))}
+	outer := strings.Join(f.path()[:len(f.path())-1], ".")
+	for _, name := range f.also {
+		paths = append(paths, keyPath(dotted(outer, name)))
+	}
+	return paths
 }
 
 func keyPath(text string) string { return strings.ToLower(strings.TrimSpace(text)) }
