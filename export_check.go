@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/tieout/tieout/internal/config"
+	"github.com/tieout/tieout/internal/envvar"
 	"github.com/tieout/tieout/internal/export"
 	"github.com/tieout/tieout/internal/problem"
 	"github.com/tieout/tieout/land"
@@ -56,10 +57,16 @@ func (w *Warehouse) checkExport(e Export, released []string) error {
 		}
 		file := filepath.Join(e.Folder(w.dir), table+"."+string(e.Format))
 		for _, source := range sources {
-			if slices.ContainsFunc(source.Files, func(pattern string) bool { return land.Disk{Project: w.dir}.Reaches(pattern, file) }) {
+			if slices.ContainsFunc(source.Files, func(pattern string) bool { return w.reaches(pattern, file) }) {
 				return fmt.Errorf("%s would be among the files of source %s; export to another folder", file, source.Name)
 			}
 		}
 	}
 	return nil
+}
+
+// reaches reports whether a pattern of `files` takes in a file. One whose variable is not set lands nothing.
+func (w *Warehouse) reaches(pattern, file string) bool {
+	expanded, err := envvar.Path(pattern)
+	return err == nil && land.Disk{Project: w.dir}.Reaches(expanded, file)
 }

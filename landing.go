@@ -122,13 +122,14 @@ func (t *turn) inputs(ctx context.Context, source *contracts.Source, l Landing) 
 		}
 		inputs = append(inputs, in.Whole())
 	}
-	disk, web := land.Disk{Project: t.dir, Warehouse: t.config.Warehouse}, remote.Finder{}
+	finder := remote.Finder{Disk: land.Disk{Project: t.dir, Warehouse: t.config.Warehouse}}
 	for _, pattern := range patterns {
 		var found []land.Input
-		if remote.IsURL(pattern) {
-			found, err = web.Match(ctx, pattern)
+		if l.namesFiles() && !remote.IsURL(pattern) {
+			// A shell has filled in its variables already.
+			found, err = finder.Disk.Match(pattern)
 		} else {
-			found, err = disk.Match(pattern)
+			found, err = finder.Match(ctx, pattern)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("the files of %s: %w", source.Name, err)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/tieout/tieout/internal/envvar"
 	"github.com/tieout/tieout/internal/problem"
 	"github.com/tieout/tieout/internal/yamlfile"
 	"github.com/tieout/tieout/internal/zones"
@@ -40,7 +41,7 @@ type Config struct {
 // Shape declares the file's keys.
 func (c *Config) Shape() yamlfile.Shape {
 	return yamlfile.Object(append(c.keys(),
-		yamlfile.Optional("warehouse", "the folder that tieout writes", yamlfile.Text(&c.Warehouse)),
+		yamlfile.Optional("warehouse", "the folder that tieout writes", yamlfile.Scalar(c.setWarehouse)),
 		yamlfile.Optional("timezone", "the zone in which SQL cuts an instant into days", yamlfile.Scalar(c.setZone)),
 		yamlfile.Optional("memory", "what the engine may use before it spills to disk, such as 2GiB", yamlfile.Scalar(c.setMemory)),
 		yamlfile.Optional("keep_releases", "how many releases can still be read and rolled back to", yamlfile.Int(&c.KeepReleases, 1)),
@@ -53,6 +54,18 @@ func (c *Config) Shape() yamlfile.Shape {
 func (c *Config) setZone(name string, _ problem.Position) (err error) {
 	c.Zone, err = zones.Find(name)
 	return err
+}
+
+func (c *Config) setWarehouse(text string, _ problem.Position) error {
+	folder, err := envvar.Path(text)
+	if err != nil {
+		return err
+	}
+	if strings.Contains(folder, "://") {
+		return errors.New("name a folder, not a URL; a warehouse on S3 needs `engine: trino`")
+	}
+	c.Warehouse = folder
+	return nil
 }
 
 func (c *Config) setMemory(text string, _ problem.Position) error {

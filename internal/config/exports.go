@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tieout/tieout/internal/envvar"
 	"github.com/tieout/tieout/internal/problem"
 	"github.com/tieout/tieout/internal/yamlfile"
 )
@@ -101,8 +102,10 @@ func (c *Config) CheckExport(project string, e Export) error {
 		return nil
 	case e.Schema != "":
 		return errors.New("schema is for postgres")
-	case strings.Contains(e.To, "://") || strings.Contains(e.To, "${"):
-		return fmt.Errorf("a %s export goes to a folder, not to a URL or a variable", e.Format)
+	case strings.Contains(e.To, "://"):
+		return fmt.Errorf("a %s export goes to a folder, not to a URL", e.Format)
+	case strings.Contains(e.To, "${") || strings.HasPrefix(e.To, "~/"):
+		return errors.New("the shell left a variable or a ~ in the folder's name; write the folder out")
 	case strings.HasPrefix(e.Folder(project)+"/", c.Warehouse+"/"):
 		return errors.New("export to a folder outside the warehouse")
 	}
@@ -110,8 +113,16 @@ func (c *Config) CheckExport(project string, e Export) error {
 }
 
 func (c *Config) checkExports(project string, problems *problem.List) {
-	for i, e := range c.Exports {
-		if err := c.CheckExport(project, e); err != nil {
+	for i := range c.Exports {
+		e := &c.Exports[i]
+		var err error
+		if e.Format != Postgres {
+			e.To, err = envvar.Path(e.To)
+		}
+		if err == nil {
+			err = c.CheckExport(project, *e)
+		}
+		if err != nil {
 			problems.Add(e.at, "exports: "+err.Error())
 		} else if slices.ContainsFunc(c.Exports[:i], func(other Export) bool { return other.String() == e.String() }) {
 			problems.Add(e.at, fmt.Sprintf("exports: %s is there twice; list all its tables in one entry", e))
