@@ -1,6 +1,7 @@
 package contracts
 
 import (
+	"bytes"
 	"regexp"
 	"slices"
 	"strconv"
@@ -140,6 +141,8 @@ func (s *csvSplitter) split(record []byte) ([]cell, flaw) {
 		s.cells[at.slot] = at.characters(record)
 	}
 	switch {
+	case bytes.HasPrefix(record, placeholder): // some dialects could split it
+		fl = withheld
 	case !utf8.Valid(record):
 		fl = badEncoding
 	case fl == sound:

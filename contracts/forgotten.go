@@ -81,7 +81,7 @@ func (f *Forgotten) has(subject string, value []byte) bool {
 
 // mayBeIn is false for text that is sure not to spell any of the values, in any escaped form.
 func (f *Forgotten) mayBeIn(text []byte) bool {
-	if f.values == nil || bytes.IndexByte(text, '\\') >= 0 {
+	if f.values == nil || bytes.IndexByte(text, '\\') >= 0 || bytes.Contains(text, []byte("''")) {
 		return true
 	}
 	for i, value := range f.values {
@@ -128,10 +128,12 @@ func (f *Forgotten) tokenIn(subject string, text []byte) bool {
 func anyToken(text []byte, lengths []int, is func([]byte) bool) bool {
 	readings := [][]byte{text}
 	if bytes.IndexByte(text, '\\') >= 0 {
-		readings = append(readings, readEscapes(text))
+		readings = append(readings, readEscapes(text), unescapeCell(nil, text, cell{end: uint32(len(text)), form: backslashed}))
 	}
-	if bytes.Contains(text, []byte(`""`)) {
-		readings = append(readings, bytes.ReplaceAll(text, []byte(`""`), []byte(`"`)))
+	for _, doubled := range []string{`""`, `''`} {
+		if bytes.Contains(text, []byte(doubled)) {
+			readings = append(readings, bytes.ReplaceAll(text, []byte(doubled), []byte(doubled[:1])))
+		}
 	}
 	for _, text := range readings {
 		for start := range text {

@@ -57,7 +57,7 @@ type guard struct {
 	mac             hash.Hash
 
 	table *table
-	row   *csvSplitter
+	row   *trial
 	// columns are those to replace, in order.
 	columns []guardedColumn
 
@@ -88,7 +88,7 @@ func (s *Source) newGuard(f *file, screen Screen) (*guard, error) {
 	if f.table == nil {
 		return g, nil
 	}
-	g.row = f.table.splitter(s)
+	g.row = s.newTrial(f.table)
 	for i, name := range f.table.names {
 		g.path = appendFold(g.path[:0], []byte(name))
 		if r := g.ruleHere(); r != nil {
@@ -175,21 +175,45 @@ func (g *guard) pass(record []byte, line int64) ([]byte, error) {
 		}
 		parsed = g.cells()
 	}
-	screened := g.stored && isPlaceholder(record)
+	screened := g.stored && (isPlaceholder(record) || !parsed && g.isStandIn(record))
 	hidden := !parsed && !screened && g.hides(record)
 	if r := g.broken(); r != nil {
 		return nil, g.refusal(fmt.Sprintf("line %d holds", line), r)
 	}
 	switch {
 	case hidden && g.redacts:
-		return appendHash(append(g.out[:0], placeholder...), g.mac, record), nil
+		g.out = appendHash(append(g.out[:0], placeholder...), g.mac, record)
 	case hidden:
-		return placeholder, nil
+		g.out = append(g.out[:0], placeholder...)
 	case g.done == 0:
 		return record, nil
+	default:
+		g.out = append(g.out, record[g.done:]...)
 	}
-	g.out = append(g.out, record[g.done:]...)
-	return g.out, nil
+	return g.stillIgnored(record, g.out), nil
+}
+
+// stillIgnored returns the screened row, or its stand-in if screening has hidden from ignore what it goes by.
+func (g *guard) stillIgnored(row, screened []byte) []byte {
+	if g.table == nil || g.source.ignore == nil {
+		return screened
+	}
+	standIn, found := g.row.standIn(row)
+	if !found {
+		return screened
+	}
+	if _, verdict := g.row.classify(screened); verdict == ignored && !isPlaceholder(screened) {
+		return screened
+	}
+	return standIn
+}
+
+func (g *guard) isStandIn(row []byte) bool {
+	if g.table == nil {
+		return false
+	}
+	standIn, found := g.row.standIn(row)
+	return found && bytes.Equal(standIn, row)
 }
 
 func isPlaceholder(record []byte) bool {
@@ -209,13 +233,14 @@ func (g *guard) hides(text []byte) (hidden bool) {
 }
 
 func (g *guard) cells() bool {
-	if _, fl := g.row.split(g.record); fl != sound {
+	if _, fl := g.row.splitter.split(g.record); fl != sound {
 		return false
 	}
+	cells := g.row.splitter.row
 	for _, c := range g.columns {
-		if c.index < len(g.row.row) {
+		if c.index < len(cells) {
 			g.path = append(g.path[:0], c.path...)
-			g.replace(g.row.row[c.index], c.rule)
+			g.replace(cells[c.index], c.rule)
 		}
 	}
 	return true

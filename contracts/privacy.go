@@ -100,8 +100,11 @@ func (s *Source) redactMistake(name string, readers, declared []leaf) string {
 	if len(readers) > 0 {
 		return ""
 	}
+	if s.Format.Tabular() && parseAddress(name).column > 0 {
+		return ""
+	}
 	if !s.header {
-		return fmt.Sprintf("with header: false, %q must be a field", name)
+		return fmt.Sprintf("with header: false, %q must be a field or a column's number", name)
 	}
 	for _, l := range declared {
 		if strings.HasPrefix(l.folded, fold(name)+".") {

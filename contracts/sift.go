@@ -149,12 +149,12 @@ func (t *sifter) block(b *block, used int) error {
 		}
 		if !bytes.Equal(kept, record) {
 			t.write(b.data[done:at.start], t.out)
-			t.replace(record, kept, t.out)
+			t.replace(record, t.orVacancy(kept), t.out)
 			t.Changed, done = true, int(at.end)
 		}
 		if t.Taken != nil {
 			t.write(b.data[passed:at.start], t.taken)
-			t.replace(record, taken, t.taken)
+			t.replace(record, t.orVacancy(taken), t.taken)
 			passed = int(at.end)
 		}
 	}
@@ -183,6 +183,14 @@ func (t *sifter) judge(record []byte, at span) (kept, taken []byte, err error) {
 		t.Mentions++
 	}
 	return kept, nil, nil
+}
+
+// orVacancy returns a record, or for none what a table needs in its place.
+func (t *sifter) orVacancy(record []byte) []byte {
+	if record != nil || t.file.table == nil {
+		return record
+	}
+	return t.file.table.vacancy()
 }
 
 // replace writes text in the place of old, and as many line ends as keep later records on their lines.

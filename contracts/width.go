@@ -57,3 +57,12 @@ func (s *Source) trailingWidth(t *table, body []byte) (width int, agreed bool) {
 	}
 	return width, rows >= trailingRows
 }
+
+// vacancy returns what stands for an erased record. Where the rows themselves showed that they end
+// in a delimiter, it is an empty row of their width, so that as many rows as before go on showing it.
+func (t *table) vacancy() []byte {
+	if t.narrowest != t.widest || t.widest == len(t.names) {
+		return nil
+	}
+	return bytes.Repeat([]byte(t.delimiter), t.widest-1)
+}
