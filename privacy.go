@@ -54,7 +54,7 @@ func (w *Warehouse) Erase(ctx context.Context, e Erasure) (result Erased, err er
 }
 
 func (t *turn) eraser() erase.Warehouse {
-	return erase.Warehouse{Store: t.store, Ledger: t.ledger, Sources: t.sources, Progress: t.options.Progress,
+	return erase.Warehouse{Store: t.store, Ledger: t.ledger, Files: t.readProject, Sources: t.sources, Progress: t.options.Progress,
 		Engine: func(ctx context.Context) (engine.Engine, error) {
 			other := &turn{Warehouse: t.Warehouse}
 			err := other.startEngine(ctx)

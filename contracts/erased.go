@@ -23,15 +23,6 @@ type Erased struct {
 	Versions map[string][]Version `json:"versions,omitempty"`
 }
 
-// Version is as much of an erased record as keeps the versions that it had displaced from standing again.
-type Version struct {
-	Position int64 `json:"position"`
-	// Key is a salted digest of the names and values of its grain.
-	Key string `json:"key"`
-	// Order has the values by which `on_conflict: {latest: …}` ranks it, by column.
-	Order map[string]string `json:"order,omitempty"`
-}
-
 // Plus returns the totals of both.
 func (e Erased) Plus(more Erased) Erased {
 	sum := Erased{e.Records + more.Records, maps.Clone(e.Sums), maps.Clone(e.Read), slices.Concat(e.Gaps, more.Gaps), maps.Clone(e.Versions)}

@@ -139,7 +139,7 @@ func (s *Source) Lenient() *Source {
 	lenient := *s
 	lenient.Fields, lenient.match, lenient.ignore = nil, nil, nil
 	for _, f := range s.Fields {
-		lenient.Fields = append(lenient.Fields, Field{Name: f.Name, Type: column.Type{Kind: column.Text}, Optional: true, from: f.from, nullIf: f.nullIf})
+		lenient.Fields = append(lenient.Fields, Field{Name: f.Name, Type: column.Type{Kind: column.Text}, Optional: true, from: f.from, also: f.also, nullIf: f.nullIf})
 	}
 	lenient.arrange()
 	return &lenient

@@ -19,6 +19,8 @@ type Batch struct {
 	// Siblings are the other sources that hold the same file, and may take some of its records.
 	Siblings []*contracts.Source
 	Open     func(context.Context) (io.ReadCloser, error)
+	// salt is that of the keys of its erased versions.
+	salt string
 }
 
 // Batches are the inputs of a build: for each source's name, its batches in landing order.
@@ -44,6 +46,7 @@ func ChosenBatches(sources []*contracts.Source, ledger *land.Ledger, store engin
 		for _, b := range choose(source) {
 			batches[source.Name] = append(batches[source.Name], Batch{
 				Batch:    b,
+				salt:     ledger.Salt,
 				Siblings: slices.DeleteFunc(slices.Clone(holders[b.SHA256]), func(s *contracts.Source) bool { return s == source }),
 				Open:     func(ctx context.Context) (io.ReadCloser, error) { return land.Open(ctx, store, b) },
 			})

@@ -34,14 +34,23 @@ func (j *job) settleFates(ctx context.Context, earlier int) error {
 		return nil
 	}
 	t := j.table
+	if earlier > 0 && len(j.erasedIn(t.Parts[earlier:])) > 0 {
+		// Which earlier rows those meet cannot be told without a look at them all.
+		earlier, t.Mark.Epoch = 0, j.id
+	}
 	if earlier > 0 {
 		t.Fates = j.prior.Fates
 	}
-	contested, met, err := j.contested(ctx, rowsOf(t.Parts[:earlier]), rowsOf(t.Parts[earlier:]))
-	if contested == "" || err != nil {
+	later, erased := rowsOf(t.Parts[earlier:]), j.erasedIn(t.Parts)
+	contested, met, err := j.contested(ctx, rowsOf(t.Parts[:earlier]), later)
+	if contested == "" && len(erased) == 0 || err != nil {
 		return err
 	}
-	query, err := j.fatesQuery(contested)
+	query, err := j.fatesQuery(cmp.Or(contested, j.competing(nil)))
+	if err == nil && len(erased) > 0 {
+		pool := fmt.Sprintf("(select * from %s union all select * from %s)", cmp.Or(met, j.competing(nil)), j.competing(later))
+		query, err = j.withErased(query, pool, erased)
+	}
 	if err != nil {
 		return err
 	}
@@ -92,19 +101,33 @@ func (j *job) withEarlierFates(ctx context.Context, query, met string) (string, 
 		union all select * from %s`, before, met, now), err
 }
 
-// competing returns the rows that have a say in which one stands for their key. Unless the first is
-// to stand, filtered and rejected rows do too, so that a void or a bad version never leaves an older one published.
+// competing returns the rows that have a say in which one stands for their key.
 func (j *job) competing(parts []engine.Part) string {
+	return fmt.Sprintf("(select _row, _verdict, %s from %s where %s)", j.content(), j.engine.Scan(parts, j.table.storedColumns()), j.competes())
+}
+
+// competes is the condition for such a row. Unless the first is to stand, filtered and rejected
+// rows compete too, so that a void or a bad version never leaves an older one published.
+func (m *Model) competes() string {
+	if m.Contract.OnConflict.Policy == contracts.First {
+		return "_verdict = 0"
+	}
 	conditions := []string{"true"}
-	for _, name := range j.Grain {
-		if !slices.Contains(j.Nullable, name) {
+	for _, name := range m.Grain {
+		if !slices.Contains(m.Nullable, name) {
 			conditions = append(conditions, engine.Ident(name)+" is not null")
 		}
 	}
-	if j.Contract.OnConflict.Policy == contracts.First {
-		conditions = []string{"_verdict = 0"}
+	return strings.Join(conditions, " and ")
+}
+
+// newestFirst is the order of versions under `latest`.
+func (m *Model) newestFirst() string {
+	newest := make([]string, len(m.latest))
+	for i, name := range m.latest {
+		newest[i] = engine.Ident(name) + " desc nulls last"
 	}
-	return fmt.Sprintf("(select _row, _verdict, %s from %s where %s)", j.content(), j.engine.Scan(parts, j.table.storedColumns()), strings.Join(conditions, " and "))
+	return strings.Join(newest, ", ")
 }
 
 // content lists the columns in which duplicates are equal: all but those that say where a row came from.
@@ -134,17 +157,13 @@ func (j *job) fatesQuery(contested string) (string, error) {
 	case contracts.Last:
 		q.Keeper, q.Order = "max", "_row desc"
 	case contracts.Latest:
-		newest := make([]string, len(j.latest))
-		for i, name := range j.latest {
-			newest[i] = engine.Ident(name) + " desc nulls last"
-		}
 		if slices.Contains(j.latest, RowColumn) {
 			q.Keeper = "max"
 		}
-		q.Order = strings.Join(newest, ", ") + ", _row"
+		q.Order = j.newestFirst() + ", _row"
 		// A tie for the newest version matters unless none of the tied rows would be published.
 		q.Undecided = fmt.Sprintf("rank() over (partition by %[1]s order by %[2]s) = 1 and min(_verdict) over (partition by %[1]s, %[3]s) = 0",
-			q.Key, strings.Join(newest, ", "), engine.Idents(j.latest))
+			q.Key, j.newestFirst(), engine.Idents(j.latest))
 	}
 	var query strings.Builder
 	err := fatesTemplate.Execute(&query, q)

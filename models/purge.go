@@ -24,6 +24,8 @@ type Purge struct {
 	Sources []*contracts.Source
 	// Values are what the marks stand for, while that is at hand.
 	Values []string
+	// Rivals are the models in which a row may have displaced another.
+	Rivals []*Model
 
 	// Erased counts the rows that it took out, by batch.
 	Erased map[int]int64
@@ -43,7 +45,7 @@ func (p *Purge) Apply(ctx context.Context, e engine.Engine, frozen Frozen) (_ Fr
 	for key, t := range frozen {
 		t.Parts = slices.Clone(t.Parts)
 		for i := range t.Parts {
-			if err := p.part(ctx, e, session, t, &t.Parts[i]); err != nil {
+			if err := p.part(ctx, e, session, key, t, &t.Parts[i]); err != nil {
 				return nil, fmt.Errorf("erase from the frozen rows of %s: %w", t.Model, err)
 			}
 		}
@@ -162,7 +164,7 @@ func (p *Purge) OtherSpellings(ctx context.Context, e engine.Engine, frozen Froz
 	return spellings, nil
 }
 
-func (p *Purge) part(ctx context.Context, e engine.Engine, session engine.Session, t FrozenTable, part *FrozenPart) error {
+func (p *Purge) part(ctx context.Context, e engine.Engine, session engine.Session, queryPrint string, t FrozenTable, part *FrozenPart) error {
 	columns := t.storedColumns()
 	finders := p.finders(e, t, *part, p.Marks)
 	if len(finders) == 0 {
@@ -187,12 +189,37 @@ func (p *Purge) part(ctx context.Context, e engine.Engine, session engine.Sessio
 	if err := p.transfer(ctx, session, t, part, where(part.Rows, columns, "in")); err != nil {
 		return err
 	}
+	if err := p.keepVersions(ctx, session, queryPrint, part, where(part.Rows, columns, "in")); err != nil {
+		return err
+	}
 	if part.Rows, err = session.Store(ctx, where(part.Rows, columns, "not in"), columns); err != nil || part.Marks == nil {
 		return err
 	}
 	marks, err := session.Store(ctx, where(*part.Marks, markColumns, "not in"), markColumns)
 	part.Marks = &marks
 	return err
+}
+
+// keepVersions notes, with a part's batches, those of some rows that may have displaced another.
+func (p *Purge) keepVersions(ctx context.Context, session engine.Session, queryPrint string, part *FrozenPart, rows string) error {
+	forgotten := contracts.Forget(p.Salt, p.Marks)
+	for _, m := range p.Rivals {
+		if m.queryPrint != queryPrint {
+			continue
+		}
+		byPlace, err := m.versions(ctx, session, rows, p.Salt)
+		if err != nil {
+			return err
+		}
+		for i, b := range part.Batches {
+			if versions := byPlace[b.Place]; len(versions) > 0 {
+				erased := contracts.Erased{Versions: map[string][]contracts.Version{m.Name: versions}}
+				forgotten.Withhold(erased.Versions)
+				part.Batches[i].Erased = b.Erased.Plus(erased)
+			}
+		}
+	}
+	return nil
 }
 
 // transfer moves some rows from a part's control totals to its erased totals.

@@ -157,22 +157,31 @@ func (j *job) overSource(ctx context.Context, source string) (string, error) {
 		}
 		query = fmt.Sprintf("select m.*, %s from %s as m left join %s as r on r._row = m._row", strings.Join(fields, ", "), engine.Bracket(j.SQL), source)
 	}
-	visible := engine.Names(engine.Columns(j.engine, j.Source.Columns()))
-	if !j.namesProvenance() {
-		visible = visible[:len(visible)-len(provenance)]
-	}
-	return query, j.session.Define(ctx, RawTable(j.Source), "select "+engine.Idents(visible)+" from "+source)
+	return query, j.defineSource(ctx, j.engine, j.session, source)
 }
 
-// storeJudged stores a query's rows, each with the first condition that holds for it.
+// defineSource lets the model's query read a relation of typed records.
+func (m *Model) defineSource(ctx context.Context, e engine.Engine, session engine.Session, records string) error {
+	visible := engine.Names(engine.Columns(e, m.Source.Columns()))
+	if !m.namesProvenance() {
+		visible = visible[:len(visible)-len(provenance)]
+	}
+	return session.Define(ctx, RawTable(m.Source), "select "+engine.Idents(visible)+" from "+records)
+}
+
+// storeJudged stores a query's rows, each with its verdict.
 func (j *job) storeJudged(ctx context.Context, query string) (engine.Part, error) {
 	columns := j.table.storedColumns()
+	return engine.Keys(j.session).StoreKeyed(ctx, j.judged(query, columns[:len(columns)-1], j.Conditions), columns, j.Grain)
+}
+
+// judged returns some columns of a query's rows, each with the number of the first condition that holds for it.
+func (m *Model) judged(query string, columns []engine.Column, conditions []Condition) string {
 	verdict := "case when false then 0"
-	for i, condition := range j.Conditions {
+	for i, condition := range conditions {
 		verdict += fmt.Sprintf("\nwhen %s then %d", condition.Holds, i+1)
 	}
-	return engine.Keys(j.session).StoreKeyed(ctx, fmt.Sprintf("select %s, %s else 0 end as _verdict from %s",
-		engine.Idents(engine.Names(columns[:len(columns)-1])), verdict, j.Alias(engine.Bracket(query))), columns, j.Grain)
+	return fmt.Sprintf("select %s, %s else 0 end as _verdict from %s", engine.Idents(engine.Names(columns)), verdict, m.Alias(engine.Bracket(query)))
 }
 
 // storeUntyped stores the part's rejected records, if its batches have any.

@@ -51,7 +51,8 @@ type Batch struct {
 type Warehouse struct {
 	Store  engine.Store
 	Ledger *land.Ledger
-	// Sources are the project's as it is now.
+	// Files and Sources are the project's as it is now.
+	Files   func() (models.Files, error)
 	Sources []*contracts.Source
 	// Engine starts an engine that has loaded no project.
 	Engine   func(context.Context) (engine.Engine, error)
@@ -66,6 +67,7 @@ type job struct {
 	forgotten *contracts.Forgotten
 	history   *publish.History
 	engine    engine.Engine
+	rivals    *Rivals
 	// recorded is true once the erasure is in the ledger.
 	recorded bool
 	// receipt is that of the release to replace, if there is one. That is released, or else unbuildable says why not.
@@ -77,6 +79,8 @@ type job struct {
 	frozen         models.Frozen
 	// traces are the places out of reach that are known to hold the value, or could not be searched.
 	traces []string
+	// doubts are to be added to the notes.
+	doubts []string
 }
 
 // Erase carries out a request. If the gate refuses the new release the erasure is complete all the same: readers

@@ -1,6 +1,7 @@
 package erase
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -23,12 +24,14 @@ type hit struct {
 	source *contracts.Source
 	screen contracts.Screen
 	contracts.Sifted
+	// taken has the records that were found, if a model may rank them.
+	taken []byte
 	// unreadable is why it could not be searched.
 	unreadable error
 }
 
 func (j *job) purge(marks []contracts.Mark) *models.Purge {
-	return &models.Purge{Salt: j.Ledger.Salt, Marks: marks, Sources: j.Sources, Values: j.forgotten.Values()}
+	return &models.Purge{Salt: j.Ledger.Salt, Marks: marks, Sources: j.Sources, Values: j.forgotten.Values(), Rivals: j.rivals.models()}
 }
 
 // searchFrozen follows searchRaw, and sums up what both have found.
@@ -39,6 +42,7 @@ func (j *job) searchFrozen(ctx context.Context) (err error) {
 	}
 	for _, h := range j.searched {
 		if h.Changed {
+			j.findVersions(ctx, &h)
 			j.hits = append(j.hits, h)
 		}
 		if records := max(h.Erased.Records, purge.Erased[h.batch.Number]); records > 0 {
@@ -46,7 +50,20 @@ func (j *job) searchFrozen(ctx context.Context) (err error) {
 		}
 	}
 	j.noteUnreached(purge.Unreached)
-	return nil
+	return context.Cause(ctx)
+}
+
+// findVersions notes which of a hit's records may have displaced another. A model that fails on them must not stop the erasure.
+func (j *job) findVersions(ctx context.Context, h *hit) {
+	if h.taken == nil {
+		return
+	}
+	var err error
+	h.Erased.Versions, err = j.rivals.Versions(ctx, h.batch, h.taken)
+	j.forgotten.Withhold(h.Erased.Versions)
+	if err != nil {
+		j.doubts = append(j.doubts, fmt.Sprintf("%v; a version that one of them had displaced may stand again", err))
+	}
 }
 
 // contracts returns, by name, the ways to read each source, newest first: as it is now, as
@@ -152,7 +169,16 @@ func (j *job) searchBatch(ctx context.Context, h *hit, ways []*contracts.Source)
 			continue
 		}
 		h.source = source
-		if h.Sifted, err = land.Sift(ctx, j.Store, h.batch, source, h.screen, io.Discard); !isRefusal(err) {
+		var taken bytes.Buffer
+		screen := h.screen
+		if j.rivals.read(h.batch) {
+			screen.Taken = &taken
+		}
+		h.Sifted, err = land.Sift(ctx, j.Store, h.batch, source, screen, io.Discard)
+		if h.Erased.Records > 0 {
+			h.taken = taken.Bytes()
+		}
+		if !isRefusal(err) {
 			return err
 		}
 	}
@@ -170,6 +196,7 @@ func (j *job) rewriteRaw(ctx context.Context) error {
 	err := inParallel(ctx, len(batches), func(ctx context.Context, i int) (err error) {
 		h := j.hits[i]
 		batches[i], err = land.Rewrite(ctx, j.Store, h.batch, h.source, h.screen)
+		batches[i].Erased = batches[i].Erased.Plus(contracts.Erased{Versions: h.Erased.Versions})
 		return err
 	})
 	if err != nil {

@@ -27,6 +27,10 @@ func (w Warehouse) run(ctx context.Context, e *land.Erasure, forgotten *contract
 		return Result{}, err
 	}
 	defer func() { err = cmp.Or(err, j.engine.Close()) }()
+	if j.rivals, err = w.Rivals(ctx); err != nil {
+		return Result{}, err
+	}
+	defer func() { err = cmp.Or(err, j.rivals.Close()) }()
 	if err := j.prepare(ctx); err != nil {
 		return Result{}, err
 	}
@@ -37,6 +41,7 @@ func (w Warehouse) run(ctx context.Context, e *land.Erasure, forgotten *contract
 	if err != nil && !j.recorded && !j.Repeated {
 		return Result{}, err
 	}
+	j.Notes = append(j.Notes, j.doubts...)
 	j.notePending()
 	return j.Result, err
 }

@@ -1,0 +1,34 @@
+package contracts
+
+import "maps"
+
+// Version is as much of an erased record as keeps the versions that it had displaced from standing again.
+type Version struct {
+	Position int64 `json:"position"`
+	// Key is a salted digest of the names and values of its grain.
+	Key string `json:"key"`
+	// Order has the values by which `on_conflict: {latest: …}` ranks it, by column.
+	Order map[string]*string `json:"order,omitempty"`
+}
+
+// Ranks returns its values in some columns, or nil unless it has them all.
+func (v Version) Ranks(columns []string) []*string {
+	values := make([]*string, len(columns))
+	for i, column := range columns {
+		value, kept := v.Order[column]
+		if !kept {
+			return nil
+		}
+		values[i] = value
+	}
+	return values
+}
+
+// Withhold takes out of some versions any value that names a forgotten subject.
+func (f *Forgotten) Withhold(byModel map[string][]Version) {
+	for _, versions := range byModel {
+		for _, v := range versions {
+			maps.DeleteFunc(v.Order, func(_ string, value *string) bool { return value != nil && f.In([]byte(*value)) })
+		}
+	}
+}
