@@ -75,7 +75,7 @@ func (t *turn) planSteps(ctx context.Context, p *Plan, s models.Selection) (err 
 		return err
 	}
 	c := t.candidate()
-	p.Steps, err = c.Plan(s, altered)
+	p.Steps, err = t.nextBuild().Plan(s, altered)
 	if refusal, refused := errors.AsType[Refusal](err); refused {
 		p.Refusals = append(p.Refusals, refusal.Error())
 	} else if err != nil {

@@ -53,7 +53,7 @@ func (t *turn) describeCandidate(ctx context.Context, s *report.Subject, last *r
 	verdict, err := reconcile.Reconcile(ctx, t.candidate(), last)
 	if err == nil {
 		s.Balances, s.Findings, s.Decisions = verdict.Report.Models, verdict.Report.Findings, t.ledger.Decisions
-		s.Warnings = verdict.Report.Warnings
+		s.Warnings, s.Notes = verdict.Report.Warnings, verdict.Report.Notes
 	}
 	return err
 }
@@ -62,7 +62,7 @@ func (t *turn) describeRelease(ctx context.Context, s *report.Subject, release i
 	if s.Receipt, err = t.receipt(ctx, s.History, release); err != nil {
 		return err
 	}
-	s.Decisions, s.Warnings = s.Receipt.Decisions, s.Receipt.Warnings
+	s.Decisions, s.Warnings, s.Notes = s.Receipt.Decisions, s.Receipt.Warnings, s.Receipt.Notes
 	for _, m := range s.Receipt.Models {
 		s.Balances = append(s.Balances, m.Balance)
 	}

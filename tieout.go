@@ -36,6 +36,8 @@ type Warehouse struct {
 type Options struct {
 	// Wait makes a call wait for another writer, rather than fail with [ErrBusy].
 	Wait bool
+	// AsOf, if set, is the day or time that models are told when they read the clock, such as 2026-01-31 or 2026-01-31T17:00:00Z.
+	AsOf string
 	// Progress, if set, is told of long tasks.
 	Progress Progress
 	// Sources add to the files of the project's sources, by their names.

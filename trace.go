@@ -102,6 +102,9 @@ func (w *Warehouse) follow(ctx context.Context, c reconcile.Candidate, receipt *
 	if err == nil {
 		err = c.NeedCurrent(ctx, trace.Inputs(c.Project, m))
 	}
+	if err == nil {
+		err = c.SetClock(ctx, c.Engine)
+	}
 	held := false
 	if err == nil && receipt != nil {
 		held, err = w.store.Holds(ctx, receipt.Release)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
@@ -26,7 +27,9 @@ type turn struct {
 	engine  engine.Engine
 	project *models.Project
 	state   *models.State
-	unlock  func() error
+	// now is zero until the call reads the clock, which it does once.
+	now    time.Time
+	unlock func() error
 }
 
 // build gives a turn with the checked project and all that has been built.
@@ -87,7 +90,7 @@ func (t *turn) load(ctx context.Context) error {
 		return err
 	}
 	t.sources = t.project.Sources
-	return t.checkExports()
+	return cmp.Or(t.project.CheckDays(), t.readAsOf(), t.checkExports())
 }
 
 func (t *turn) close() (err error) {
@@ -100,13 +103,22 @@ func (t *turn) close() (err error) {
 	return err
 }
 
+// nextBuild returns what there is to build now.
+func (t *turn) nextBuild() models.Build {
+	return models.Build{Project: t.project, Batches: models.LiveBatches(t.sources, t.ledger, t.store), State: t.state, AsOf: t.clock()}
+}
+
+// candidate returns what has been built, as of the time when it was unless the caller has named another.
 func (t *turn) candidate() reconcile.Candidate {
-	build := models.Build{Project: t.project, Batches: models.LiveBatches(t.sources, t.ledger, t.store), State: t.state}
+	build := t.nextBuild()
+	if t.options.AsOf == "" {
+		build = build.AsBuilt()
+	}
 	return reconcile.Candidate{Build: build, Ledger: t.ledger, Engine: t.engine}
 }
 
 func (t *turn) run(ctx context.Context, s models.Selection) ([]models.Step, error) {
-	next, steps, err := t.candidate().Run(ctx, t.engine, s, t.options.Progress)
+	next, steps, err := t.nextBuild().Run(ctx, t.engine, s, t.options.Progress)
 	if next == nil && err == nil {
 		// A run that was killed after it had saved may have left the parts that it gave up.
 		err = t.state.Sweep(ctx, t.store, t.engine)

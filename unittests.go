@@ -1,6 +1,7 @@
 package tieout
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -42,7 +43,11 @@ func (w *Warehouse) Test(ctx context.Context, patterns ...string) (_ []TestResul
 	tests = slices.DeleteFunc(tests, func(t *unittest.Test) bool {
 		return len(patterns) > 0 && !slices.ContainsFunc(patterns, func(pattern string) bool { return selects(pattern, t) })
 	})
-	return unittest.Run(ctx, area, tests)
+	t := &turn{Warehouse: w, project: area.Project}
+	if err := cmp.Or(t.project.CheckDays(), t.readAsOf()); err != nil {
+		return nil, err
+	}
+	return unittest.Run(ctx, area, tests, t.clock())
 }
 
 // openScratch loads the project in dir into a warehouse that is thrown away.

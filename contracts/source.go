@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
-	_ "time/tzdata" // so that timezone works on machines without a zone database
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
@@ -16,6 +15,7 @@ import (
 	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/problem"
 	"github.com/tieout/tieout/internal/yamlfile"
+	"github.com/tieout/tieout/internal/zones"
 )
 
 // Source is the contract for what arrives. Only [ParseSource] makes one that can read files.
@@ -40,6 +40,7 @@ type Source struct {
 	header        bool
 	decimalMark   byte           // 0 unless declared
 	zone          *time.Location // nil unless declared
+	zoneRules     *zones.Rules
 	match, ignore selector
 	ignoreUnknown bool
 	layout        *place
@@ -137,13 +138,9 @@ func (s *Source) parseDecimalMark(text string, _ problem.Position) error {
 	return nil
 }
 
-func (s *Source) parseZone(name string, _ problem.Position) error {
-	zone, err := time.LoadLocation(name)
-	if err != nil || name == "" || strings.HasPrefix(strings.ToLower(name), "local") {
-		return fmt.Errorf("unknown zone %q; write a name such as Europe/Berlin or UTC", name)
-	}
-	s.zone = zone
-	return nil
+func (s *Source) parseZone(name string, _ problem.Position) (err error) {
+	s.zone, err = zones.Find(name)
+	return err
 }
 
 func (s *Source) check(problems *problem.List) {

@@ -2,7 +2,6 @@ package contracts
 
 import (
 	"bytes"
-	"math"
 	"strings"
 	"time"
 
@@ -244,59 +243,4 @@ func (m *moment) micros(round rounding) (micros int64, fl flaw) {
 		micros++
 	}
 	return micros, sound
-}
-
-// zone turns wall clock times into instants. It remembers a stretch in which the clocks did not change.
-type zone struct {
-	location         *time.Location
-	from, to, offset int64
-}
-
-func (z *zone) instant(wall int64) (int64, flaw) {
-	if z.location == nil {
-		return 0, noOffset
-	}
-	if z.from < wall && wall < z.to {
-		return wall - z.offset, sound
-	}
-	before, after := z.offsetAt(wall-secondsPerDay), z.offsetAt(wall+secondsPerDay)
-	early, late := z.offsetAt(wall-before) == before, z.offsetAt(wall-after) == after
-	switch {
-	case early && late && before != after:
-		return 0, timeCameTwice
-	case early:
-		z.remember(wall-before, before)
-		return wall - before, sound
-	case late:
-		return wall - after, sound
-	}
-	return 0, timeNeverCame
-}
-
-// named reads a wall clock time by the zone's own abbreviation, which also settles one that came twice.
-func (z *zone) named(wall int64, abbreviation []byte) (int64, flaw) {
-	if z.location == nil {
-		return 0, foreignZone
-	}
-	for _, near := range []int64{wall - secondsPerDay, wall + secondsPerDay} {
-		instant := wall - z.offsetAt(near)
-		name, offset := time.Unix(instant, 0).In(z.location).Zone()
-		if instant+int64(offset) == wall && strings.EqualFold(name, string(abbreviation)) {
-			return instant, sound
-		}
-	}
-	return 0, foreignZone
-}
-
-func (z *zone) offsetAt(instant int64) int64 {
-	_, offset := time.Unix(instant, 0).In(z.location).Zone()
-	return int64(offset)
-}
-
-func (z *zone) remember(instant, offset int64) {
-	start, end := time.Unix(instant, 0).In(z.location).ZoneBounds()
-	z.from, z.to, z.offset = start.Unix()+2*secondsPerDay, end.Unix()-2*secondsPerDay, offset
-	if end.IsZero() {
-		z.to = math.MaxInt64
-	}
 }

@@ -36,7 +36,7 @@ type sign struct {
 }
 
 func newTypist(s *Source) typist {
-	return typist{zone: zone{location: s.zone}, lists: map[*Field]*listReader{}}
+	return typist{zone: zone{location: s.zone, rules: s.zoneRules}, lists: map[*Field]*listReader{}}
 }
 
 // put appends a cell's value to v. After a flaw, v may hold part of it.

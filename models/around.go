@@ -11,7 +11,7 @@ import (
 // Around returns as much of the project as it takes to build and reconcile one
 // model, when each table in given has the rows of that query in place of its own.
 func (p *Project) Around(target *Model, given map[string]string) *Project {
-	part := &Project{Files: p.Files, Sources: p.Sources, byName: map[string]*Model{}}
+	part := &Project{Files: p.Files, Sources: p.Sources, byName: map[string]*Model{}, calendar: p.calendar}
 	var visit func(name string)
 	visit = func(name string) {
 		m := p.Model(name)

@@ -34,7 +34,7 @@ func (c *check) describe(ctx context.Context) {
 	if !c.checkNames(columns) {
 		return
 	}
-	c.Columns = columns
+	c.Columns, c.queryCuts = columns, c.noteCut(ctx, c.query.At, c.Syntax.Text, c.Syntax.Clock)
 	c.checkDeclared(declared)
 	if c.Layer == Published {
 		for i := range c.Columns {

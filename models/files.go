@@ -18,7 +18,7 @@ import (
 // maxFileSize stops a data file that has strayed among the models from being read as one.
 const maxFileSize = 4 << 20
 
-// Files holds the text of a project's sources, macros and models, by path.
+// Files holds the text of a project's sources, macros and models, and its timezone, by path.
 type Files map[string]string
 
 var (
@@ -62,7 +62,7 @@ func ReadFiles(project fs.FS) (Files, error) {
 	if len(files) == 0 {
 		return nil, problem.New("there is no project here: no sources/ and no models/; run `tieout init`, or name its folder with -C")
 	}
-	return files, nil
+	return files, files.readSettings(project)
 }
 
 // under returns the paths in a folder, in order.

@@ -13,11 +13,18 @@ func (c *check) fingerprint() {
 	if c.Source != nil {
 		query = append(query, c.Source.Fingerprint())
 	}
+	zone := c.project.zone()
+	if zone != "" && c.queryCuts {
+		query = append(query, zone)
+	}
 	c.queryPrint = digest.Of(query...)
 
 	var conditions []string
 	for _, condition := range c.Conditions {
 		conditions = append(conditions, string(condition.Kind), condition.Name, condition.canonical)
+	}
+	if zone != "" && c.cutsAt.File != "" {
+		conditions = append(conditions, zone)
 	}
 	judgement := digest.Of(conditions...)
 	switch {
@@ -29,7 +36,7 @@ func (c *check) fingerprint() {
 		c.Fingerprint = c.queryPrint
 	}
 
-	checks := []string{c.Fingerprint, judgement, fmt.Sprint(c.Contract.Version), fmt.Sprint(c.Contract.MaxRejects), c.Contract.Unreconciled}
+	checks := []string{c.Fingerprint, judgement, c.project.zoneRules, fmt.Sprint(c.Contract.Version), fmt.Sprint(c.Contract.MaxRejects), c.Contract.Unreconciled}
 	if c.Source != nil {
 		checks = append(checks, fmt.Sprint(c.Source.RefuseUnknown))
 	}

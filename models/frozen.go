@@ -97,7 +97,7 @@ func (c *check) checkRetention() {
 	switch {
 	case len(c.Reads) > 0:
 		why = "looks up " + c.Reads[0]
-	case c.Syntax.Clock:
+	case c.Syntax.Clock != engine.NoClock:
 		why = "reads the clock"
 	default:
 		return
@@ -121,7 +121,7 @@ func (j *job) thaw(ctx context.Context) ([]Batch, error) {
 		}
 		err := frozen.check(ctx, j.engine)
 		if err == nil {
-			part, err = j.narrow(ctx, part, wanted, frozen.Fingerprint != j.Fingerprint || len(j.Consults) > 0 || j.ClockJudges)
+			part, err = j.narrow(ctx, part, wanted, frozen.Fingerprint != j.Fingerprint || len(j.Consults) > 0 || j.ClockJudges != engine.NoClock)
 		}
 		if err != nil {
 			return nil, err

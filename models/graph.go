@@ -36,7 +36,8 @@ func (c *check) parse(ctx context.Context, text string) {
 	for _, condition := range slices.Concat(c.Contract.Filters, c.Contract.Rules) {
 		if syntax, ok := c.parseTerm(ctx, c.dialect.ParseExpression, condition.Name, condition.Term); ok {
 			c.Consults = union(c.Consults, tablesOf(syntax))
-			c.ClockJudges = c.ClockJudges || syntax.Clock
+			c.ClockJudges = max(c.ClockJudges, syntax.Clock)
+			c.usesZoneRules = c.usesZoneRules || syntax.NamesZone
 		}
 	}
 	for _, reference := range c.Contract.References {

@@ -111,9 +111,13 @@ func (c *check) checkQuery(ctx context.Context, subject string, query contracts.
 	if !ok || !c.known(tablesOf(syntax)) {
 		return syntax, false
 	}
-	c.ClockChecks = c.ClockChecks || syntax.Clock
+	c.clockChecks = c.clockChecks || syntax.Clock != engine.NoClock
 	_, flaws, err := c.dialect.Describe(ctx, "select count(*) from "+engine.Bracket(syntax.Text), nil)
-	return syntax, c.sound(query.At, subject, flaws, err)
+	if !c.sound(query.At, subject, flaws, err) {
+		return syntax, false
+	}
+	c.noteCut(ctx, query.At, syntax.Text, syntax.Clock)
+	return syntax, true
 }
 
 // types returns the type of each of the header's expressions over one row of a relation, and
@@ -131,6 +135,9 @@ func (c *check) types(ctx context.Context, relation string, terms []contracts.Na
 		types, flaws, err := c.dialect.Describe(ctx, fmt.Sprintf("select %s from %s where %s",
 			strings.Join(values, ", "), relation, strings.Join(tests, " or ")), nil)
 		if len(flaws) == 0 && len(types) == len(terms) {
+			for i, term := range terms {
+				c.noteCut(ctx, term.At, "select "+values[i]+" from "+relation, c.syntax[term.Text].Clock)
+			}
 			return types
 		}
 		if len(terms) == 1 {

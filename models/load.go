@@ -17,6 +17,7 @@ import (
 // loader checks a project. It goes on past a mistake wherever the next check
 // does not rest on it, so that all are reported at once and none twice.
 type loader struct {
+	project *Project
 	engine  engine.Engine
 	dialect engine.Dialect
 	// sources has nil for a source with mistakes.
@@ -35,6 +36,8 @@ type check struct {
 	parsed, declared bool
 	// syntax is that of each piece of SQL in the header that has no flaw, by its text.
 	syntax map[string]engine.Syntax
+	// queryCuts is true when the query cuts days in the project's zone.
+	queryCuts bool
 	// output is its columns with their meanings.
 	output *relation
 }
@@ -42,9 +45,9 @@ type check struct {
 // Load checks a project without any data. Its mistakes are a [problem.List].
 // An engine serves one project: Load teaches it the macros and the tables.
 func Load(ctx context.Context, files Files, e engine.Engine) (*Project, error) {
-	l := &loader{engine: e, dialect: e.Dialect(), sources: map[string]*contracts.Source{}, checks: map[string]*check{}}
-	var problems problem.List
 	project := &Project{Files: files, byName: map[string]*Model{}}
+	l := &loader{project: project, engine: e, dialect: e.Dialect(), sources: map[string]*contracts.Source{}, checks: map[string]*check{}}
+	var problems problem.List
 
 	var broken []string
 	project.Sources, broken = files.sources(&problems)
@@ -56,6 +59,9 @@ func Load(ctx context.Context, files Files, e engine.Engine) (*Project, error) {
 		if err := l.dialect.Declare(ctx, RawTable(source), engine.Columns(e, source.Columns())); err != nil {
 			return nil, err
 		}
+	}
+	if err := l.setCalendar(ctx, project, &problems); err != nil {
+		return nil, err
 	}
 	for _, file := range files.under("macros") {
 		_, flaws, err := l.dialect.Define(ctx, strings.TrimPrefix(files[file], "\ufeff"))
@@ -85,6 +91,9 @@ func Load(ctx context.Context, files Files, e engine.Engine) (*Project, error) {
 		problems = append(problems, c.problems...)
 	}
 	if err := problems.Err(); err != nil {
+		return nil, err
+	}
+	if err := l.findZoneRules(ctx, project); err != nil {
 		return nil, err
 	}
 	l.complete(project.Models)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/problem"
 )
 
 // Layer is a schema that models build into.
@@ -60,8 +61,12 @@ type Model struct {
 
 	// Reads are the models that its query reads, and Consults those that its conditions do.
 	Reads, Consults []string
-	// ClockJudges is true when its conditions read the clock, and ClockChecks when its ties or audits do.
-	ClockJudges, ClockChecks bool
+	// ClockJudges is how much of the clock its conditions read. clockChecks is true when its ties or audits read it.
+	ClockJudges engine.ClockUse
+	clockChecks bool
+	// cutsAt is the first place where it cuts days in the project's zone. It is looked for only where that zone may not be UTC.
+	cutsAt        problem.Position
+	usesZoneRules bool
 
 	// Fingerprint covers what decides its rows, and CheckPrint also what they are held against.
 	Fingerprint, CheckPrint string
@@ -101,13 +106,8 @@ func (m *Model) inputs() []string {
 	return m.Dependencies()
 }
 
-// Exempt says why the same batches and models may give m other rows, or is empty.
-func (m *Model) Exempt() string {
-	if m.Syntax.Clock || m.Source != nil && m.ClockJudges {
-		return "reads the clock"
-	}
-	return m.Syntax.Unstable
-}
+// Exempt says why the same batches, models and clock may give m other rows, or is empty.
+func (m *Model) Exempt() string { return m.Syntax.Unstable }
 
 // Alias returns a relation under the name by which m's header may qualify its columns.
 func (m *Model) Alias(relation string) string { return relation + " as " + engine.Ident(Short(m.Name)) }
@@ -128,6 +128,7 @@ type Project struct {
 	// Models has each model after those that it depends on.
 	Models []*Model
 	byName map[string]*Model
+	calendar
 }
 
 // Model returns the model of a table, or nil.

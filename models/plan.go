@@ -1,8 +1,11 @@
 package models
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tieout/tieout/internal/digest"
 	"github.com/tieout/tieout/internal/engine"
@@ -38,6 +41,8 @@ type Build struct {
 	Project *Project
 	Batches Batches
 	State   *State
+	// AsOf is the time that SQL is told when it reads the clock.
+	AsOf time.Time
 }
 
 // Plan says what a run would do. A step that is incremental here is still a
@@ -52,7 +57,7 @@ func (b Build) Plan(s Selection, altered map[string]bool) ([]Step, error) {
 	return steps, b.checkFrozen(steps)
 }
 
-// Stale returns the steps that the models' inputs call for, leaving the clock aside.
+// Stale returns the steps that the models' inputs call for.
 func (b Build) Stale() []Step {
 	every, _ := b.Project.selected(All)
 	steps := b.plan(every, func(*Model) string { return "" })
@@ -99,8 +104,6 @@ func forced(m *Model, full bool, altered map[string]bool) string {
 		return whyFull
 	case altered[m.Name]:
 		return whyAltered
-	case m.Syntax.Clock, m.Source != nil && m.ClockJudges:
-		return whyClock
 	}
 	return ""
 }
@@ -114,7 +117,7 @@ func (s Step) keepsEpoch(m *Model) bool {
 
 // version digests what decides a model's rows. Where that is not all, each build has its own.
 func (b Build) version(m *Model, marks map[string]Mark, build string) string {
-	texts := []string{m.Fingerprint}
+	texts := []string{m.Fingerprint, fmt.Sprint(b.basis(m))}
 	if m.Exempt() != "" {
 		texts = append(texts, build)
 	}
@@ -139,7 +142,8 @@ func (b Build) decide(m *Model, marks map[string]Mark, force string) Step {
 	if m.Source != nil {
 		step.added, step.dropped = compare(prior, b.Batches[m.Source.Name])
 	}
-	step.onlyAdds = prior.Fingerprint == m.Fingerprint && len(step.dropped) == 0 && force != whyFull && force != whyAltered
+	force = cmp.Or(force, b.basis(m).changeFrom(prior.Basis))
+	step.onlyAdds = prior.Fingerprint == m.Fingerprint && len(step.dropped) == 0 && (force == "" || force == whyClock)
 	var changed []string
 	for _, name := range m.inputs() {
 		if marks[name].Version != prior.Inputs[name].Version {
@@ -153,7 +157,7 @@ func (b Build) decide(m *Model, marks map[string]Mark, force string) Step {
 		return b.rebuild(m, "its query or its source's contract changed", false)
 	case prior.Fingerprint != m.Fingerprint && m.Source == nil:
 		return b.rebuild(m, "its query changed", false)
-	case force != "" && (force != whyClock || m.Syntax.Clock):
+	case force != "" && (force != whyClock || m.Syntax.Clock != engine.NoClock):
 		return b.rebuild(m, force, step.onlyAdds)
 	case m.Source != nil:
 		return b.decideTyped(m, prior, step, changed, force)

@@ -54,7 +54,10 @@ func (b Build) Run(ctx context.Context, e engine.Engine, s Selection, report pro
 		return nil, steps, nil
 	}
 
-	next := &State{Tables: r.built, Candidate: b.State.Candidate, Frozen: b.State.Frozen}
+	if err := b.SetClock(ctx, e); err != nil {
+		return nil, nil, err
+	}
+	next := &State{Tables: r.built, Candidate: b.State.Candidate, AsOf: b.AsOf, Frozen: b.State.Frozen}
 	err = r.openCandidates(ctx, steps, altered)
 	if err == nil {
 		err = r.runAll(ctx, steps)
@@ -140,7 +143,7 @@ func (r *run) runStep(ctx context.Context, m *Model, step *Step) error {
 
 	j.table = &Table{
 		Mark:        Mark{Version: r.version(m, marks, r.id), Lineage: r.id, Epoch: r.id},
-		Fingerprint: m.Fingerprint, QueryPrint: m.queryPrint, Inputs: marks, Columns: m.Columns,
+		Fingerprint: m.Fingerprint, QueryPrint: m.queryPrint, Basis: r.basis(m), Inputs: marks, Columns: m.Columns,
 	}
 	if step.onlyAdds {
 		j.table.Mark.Lineage = j.prior.Mark.Lineage

@@ -3,6 +3,7 @@ package models
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
@@ -15,6 +16,8 @@ type State struct {
 	Tables map[string]*Table `json:"tables"`
 	// Candidate holds the published tables.
 	Candidate *engine.Part `json:"candidate,omitempty"`
+	// AsOf is the clock of the run that made it.
+	AsOf time.Time `json:"as_of,omitzero"`
 	// Frozen is read with the state, and saved on its own.
 	Frozen Frozen `json:"-"`
 }
@@ -36,6 +39,7 @@ type Table struct {
 	Mark        Mark   `json:"mark"`
 	Fingerprint string `json:"fingerprint"`
 	QueryPrint  string `json:"query_print"`
+	Basis       Basis  `json:"basis,omitzero"`
 	// Inputs are the marks of the models that it was built from.
 	Inputs  map[string]Mark `json:"inputs,omitempty"`
 	Columns []engine.Column `json:"columns"`

@@ -111,13 +111,13 @@ func (c *check) checkTie(ctx context.Context, written contracts.Tie) {
 	prints := []string{tie.From, tie.Print, written.Count.Text, fmt.Sprint(len(written.By), len(written.Keys))}
 	for i, term := range slices.Concat(there, here) {
 		syntax, _ := c.parseTerm(ctx, c.dialect.ParseExpression, term.Name, term.Term)
-		tie.Reads, tie.Clock = union(tie.Reads, tablesOf(syntax)), tie.Clock || syntax.Clock
+		tie.Reads, tie.Clock = union(tie.Reads, tablesOf(syntax)), tie.Clock || syntax.Clock != engine.NoClock
 		prints = append(prints, term.Name, syntax.Canonical)
 		if i < len(there) {
 			tie.names = union(tie.names, syntax.Names)
 		}
 	}
-	tie.Print, c.ClockChecks = strings.Join(prints, "\x00"), c.ClockChecks || tie.Clock
+	tie.Print, c.clockChecks = strings.Join(prints, "\x00"), c.clockChecks || tie.Clock
 
 	c.checkCount(written.Count, &tie)
 	if types := c.types(ctx, c.Alias(engine.TableIdent(c.Name)), here); len(types) == 1 && c.isBoolean(here[0], types[0]) {

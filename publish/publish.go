@@ -42,7 +42,7 @@ func Publish(ctx context.Context, store engine.Store, c reconcile.Candidate, ver
 			"the candidate reconciles, and `tieout publish --resume` publishes it", h.Hold.Release))
 	}
 
-	shown, err := h.shows(ctx, store, verdict)
+	shown, err := h.shows(ctx, store, c, verdict)
 	if err == nil && !shown {
 		err = h.release(ctx, store, c, verdict)
 	}
@@ -53,18 +53,6 @@ func Publish(ctx context.Context, store engine.Store, c reconcile.Candidate, ver
 		err = h.Prune(ctx, store, o.Keep)
 	}
 	return h.Current, !shown, err
-}
-
-// shows reports whether readers already see the candidate of a verdict.
-func (h *History) shows(ctx context.Context, store engine.Store, verdict *reconcile.Verdict) (bool, error) {
-	if h.Current == 0 || h.Current != h.Newest {
-		return false, nil
-	}
-	receipt, err := ReadReceipt(ctx, store, h.Current)
-	if err != nil || receipt.Candidate != verdict.Candidate {
-		return false, err
-	}
-	return store.Holds(ctx, h.Current)
 }
 
 func (h *History) release(ctx context.Context, store engine.Store, c reconcile.Candidate, verdict *reconcile.Verdict) error {

@@ -29,6 +29,8 @@ const (
 type Receipt struct {
 	Release     int       `json:"release"`
 	PublishedAt time.Time `json:"published_at"`
+	// AsOf is the time that its SQL was told. Receipts of format 1 have none.
+	AsOf time.Time `json:"as_of,omitzero"`
 	// Previous is the SHA-256 of the receipt before this one, which makes them a chain.
 	Previous string `json:"previous,omitempty"`
 	// SHA256 is that of the release's tables.
@@ -44,6 +46,7 @@ type Receipt struct {
 	Models   []Model        `json:"models"`
 	// Warnings are without their keys and records.
 	Warnings []reconcile.Finding `json:"warnings,omitempty"`
+	Notes    []string            `json:"notes,omitempty"`
 }
 
 // Batch is a batch that was live in a release.
@@ -65,6 +68,8 @@ type Model struct {
 	Columns     []engine.Column `json:"columns"`
 	// Order is the list for an ORDER BY that gives the rows in the model's order.
 	Order string `json:"order,omitempty"`
+	// Build names the run that last wrote a published table.
+	Build string `json:"build,omitempty"`
 }
 
 // ReadReceipt returns a release's receipt.
@@ -108,7 +113,7 @@ func newReceipt(release int, c reconcile.Candidate, verdict *reconcile.Verdict) 
 	r := &Receipt{
 		Release: release, PublishedAt: time.Now().UTC().Truncate(time.Millisecond),
 		SHA256: c.State.Candidate.SHA256, Candidate: verdict.Candidate, Project: c.Project.Files.Digest(),
-		Batches: []Batch{}, Decisions: c.Ledger.Decisions,
+		Batches: []Batch{}, Decisions: c.Ledger.Decisions, AsOf: c.AsOf, Notes: verdict.Report.Notes,
 	}
 	for _, e := range c.Ledger.Erasures {
 		r.Erasures = append(r.Erasures, e.Request)
@@ -120,7 +125,11 @@ func newReceipt(release int, c reconcile.Candidate, verdict *reconcile.Verdict) 
 	}
 	for _, balance := range verdict.Report.Models {
 		m := c.Project.Model(balance.Name)
-		r.Models = append(r.Models, Model{balance.Public(), m.Contract.Version, m.Fingerprint, m.Grain, m.Columns, m.Order})
+		released := Model{Balance: balance.Public(), Version: m.Contract.Version, Fingerprint: m.Fingerprint, Grain: m.Grain, Columns: m.Columns, Order: m.Order}
+		if m.Layer == models.Published {
+			released.Build = c.State.Tables[m.Name].Mark.Epoch
+		}
+		r.Models = append(r.Models, released)
 	}
 	for _, warning := range verdict.Report.Warnings {
 		r.Warnings = append(r.Warnings, warning.Public())

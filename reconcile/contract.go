@@ -17,7 +17,7 @@ var conditionChecks = map[models.ConditionKind]Check{
 // checkConditions holds every row that stands against the rules, not_null and references.
 func (ch *checker) checkConditions(ctx context.Context) error {
 	skip := ch.skip
-	if ch.Source == nil && (len(ch.Consults) > 0 || ch.ClockJudges) {
+	if ch.Source == nil && (len(ch.Consults) > 0 || ch.ClockJudges != engine.NoClock) {
 		skip = 0
 	}
 	rows := ch.Alias("(" + ch.tables.Rows(ch.Name, skip) + ")")

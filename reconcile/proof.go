@@ -68,6 +68,3 @@ func (c Candidate) key(m *models.Model) string {
 	}
 	return digest.Of(texts...)
 }
-
-// readsClock reports whether a model's checks may pass now and fail later.
-func readsClock(m *models.Model) bool { return m.ClockChecks || m.ClockJudges }

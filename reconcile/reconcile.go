@@ -52,7 +52,7 @@ func Reconcile(ctx context.Context, c Candidate, last *Verdict) (*Verdict, error
 	}
 	if len(altered) > 0 {
 		last = &Verdict{}
-	} else if c.ID() == last.Candidate && !slices.ContainsFunc(c.Project.Models, readsClock) {
+	} else if c.ID() == last.Candidate && !slices.ContainsFunc(c.Project.Models, (*models.Model).ChecksReadClock) {
 		return last, nil
 	}
 
@@ -109,6 +109,9 @@ func (c Candidate) notes() []string {
 }
 
 func (c Candidate) prove(ctx context.Context, last map[string]Proof) (proofs []Proof, err error) {
+	if err := c.SetClock(ctx, c.Engine); err != nil {
+		return nil, err
+	}
 	tables, err := c.State.Open(ctx, c.Engine)
 	if err != nil {
 		return nil, err
@@ -119,7 +122,7 @@ func (c Candidate) prove(ctx context.Context, last map[string]Proof) (proofs []P
 	g, ctx := errgroup.WithContext(ctx)
 	g.SetLimit(min(4, runtime.GOMAXPROCS(0)))
 	for i, m := range c.Project.Models {
-		if proofs[i] = last[m.Name]; proofs[i].Key == c.key(m) && !readsClock(m) {
+		if proofs[i] = last[m.Name]; proofs[i].Key == c.key(m) && !m.ChecksReadClock() {
 			continue
 		}
 		g.Go(func() error {

@@ -17,6 +17,7 @@ import (
 // cli holds what every command shares.
 type cli struct {
 	dir        string
+	asOf       string
 	json, wait bool
 	stdout     *output
 	bars       bars
@@ -35,6 +36,9 @@ const (
 
 // commands is filled by each command's file.
 var commands []func(*cli) *cobra.Command
+
+// readClock are the commands that take --as-of.
+var readClock = []string{"build", "plan", "publish", "reconcile", "run", "test"}
 
 func (c *cli) root() *cobra.Command {
 	root := &cobra.Command{
@@ -58,7 +62,11 @@ Exit codes: 0 done, 1 something broke, 2 the command or the project is wrong,
 	root.PersistentFlags().BoolVar(&c.json, "json", false, "print the result as JSON")
 	root.PersistentFlags().BoolVar(&c.wait, "wait", false, "wait for another writer rather than exit 4")
 	for _, command := range commands {
-		root.AddCommand(command(c))
+		cmd := command(c)
+		if slices.Contains(readClock, cmd.Name()) {
+			cmd.Flags().StringVar(&c.asOf, "as-of", "", "the `time` that models are told, such as 2026-01-31 or 2026-01-31T17:00:00Z")
+		}
+		root.AddCommand(cmd)
 	}
 	for _, group := range []*cobra.Group{
 		{ID: groupBuild, Title: "Building:"}, {ID: groupRead, Title: "Reading:"}, {ID: groupEvidence, Title: "Evidence and mending:"},
@@ -78,7 +86,7 @@ type action func(ctx context.Context, w *tieout.Warehouse, args []string) error
 func (c *cli) on(do action) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		c.started = true
-		w, err := tieout.Open(cmd.Context(), c.dir, tieout.Options{Wait: c.wait, Progress: c.bars.reporter(), HookOutput: os.Stderr})
+		w, err := tieout.Open(cmd.Context(), c.dir, tieout.Options{Wait: c.wait, AsOf: c.asOf, Progress: c.bars.reporter(), HookOutput: os.Stderr})
 		if err != nil {
 			return err
 		}

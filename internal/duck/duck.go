@@ -36,6 +36,7 @@ type Engine struct {
 	feeds   feeds
 	sieves  sieves
 	names   atomic.Int64
+	clock   stoppedClock
 }
 
 // Open starts DuckDB within a memory budget in bytes. It touches no file until it is asked to build.
@@ -89,6 +90,7 @@ func start(ctx context.Context, memory int64, setup ...string) (*sql.DB, error) 
 		"set global Calendar = 'gregorian'",
 		"set enable_external_file_cache = false",
 		"set enable_external_access = false",
+		"set allowed_configs = ['TimeZone']",
 		"set lock_configuration = true")
 	if _, err := db.ExecContext(ctx, strings.Join(setup, ";\n")); err != nil {
 		return nil, errors.Join(fmt.Errorf("start DuckDB: %w", err), db.Close())

@@ -24,7 +24,7 @@ const parquetOptions = `format parquet, parquet_version v2, compression zstd, co
 
 var (
 	// Parquet would round, shift or refuse values of these types, so they are kept as text.
-	lossyType = regexp.MustCompile(`\b(INTERVAL|TIME WITH TIME ZONE|BIT|BIGNUM|VARIANT)([,)\[]|$)|\bUNION\(`)
+	lossyType = regexp.MustCompile(`\b(INTERVAL|TIME WITH TIME ZONE|BIT|BIGNUM)([,)\[]|$)`)
 	globMark  = regexp.MustCompile(`[*?\[]`)
 )
 

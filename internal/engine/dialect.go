@@ -17,6 +17,9 @@ type Dialect interface {
 	// Describe gives a query's columns and finds where it is inexact. Floats names
 	// the output columns that are declared to be floats.
 	Describe(ctx context.Context, query string, floats []string) ([]Column, []Flaw, error)
+	// CutsDays returns the line of a place where a sound query depends on the zone of [Calendar.SetZone], or 0.
+	// It may miss what the query does with the clock.
+	CutsDays(ctx context.Context, query string) (int, error)
 	// Hide returns the query with the columns left out of every * that would
 	// take them from table. They can still be selected by name.
 	Hide(ctx context.Context, query, table string, columns []string) (string, error)
@@ -62,8 +65,9 @@ type Syntax struct {
 	AcrossRecords []Flaw
 	// Multiplies is true when a row that is read could come out more than once.
 	Multiplies bool
-	// Clock is true when the result depends on when the SQL runs.
-	Clock bool
+	Clock      ClockUse
+	// NamesZone is true when it may take an instant into a zone of its own choice.
+	NamesZone bool
 	// Unstable says why equal inputs may give other results, such as "calls random()".
 	Unstable string
 	// Additive is set when the result over old and new rows follows from the results over each.

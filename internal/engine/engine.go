@@ -14,6 +14,7 @@ import (
 // Engine runs builds. Rows that it stores are never changed afterwards, so a
 // build becomes real only when its caller records the parts that it wrote.
 type Engine interface {
+	Calendar
 	Dialect() Dialect
 	// TypeOf spells a source's type in SQL.
 	TypeOf(column.Type) string

@@ -3,6 +3,7 @@
 package replay
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -45,7 +46,8 @@ func Candidate(ctx context.Context, store engine.Store, ledger *land.Ledger, rec
 	if err != nil {
 		return reconcile.Candidate{}, err
 	}
-	return Refresh(reconcile.Candidate{Build: models.Build{Project: project}, Engine: e, Replayed: true}, store, ledger, receipt)
+	build := models.Build{Project: project, AsOf: cmp.Or(receipt.AsOf, receipt.PublishedAt)}
+	return Refresh(reconcile.Candidate{Build: build, Engine: e, Replayed: true}, store, ledger, receipt)
 }
 
 // Refresh returns a [Candidate] with nothing built, and with the release's batches as the ledger now has them.

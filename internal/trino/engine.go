@@ -7,6 +7,8 @@ import (
 	"path"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/engine"
@@ -19,6 +21,8 @@ type Engine struct {
 	dialect *dialect.Dialect
 	// shelves has a *shelf for each table's folder.
 	shelves sync.Map
+	// now is the instant that SQL is told, or nil.
+	now atomic.Pointer[time.Time]
 }
 
 func (s *Store) newEngine() *Engine { return &Engine{store: s, dialect: dialect.New(s.server)} }
@@ -103,7 +107,7 @@ func (c *candidate) Table(name string) string {
 }
 
 func (c *candidate) Put(ctx context.Context, in engine.Session, name, query string, columns []engine.Column) (int64, error) {
-	part, err := c.store.keep(ctx, in.(*session).tables.Bind(query), columns)
+	part, err := c.store.keep(ctx, in.(*session).bind(query), columns)
 	if err != nil {
 		return 0, err
 	}

@@ -26,7 +26,7 @@ func (e *Engine) Session(context.Context) (engine.Session, error) {
 }
 
 func (s *session) Define(_ context.Context, table, query string) error {
-	s.tables[strings.ToLower(table)] = s.tables.Bind(query) + "\n"
+	s.tables[strings.ToLower(table)] = s.bind(query) + "\n"
 	return nil
 }
 
@@ -37,7 +37,7 @@ func (s *session) newScratch(k kind) engine.Part {
 
 // Stage stores columns by position, since a query may give a name twice or not at all.
 func (s *session) Stage(ctx context.Context, query string) (string, int64, error) {
-	query = s.tables.Bind(query)
+	query = s.bind(query)
 	columns, err := s.store.server.Columns(ctx, query)
 	if err != nil {
 		return "", 0, err
@@ -56,7 +56,7 @@ func (s *session) Stage(ctx context.Context, query string) (string, int64, error
 func positional(i int) string { return fmt.Sprintf("c%05d", i) }
 
 func (s *session) Store(ctx context.Context, query string, columns []engine.Column) (engine.Part, error) {
-	return s.engine.shelve(ctx, s.tables.Bind(query), columns)
+	return s.engine.shelve(ctx, s.bind(query), columns)
 }
 
 // Repeats takes in every row with a null in its key, since Trino joins slowly on keys that may be null.
@@ -77,11 +77,11 @@ func (s *session) Repeats(ctx context.Context, relation string, key []string) (s
 }
 
 func (s *session) Exec(ctx context.Context, statement string) (int64, error) {
-	return s.store.server.exec(ctx, s.tables.Bind(statement))
+	return s.store.server.exec(ctx, s.bind(statement))
 }
 
 func (s *session) Query(ctx context.Context, query string) (engine.Result, error) {
-	return s.store.server.Query(ctx, s.tables.Bind(query))
+	return s.store.server.Query(ctx, s.bind(query))
 }
 
 func (s *session) Print(ctx context.Context, query string, to engine.Printer) error {

@@ -36,7 +36,7 @@ type Failure struct {
 }
 
 // Run runs tests side by side on the area's project. A query that fails is a failure of its test.
-func Run(ctx context.Context, area *scratch.Area, tests []*Test) ([]Result, error) {
+func Run(ctx context.Context, area *scratch.Area, tests []*Test, asOf time.Time) ([]Result, error) {
 	results := make([]Result, len(tests))
 	var g errgroup.Group
 	g.SetLimit(runtime.GOMAXPROCS(0))
@@ -47,7 +47,7 @@ func Run(ctx context.Context, area *scratch.Area, tests []*Test) ([]Result, erro
 			if err != nil {
 				return err
 			}
-			failures, err := t.run(ctx, store, e)
+			failures, err := t.run(ctx, store, e, asOf)
 			if err != nil {
 				failures = append(failures, Failure{Message: "the test could not run", Details: lines(err.Error())})
 			}
@@ -58,7 +58,7 @@ func Run(ctx context.Context, area *scratch.Area, tests []*Test) ([]Result, erro
 	return results, g.Wait()
 }
 
-func (t *Test) run(ctx context.Context, store engine.Store, e engine.Engine) ([]Failure, error) {
+func (t *Test) run(ctx context.Context, store engine.Store, e engine.Engine, asOf time.Time) ([]Failure, error) {
 	ledger, err := land.ReadLedger(ctx, store)
 	if err != nil {
 		return nil, err
@@ -72,7 +72,7 @@ func (t *Test) run(ctx context.Context, store engine.Store, e engine.Engine) ([]
 	}
 
 	c := reconcile.Candidate{Ledger: ledger, Engine: e, Build: models.Build{
-		Project: t.project, Batches: models.LiveBatches(t.project.Sources, ledger, store), State: &models.State{Tables: map[string]*models.Table{}},
+		Project: t.project, Batches: models.LiveBatches(t.project.Sources, ledger, store), State: &models.State{Tables: map[string]*models.Table{}}, AsOf: asOf,
 	}}
 	c.State, _, err = c.Run(ctx, e, models.All, nil)
 	if refusal, refused := errors.AsType[problem.Refusal](err); refused {

@@ -23,10 +23,15 @@ type Replay struct {
 	// Tables counts the published tables that have the same rows, and Rows those rows.
 	Tables int   `json:"tables"`
 	Rows   int64 `json:"rows"`
+	// exempt says, by model, why the receipt never promised the same rows twice.
+	exempt map[string]string
 }
 
 func (v *verifier) replay(ctx context.Context, receipt *publish.Receipt) error {
-	v.Replay = &Replay{Release: receipt.Release}
+	v.Replay = &Replay{Release: receipt.Release, exempt: map[string]string{}}
+	for _, m := range receipt.Models {
+		v.Replay.exempt[m.Name] = m.Exempt
+	}
 	return v.Run(ctx, receipt, func(c reconcile.Candidate) error {
 		verdict, err := reconcile.Reconcile(ctx, c, nil)
 		if err != nil {
@@ -39,7 +44,7 @@ func (v *verifier) replay(ctx context.Context, receipt *publish.Receipt) error {
 			i := slices.IndexFunc(verdict.Report.Models, func(b reconcile.Balance) bool { return b.Name == released.Name })
 			if i < 0 {
 				v.changed(Replayed, released.Name, "the stored models do not build it")
-			} else if was, now := figures(released.Balance), figures(verdict.Report.Models[i].Public()); was != now {
+			} else if was, now := figures(released.Balance, released.Ties), figures(verdict.Report.Models[i].Public(), released.Ties); was != now {
 				v.differs(c.Project, released.Name, fmt.Sprintf("the receipt has %s, and the replay %s", was, now))
 			} else {
 				v.Replay.Balances++
@@ -54,15 +59,18 @@ func (v *verifier) replay(ctx context.Context, receipt *publish.Receipt) error {
 	})
 }
 
-// figures writes out all that a balance counts and adds up.
-func figures(b reconcile.Balance) string {
+// figures writes out all that a balance counts and adds up. Of its ties it takes the figures that
+// were released, since a later tieout may check more than the one that made the release.
+func figures(b reconcile.Balance, released []reconcile.Tie) string {
 	parts := []string{fmt.Sprintf("%d records %+v", b.Records, b.Outcomes)}
 	for _, m := range b.Money {
 		parts = append(parts, fmt.Sprintf("%s %s %+v", m.Column, m.Total, m.Outcomes))
 	}
-	for _, tie := range b.Ties {
+	for i, tie := range b.Ties[:min(len(b.Ties), len(released))] {
 		for _, f := range tie.Figures {
-			parts = append(parts, fmt.Sprintf("%s of %s %s", f.Check, f.Subject, f.Got))
+			if slices.ContainsFunc(released[i].Figures, func(r reconcile.Figure) bool { return r.Check == f.Check && r.Subject == f.Subject }) {
+				parts = append(parts, fmt.Sprintf("%s of %s %s", f.Check, f.Subject, f.Got))
+			}
 		}
 	}
 	return strings.Join(parts, ", ")
@@ -72,8 +80,8 @@ func figures(b reconcile.Balance) string {
 func (v *verifier) differs(project *models.Project, model, how string) {
 	for names := []string{model}; len(names) > 0 && model != ""; names = names[1:] {
 		m := project.Model(names[0])
-		if m.Exempt() != "" {
-			v.Notes = append(v.Notes, fmt.Sprintf("%s differs, as it may, since %s %s: %s", model, m.Name, m.Exempt(), how))
+		if why := v.Replay.exempt[m.Name]; why != "" {
+			v.Notes = append(v.Notes, fmt.Sprintf("%s differs, as it may, since %s %s: %s", model, m.Name, why, how))
 			return
 		}
 		for _, name := range m.Dependencies() {

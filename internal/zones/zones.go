@@ -4,6 +4,7 @@ package zones
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 	_ "time/tzdata" // so that names are known on machines without a zone database
@@ -16,4 +17,9 @@ func Find(name string) (*time.Location, error) {
 		return nil, fmt.Errorf("unknown zone %q; write a name such as Europe/Berlin or UTC", name)
 	}
 	return zone, nil
+}
+
+// IsUTC reports whether a zone's name, which is empty where none was declared, stands for UTC.
+func IsUTC(name string) bool {
+	return slices.Contains([]string{"", "UTC", "Etc/UTC", "GMT", "Etc/GMT"}, name)
 }

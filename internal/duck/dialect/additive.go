@@ -17,7 +17,7 @@ func (s *survey) additive(r relation) *engine.Additive {
 			times++
 		}
 	}
-	if r.base == "" || times != 1 || len(s.flaws) > 0 || s.clock || s.unstable != "" || s.collates && r.merges != nil {
+	if r.base == "" || times != 1 || len(s.flaws) > 0 || s.clock != engine.NoClock || s.unstable != "" || s.collates && r.merges != nil {
 		return nil
 	}
 	return &engine.Additive{Table: r.base, Merges: r.merges}

@@ -59,13 +59,10 @@ func (c casts) explains(planned *node) bool {
 func writtenScales(written *node) []int {
 	var scales []int
 	written.each(func(n *node) {
-		if name := fold(n.str("type_name")); name != "decimal" && name != "numeric" && name != "dec" {
+		if !decimalNames[fold(n.str("type_name"))] {
 			return
 		}
-		const defaultScale = 3
-		if len(n.list("children")) == 0 {
-			scales = append(scales, defaultScale)
-		} else if scale := n.get("children").at(1).number("literal", "text"); scale > 0 {
+		if scale := n.get("children").at(1).number("literal", "text"); scale > 0 {
 			scales = append(scales, scale)
 		}
 	})

@@ -37,12 +37,15 @@ func (d *Dialect) Describe(ctx context.Context, query string, floats []string) (
 			return nil, nil, err
 		}
 	}
-	t := trace(plan, columns, floats)
-	if len(t.doubts) == 0 {
-		return columns, nil, nil
+	flaws, err := d.judge(ctx, e, append(trace(plan, columns, floats).doubts, unstorableOutputs(plan, columns)...))
+	if len(flaws) > 0 || err != nil {
+		return columns, flaws, err
 	}
-	flaws, err := d.judge(ctx, e, t.doubts)
-	return columns, flaws, err
+	written, err := d.parseQuery(ctx, query)
+	if written.root == nil {
+		return columns, nil, err
+	}
+	return columns, d.hiddenFloats(written.excerpt, written.root), nil
 }
 
 func (d *Dialect) whyNoPlan(ctx context.Context, e excerpt, answer *node) ([]engine.Flaw, error) {
@@ -94,6 +97,9 @@ func (d *Dialect) describedColumns(ctx context.Context, query string) ([]engine.
 
 // judge drops the doubts about casts that the SQL asks for, and finds a line for each of the rest.
 func (d *Dialect) judge(ctx context.Context, e excerpt, doubts []doubt) ([]engine.Flaw, error) {
+	if len(doubts) == 0 {
+		return nil, nil
+	}
 	tree, err := d.tree(ctx, e.statement())
 	if err != nil {
 		return nil, err

@@ -32,7 +32,7 @@ func TestExactSQLPasses(t *testing.T) {
 		"{'k': j ->> 'k', 'amount': amount}::struct(k text, amount decimal(20, 2))",
 		`json_transform(j, '{"a": "decimal(18,2)", "b": "text"}').a::decimal(20, 2), length(j ->> 'a')::text::decimal(18, 2)`,
 		"fine::decimal(18, 2), cast(fine as decimal(9, 1)), try_cast(fine as numeric(9)), amount::int, '1.005'::decimal(9, 2)",
-		"l::decimal(9, 1)[], {'a': fine}::struct(a decimal(9, 1)), cast_to_type(fine, amount), (fine * fine)::decimal",
+		"l::decimal(9, 1)[], {'a': fine}::struct(a decimal(9, 1)), cast_to_type(fine, amount), (fine * fine)::decimal(18, 3)",
 		"(fine::decimal(18, 2)), (fine::decimal(18, 2)) + 1, sum(fine::decimal(9, 1)) over ()",
 		"fine::decimal(18, 2) as rounded, rounded + 1, rounded as again, again * 2",
 		"cents(amount), tenths(fine), net(fine), tenths(tenths(fine) * fine) + 1",

@@ -22,7 +22,10 @@ type macro struct {
 	calls []string
 	casts casts
 	// results are the casts that stand outermost in its bodies.
-	results []*node
+	results    []*node
+	parameters []string
+	// bodies include the default values.
+	bodies []*node
 }
 
 // Define creates the macros in one file. Each statement stands or falls alone.
@@ -145,6 +148,7 @@ func (d *Dialect) surveyMacro(ctx context.Context, text string, written definiti
 		shape.kids = append(shape.kids, p.root)
 	}
 	m.names = slices.DeleteFunc(m.names, func(name string) bool { return slices.Contains(written.parameters, name) })
+	m.parameters, m.bodies = written.parameters, shape.kids
 	m.used = []string{digest(shape, m.used)}
 	return m, flaws, nil
 }

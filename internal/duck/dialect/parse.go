@@ -49,6 +49,7 @@ func (d *Dialect) syntax(ctx context.Context, text string, parse parser) (engine
 		AcrossRecords: byLine(s.across),
 		Multiplies:    result.multiplies,
 		Clock:         s.clock,
+		NamesZone:     s.namesZone,
 		Unstable:      s.unstable,
 		Additive:      s.additive(result),
 	}

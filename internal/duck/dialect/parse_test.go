@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/tieout/tieout/internal/engine"
 )
 
 func TestParseFlaws(t *testing.T) {
@@ -209,7 +211,7 @@ func TestTraits(t *testing.T) {
 	} {
 		syntax := parse(t, d, query)
 		got := syntax.Unstable
-		if syntax.Clock {
+		if syntax.Clock != engine.NoClock {
 			got += "clock"
 		}
 		if syntax.Multiplies {

@@ -23,9 +23,10 @@ type survey struct {
 type traits struct {
 	names []string
 	// used holds a digest for each macro that is called.
-	used     []string
-	clock    bool
-	unstable string
+	used      []string
+	clock     engine.ClockUse
+	namesZone bool
+	unstable  string
 	// collates is true when values that differ may count as equal.
 	collates bool
 }
@@ -33,9 +34,18 @@ type traits struct {
 func (t *traits) include(other traits) {
 	t.names = appendNew(t.names, other.names...)
 	t.used = appendNew(t.used, other.used...)
-	t.clock = t.clock || other.clock
+	t.clock = max(t.clock, other.clock)
+	t.namesZone = t.namesZone || other.namesZone
 	t.collates = t.collates || other.collates
 	t.waver(other.unstable)
+}
+
+func (t *traits) readClock(name string) {
+	if name == "current_date" || name == "today" || name == "age" {
+		t.clock = max(t.clock, engine.ReadsDate)
+	} else {
+		t.clock = engine.ReadsInstant
+	}
 }
 
 // waver keeps the first reason why the result is unstable.
@@ -112,6 +122,10 @@ func (s *survey) expression(n *node, ctes *cte) level {
 		s.star(n)
 	case "FUNCTION", "WINDOW":
 		l = s.call(n)
+	case "TYPE":
+		if decimalNames[fold(n.str("type_name"))] && len(n.list("children")) == 0 {
+			s.forbid(n, "a decimal with no scale is silently rounded to 3 places; give it a precision and a scale, such as decimal(18,6)")
+		}
 	case "COLLATE":
 		s.collates = true
 	case "PARAMETER":
@@ -143,7 +157,7 @@ func (s *survey) column(ref *node) {
 	}
 	switch {
 	case clockWords[name]:
-		s.clock = true
+		s.readClock(name)
 	case name == "rowid":
 		s.waver("reads rowid")
 	case name == "current_catalog" || name == "current_schema":
@@ -203,7 +217,12 @@ func (s *survey) call(call *node) level {
 	case pries(name):
 		s.forbid(call, pryingMessage, name+"()")
 	case clocks[name] || name == "age" && arity(call) < 2:
-		s.clock = true
+		s.readClock(name)
+		if len(call.names("qualified_name", "path")) > 1 && receiver(call) == "" {
+			s.forbid(call, "write %s() without a schema, so that it reads the clock of the build", name)
+		}
+	case zoneFunctions[name]:
+		s.namesZone = true
 	case erratic[name]:
 		s.waver("calls " + name + "()")
 	case unordered(call):

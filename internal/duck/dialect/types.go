@@ -33,6 +33,7 @@ func typeOf(expression *node) sqlType {
 }
 
 var (
+	decimalNames = setOf(`dec decimal numeric`)
 	integerTypes = setOf(`TINYINT SMALLINT INTEGER BIGINT HUGEINT UTINYINT USMALLINT UINTEGER UBIGINT UHUGEINT BIGNUM`)
 	// plainTypes are spelled as their ids are.
 	plainTypes = setOf(`BLOB BOOLEAN DATE DOUBLE FLOAT INTERVAL TIME TIMESTAMP UUID VARCHAR`)

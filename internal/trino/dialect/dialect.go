@@ -34,6 +34,8 @@ type Dialect struct {
 
 	mu       sync.Mutex
 	declared Tables
+	// instants are the names of the declared columns that hold some, in lower case.
+	instants []string
 }
 
 // New returns a dialect that knows no tables.
@@ -53,6 +55,11 @@ func (*Dialect) Hide(_ context.Context, query, _ string, _ []string) (string, er
 func (d *Dialect) Declare(_ context.Context, table string, columns []engine.Column) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	for _, c := range columns {
+		if strings.Contains(c.Type, "WITH TIME ZONE") {
+			d.instants = append(d.instants, strings.ToLower(c.Name))
+		}
+	}
 	d.declared[table] = standIn(columns)
 	return nil
 }

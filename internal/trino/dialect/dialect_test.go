@@ -99,7 +99,7 @@ func TestClockAndOrder(t *testing.T) {
 		"select * from a.b tablesample bernoulli (5) where x": "takes a sample",
 	} {
 		syntax := parse(t, query)
-		if got := map[bool]string{true: "clock"}[syntax.Clock] + syntax.Unstable; got != want {
+		if got := map[bool]string{true: "clock"}[syntax.Clock != engine.NoClock] + syntax.Unstable; got != want {
 			t.Errorf("%s\ngives %q, want %q", query, got, want)
 		}
 	}

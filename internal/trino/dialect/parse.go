@@ -9,7 +9,6 @@ import (
 )
 
 var (
-	clockWords   = set("now current_date current_time current_timestamp localtime localtimestamp")
 	sessionWords = set("current_catalog current_path current_role current_schema current_user current_groups")
 	// unordered calls depend on the order of rows unless their brackets or their window give one.
 	unordered  = set("array_agg listagg row_number lag lead ntile first_value last_value nth_value")
@@ -43,8 +42,8 @@ func (o *outline) survey() engine.Syntax {
 		if t.isName() && !isCall {
 			syntax.Names = append(syntax.Names, name)
 		}
+		syntax.Clock, syntax.NamesZone = max(syntax.Clock, o.tokens.clockAt(i)), syntax.NamesZone || zoneFunctions[name]
 		if isCall || !t.isName() {
-			syntax.Clock = syntax.Clock || clockWords[name]
 			if sessionWords[name] {
 				o.refuse(i, name+" depends on who runs the query, and cannot be used")
 			}
@@ -69,6 +68,9 @@ func (o *outline) checkCalls() {
 			if _, ok := o.tokens.divScale(i); !ok {
 				o.refuse(i, "write div_exact(a, b, scale), with a constant scale from 0 to 38")
 			}
+		}
+		if o.tokens.castType(i).is("decimal", "dec", "numeric") && !o.tokens.at(o.tokens.partner(i+1)-1).is(")") {
+			o.refuse(i, "a decimal with no scale is silently rounded to a whole number; give it a precision and a scale, such as decimal(18,6)")
 		}
 		if t.is(":") && o.tokens.at(i+1).is(":") {
 			o.refuse(i, "Trino's SQL has no ::; write cast(x as type)")

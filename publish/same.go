@@ -1,0 +1,86 @@
+package publish
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/models"
+	"github.com/tieout/tieout/reconcile"
+)
+
+// shows reports whether readers already see all that the candidate of a verdict would give them.
+// A release of the same again would push older ones out, and make stale data look fresh.
+func (h *History) shows(ctx context.Context, store engine.Store, c reconcile.Candidate, verdict *reconcile.Verdict) (bool, error) {
+	if h.Current == 0 || h.Current != h.Newest {
+		return false, nil
+	}
+	shown, err := ReadReceipt(ctx, store, h.Current)
+	if err != nil {
+		return false, err
+	}
+	held, err := store.Holds(ctx, h.Current)
+	if !held || shown.Candidate == verdict.Candidate {
+		return held, err
+	}
+
+	next := newReceipt(h.Current, c, verdict)
+	before, err1 := json.Marshal(shown.substance())
+	after, err2 := json.Marshal(next.substance())
+	if err := errors.Join(err1, err2); err != nil || !bytes.Equal(before, after) {
+		return false, err
+	}
+	var rebuilt []string
+	for i, m := range next.Models {
+		if models.IsPublished(m.Name) && m.Build != shown.Models[i].Build {
+			rebuilt = append(rebuilt, models.Short(m.Name))
+		}
+	}
+	same, err := sameRows(ctx, c, h.Current, rebuilt)
+	// A release that cannot be read is mended by a new one.
+	return same && err == nil, context.Cause(ctx)
+}
+
+// substance returns the receipt without what differs between two builds that gave the same result.
+func (r Receipt) substance() Receipt {
+	r.PublishedAt, r.AsOf, r.Previous, r.SHA256, r.Candidate = time.Time{}, time.Time{}, "", "", ""
+	r.Models = slices.Clone(r.Models)
+	for i := range r.Models {
+		r.Models[i].Build = ""
+	}
+	return r
+}
+
+// sameRows compares tables of the candidate with those of a release, which have as many rows.
+func sameRows(ctx context.Context, c reconcile.Candidate, number int, tables []string) (same bool, err error) {
+	built, err := c.State.Open(ctx, c.Engine)
+	if err != nil {
+		return false, err
+	}
+	defer func() { err = errors.Join(err, built.Close()) }()
+	release, err := c.Engine.Release(ctx, number)
+	if err != nil {
+		return false, err
+	}
+	defer func() { err = errors.Join(err, release.Close()) }()
+	session, err := c.Engine.Session(ctx)
+	if err != nil {
+		return false, err
+	}
+	defer func() { err = errors.Join(err, session.Close()) }()
+
+	for _, name := range tables {
+		// The grain makes each row unique, so sets will do.
+		gained, err := session.Query(ctx, fmt.Sprintf("select 1 from (select * from %s except select * from %s) limit 1",
+			built.Candidate.Table(name), release.Table(name)))
+		if err != nil || len(gained.Rows) > 0 {
+			return false, err
+		}
+	}
+	return true, nil
+}
