@@ -17,8 +17,11 @@ func (c *cursor) admit(row []byte, at *span) (cells []cell, admitted bool) {
 	switch {
 	case bytes.HasPrefix(row, placeholder):
 		fl = withheld
+	case verdict == ignored && c.notes != nil && c.noteControlLine(row, cells, at):
+		return nil, false
 	case verdict == ignored, verdict == unclaimed && c.siblingClaims(row, fl):
 		c.tally.ignored++
+		c.noteRecord(row, cells, at, wasLeft)
 		return nil, false
 	case fl != sound && c.columns != nil:
 		fl = c.whyMalformed(c.source, c.columns, row, fl)
@@ -27,9 +30,11 @@ func (c *cursor) admit(row []byte, at *span) (cells []cell, admitted bool) {
 		fl = disputedClaim
 	default:
 		c.tally.unclaimed.add(at.line)
+		c.noteRecord(row, cells, at, wasLeft)
 		return nil, false
 	}
 	c.tally.reject(cause{flaw: fl}, at).malformed++
+	c.noteRecord(row, cells, at, wasMalformed)
 	return nil, false
 }
 

@@ -35,6 +35,13 @@ type cursor struct {
 	splitters map[*Source]splitter
 
 	tallies map[*stream]*tally
+
+	// notes are for the input's audit, or nil if it has none. The chunk's rows from noted on are not in them yet.
+	notes *notes
+	noted int
+	// These are room to work in.
+	figure   column.Vector
+	oddities []oddities
 }
 
 func newCursor(sc *Scan) *cursor {
@@ -61,6 +68,9 @@ func (c *cursor) Next() (*column.Chunk, error) {
 				c.turnTo(st)
 			}
 			c.pending = c.block.records
+			if st.audit != nil {
+				c.notes = st.audit.newNotes()
+			}
 		}
 		if err := c.typePending(); err != nil {
 			return nil, c.scan.fail(c.stream.blame(err))
@@ -68,6 +78,9 @@ func (c *cursor) Next() (*column.Chunk, error) {
 	}
 	if c.chunk.Rows == 0 {
 		return nil, io.EOF
+	}
+	if c.scan.digests != nil {
+		c.scan.digests.add(c.source.Fields, &c.chunk)
 	}
 	return &c.chunk, nil
 }
@@ -110,6 +123,7 @@ func (c *cursor) typePending() error {
 	own := c.chunk.Vectors[len(fields):]
 	base := int64(c.stream.Place) * RowsPerBatch
 	done := 0
+	c.noted = first
 	for ; done < len(c.pending) && c.hasRoom(); done++ {
 		at := &c.pending[done]
 		record := c.block.data[at.start:at.end]
@@ -127,9 +141,16 @@ func (c *cursor) typePending() error {
 			own[1].AppendText([]byte(c.stream.File))
 			own[2].Ints = append(own[2].Ints, int64(c.stream.Batch))
 			own[3].Ints = append(own[3].Ints, at.line)
+			appendDate(&own[4], c.stream.Date)
 		}
 	}
 	c.pending = c.pending[done:]
+	if c.notes != nil {
+		c.noteTyped()
+		if len(c.pending) == 0 {
+			c.handNotes()
+		}
+	}
 	c.tally.typed += int64(c.chunk.Rows - first)
 	for i := range fields {
 		if fields[i].isAmount() {
@@ -140,6 +161,14 @@ func (c *cursor) typePending() error {
 		c.tally.nulls[i] += int64(len(nulls) - earlier)
 	}
 	return nil
+}
+
+func appendDate(v *column.Vector, date FileDate) {
+	if !date.Known() {
+		v.AppendNull(&column.Type{Kind: column.Date})
+		return
+	}
+	v.Ints = append(v.Ints, date.Day.Unix()/(24*60*60))
 }
 
 var replacementCharacter = []byte(string(utf8.RuneError))
@@ -169,6 +198,9 @@ func (c *cursor) take(record []byte, at *span) bool {
 		c.tally.noteKeys(c.unread.keys)
 		c.tally.noteSigns(c.signs, at.line)
 	}
+	if c.source.Controls != nil {
+		c.noteRecord(record, cells, at, wasTyped)
+	}
 	return true
 }
 
@@ -180,6 +212,8 @@ func (c *cursor) reject(flawed int, fl flaw, record []byte, cells []cell, at *sp
 		why = c.whyUnfit(&fields[flawed], fl, record, cells)
 	}
 	group := c.tally.reject(why, at)
+	c.noteRecord(record, cells, at, wasRejected)
+	c.noteBroken(&fields[flawed], record, cells, at)
 	c.culprit = nil
 	for i := range fields {
 		f, v := &fields[i], &c.chunk.Vectors[i]

@@ -112,6 +112,36 @@ func (s *sum) addRows(v *column.Vector, from int) {
 	}
 }
 
+// addRange adds the values of an exact column from one row up to another.
+func (s *sum) addRange(v *column.Vector, from, to int) {
+	s.addRows(&column.Vector{Ints: v.Ints[:min(to, len(v.Ints))], Wide: v.Wide[:min(to, len(v.Wide))]}, from)
+}
+
+func valueAt(v *column.Vector, row int) (value sum) {
+	if len(v.Wide) > row {
+		return sum{v.Wide[row].Lo, uint64(v.Wide[row].Hi), uint64(v.Wide[row].Hi >> 63)}
+	}
+	value.addInt(v.Ints[row])
+	return value
+}
+
+func (s sum) negated() sum {
+	negated := sum{^s[0], ^s[1], ^s[2]}
+	negated.addInt(1)
+	return negated
+}
+
+// shifted returns the same amount at a scale that is larger by some places.
+func (s sum) shifted(places int) sum {
+	for range places {
+		once := s
+		for range 9 {
+			s.add(once)
+		}
+	}
+	return s
+}
+
 func (s *sum) decimal(scale int) decimal.Decimal {
 	n := big.NewInt(int64(s[2]))
 	for _, w := range []uint64{s[1], s[0]} {

@@ -18,6 +18,8 @@ const blockBytes = 128 << 10
 type block struct {
 	data    []byte
 	records []span
+	// number counts a file's blocks from 0.
+	number int
 }
 
 // span is one record of a block.

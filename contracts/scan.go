@@ -16,6 +16,7 @@ type Input struct {
 	Batch int
 	Place int // in landing order
 	File  string
+	Date  FileDate
 	// Open returns the file's original bytes.
 	Open func() (io.ReadCloser, error)
 	// Siblings are the other sources that hold the same file.
@@ -30,6 +31,9 @@ type Scan struct {
 	columns    []column.Def
 	streams    []*stream
 	blockBytes int
+	// digests is nil unless they were asked for, and onNote unless typed records are followed one by one.
+	digests *digestFeed
+	onNote  func(c *cursor, control int)
 
 	mu      sync.Mutex
 	started int       // streams handed to a cursor
@@ -38,7 +42,7 @@ type Scan struct {
 	failure error
 }
 
-// Scan prepares to type the inputs. Without provenance, _file, _batch and _line are left out.
+// Scan prepares to type the inputs. Without provenance, _file, _batch, _line and _date are left out.
 func (s *Source) Scan(inputs []Input, provenance bool) *Scan {
 	sc := &Scan{source: s, columns: s.Columns(), blockBytes: blockBytes}
 	if !provenance {
@@ -91,7 +95,7 @@ func (sc *Scan) nextBlock(st *stream, b *block) (*stream, error) {
 		if st, err = sc.choose(st, spent); st == nil {
 			return nil, err
 		}
-		more, err := st.next(sc.source, b, sc.blockBytes)
+		more, err := st.next(sc, b)
 		if err != nil {
 			return nil, sc.fail(st.blame(err))
 		}
@@ -129,26 +133,31 @@ type stream struct {
 	table      *table
 	transcoded bool
 	numbered   bool
+	audit      *audit
 
 	mu     sync.Mutex
 	closer io.Closer
 	file   *file
 	closed bool
+	// blocks counts those that have been handed out.
+	blocks int
 }
 
-func (st *stream) next(s *Source, b *block, size int) (more bool, err error) {
+func (st *stream) next(sc *Scan, b *block) (more bool, err error) {
 	st.mu.Lock()
 	defer st.mu.Unlock()
 	if st.closed {
 		return false, nil
 	}
 	if st.file == nil {
-		err = st.open(s)
+		err = st.open(sc)
 	}
 	if err == nil {
-		err = st.file.next(b, size)
+		err = st.file.next(b, sc.blockBytes)
 	}
 	if err == nil {
+		b.number = st.blocks
+		st.blocks++
 		return true, nil
 	}
 	if err == io.EOF { //nolint:errorlint // as in fill
@@ -158,17 +167,19 @@ func (st *stream) next(s *Source, b *block, size int) (more bool, err error) {
 	return false, err
 }
 
-func (st *stream) open(s *Source) error {
+func (st *stream) open(sc *Scan) error {
 	r, err := st.Open()
 	if err != nil {
 		return fmt.Errorf("open: %w", err)
 	}
 	st.closer = r
-	f, err := s.open(r)
+	f, err := sc.source.open(r)
 	if err != nil {
 		return err
 	}
 	st.file, st.table, st.transcoded, st.numbered = f, f.table, f.transcoded, f.array != nil
+	st.audit = sc.source.newAudit(f.table != nil)
+	sc.auditTitles(st)
 	return nil
 }
 

@@ -102,7 +102,7 @@ func TestProvenance(t *testing.T) {
 	in.Batch, in.Place = 9, 2
 	var got []string
 	err := drain(s.Scan([]Input{in}, true), 1, func(chunk *column.Chunk, row int) { got = append(got, showAll(s.Columns(), chunk.Vectors, row)) })
-	if diff := cmp.Diff([]string{"7|20000000001|f|9|3"}, got); diff != "" || err != nil {
+	if diff := cmp.Diff([]string{"7|20000000001|f|9|3|NULL"}, got); diff != "" || err != nil {
 		t.Error(diff, err)
 	}
 }

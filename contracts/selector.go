@@ -71,6 +71,9 @@ const (
 
 // claim decides by the cells that a row has, whatever its width. There are none for JSON that cannot be parsed.
 func (t *typist) claim(s *Source, record []byte, cells []cell) claim {
+	if s.controlLines != nil && t.picks(s.controlLines, record, cells, ignored) == ignored {
+		return ignored
+	}
 	if s.ignore != nil {
 		verdict := t.picks(s.ignore, record, cells, ignored)
 		if verdict != unclaimed {

@@ -26,6 +26,7 @@ type Source struct {
 	Format             Format
 	Fields             []Field
 	Deliveries
+	Controls      []Control
 	RefuseUnknown bool
 	// Forbid and Redact are dotted paths of keys, in lower case and in order.
 	Forbid, Redact []string
@@ -42,9 +43,14 @@ type Source struct {
 	zone          *time.Location // nil unless declared
 	zoneRules     *zones.Rules
 	match, ignore selector
+	// controlLines picks the lines of all the controls.
+	controlLines  selector
 	ignoreUnknown bool
-	layout        *place
-	sharers       []*Source // name the same files
+	// timeField is the index of the field that dates a record, or -1, and figures read each field as an amount.
+	timeField int
+	figures   []numberCell
+	layout    *place
+	sharers   []*Source // name the same files
 }
 
 // Format is the syntax of a source's files.
@@ -78,6 +84,7 @@ func ParseSource(path string, text []byte) (*Source, problem.List) {
 	s.check(&problems)
 	s.checkPrivacy(&problems)
 	s.arrange()
+	s.arrangeControls(&problems)
 	return s, problems
 }
 
@@ -102,6 +109,7 @@ func (s *Source) Shape() yamlfile.Shape {
 		key("timezone", "the zone of times that have no offset", yamlfile.Scalar(s.parseZone)),
 		key("match", "the records that this source takes", s.match.shape()),
 		key("ignore", "the records that are left out on purpose", s.ignore.shape()),
+		key("controls", "totals that the sender states, each under a name", yamlfile.Map(&s.Controls, (*Control).shape)),
 		key("unknown_fields", "what a key or column that no field reads does", yamlfile.Enum(&unknown, "report", "refuse", "ignore").Then(func() error {
 			s.RefuseUnknown, s.ignoreUnknown = unknown == "refuse", unknown == "ignore"
 			return nil
@@ -146,9 +154,7 @@ func (s *Source) parseZone(name string, _ problem.Position) (err error) {
 func (s *Source) check(problems *problem.List) {
 	s.checkSyntax(problems)
 	s.checkDeliveries(problems)
-	var names []string
 	for _, f := range s.Fields {
-		names = append(names, f.Name)
 		for _, own := range provenance {
 			if strings.EqualFold(f.Name, own.Name) {
 				problems.Add(f.At, fmt.Sprintf("%s: tieout adds a column of this name; call the field something else and add `from: %[1]s`", f.Name))
@@ -159,8 +165,8 @@ func (s *Source) check(problems *problem.List) {
 		}
 	}
 	if !s.header {
-		s.match.checkNames(names, problems)
-		s.ignore.checkNames(names, problems)
+		s.match.checkNames(s.fieldNames(), problems)
+		s.ignore.checkNames(s.fieldNames(), problems)
 	}
 }
 
@@ -170,9 +176,10 @@ var provenance = []column.Def{
 	{Name: "_file", Type: column.Type{Kind: column.Text}},
 	{Name: "_batch", Type: column.Type{Kind: column.Bigint}},
 	{Name: "_line", Type: column.Type{Kind: column.Bigint}},
+	{Name: "_date", Type: column.Type{Kind: column.Date}},
 }
 
-// Columns returns the fields in order, then _row, _file, _batch and _line.
+// Columns returns the fields in order, then _row, _file, _batch, _line and _date.
 func (s *Source) Columns() []column.Def {
 	return append(defs(s.Fields), provenance...)
 }
@@ -184,6 +191,9 @@ func (s *Source) Fingerprint() string {
 		text = fmt.Appendln(text, s.zone)
 	}
 	text = s.ignore.describe(s.match.describe(text))
+	if s.controlLines != nil {
+		text = s.controlLines.describe(text)
+	}
 	for i := range s.Fields {
 		text = s.Fields[i].describe(text)
 	}

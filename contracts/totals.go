@@ -35,6 +35,9 @@ type Totals struct {
 	Nameless map[int]int64 `json:"nameless,omitempty"`
 	// Signs gives, for each field without mixed_signs, the first typed line with each currency sign.
 	Signs map[string]map[string]int64 `json:"signs,omitempty"`
+	// Held has the verdict of each of the source's controls, and Stray a total line that none of them picks.
+	Held  []Held `json:"held,omitempty"`
+	Stray *Stray `json:"stray,omitempty"`
 }
 
 // Rejected is a batch's rejects that have one reason.
@@ -52,6 +55,9 @@ func (sc *Scan) Totals() []Totals {
 	totals := make([]Totals, len(sc.streams))
 	for i, st := range sc.streams {
 		totals[i] = sc.source.totals(st, sc.tallies(st))
+		if st.audit != nil {
+			totals[i].Held, totals[i].Stray = st.audit.verdict()
+		}
 	}
 	return totals
 }

@@ -27,10 +27,11 @@ const (
 	FileColumn  = "_file"
 	BatchColumn = "_batch"
 	LineColumn  = "_line"
+	DateColumn  = "_date"
 )
 
 // provenance says where a record came from, and nothing of what it holds.
-var provenance = []string{FileColumn, BatchColumn, LineColumn}
+var provenance = []string{FileColumn, BatchColumn, LineColumn, DateColumn}
 
 // Model is a checked model.
 type Model struct {

@@ -13,7 +13,7 @@ var (
 	// unordered calls depend on the order of rows unless their brackets or their window give one.
 	unordered  = set("array_agg listagg row_number lag lead ntile first_value last_value nth_value")
 	arbitrary  = set("arbitrary any_value map_agg approx_percentile approx_most_frequent")
-	provenance = []string{"_file", "_batch", "_line"}
+	provenance = []string{"_file", "_batch", "_line", "_date"}
 )
 
 // Parse implements [engine.Dialect]. Trino's own word on the syntax comes with Describe.
@@ -177,7 +177,7 @@ func (o *outline) checkRecordByRecord(syntax *engine.Syntax, raw map[*scope]bool
 			t.is("tablesample", "match_recognize") && !ts.isAlias(i):
 			construct = t.name()
 		case t.is("*") && ts.at(i-1).is("select", "all", ",", ".") && namesProvenance:
-			o.refuse(i, "on Trino a query that names _file, _batch or _line cannot also use *; list the columns")
+			o.refuse(i, "on Trino a query that names _file, _batch, _line or _date cannot also use *; list the columns")
 		}
 		if construct != "" {
 			syntax.AcrossRecords = append(syntax.AcrossRecords, o.flaw(i, construct))

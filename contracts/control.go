@@ -1,0 +1,288 @@
+package contracts
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/tieout/tieout/internal/column"
+	"github.com/tieout/tieout/internal/digest"
+	"github.com/tieout/tieout/internal/problem"
+	"github.com/tieout/tieout/internal/yamlfile"
+)
+
+// Control is a total that the sender states, and that a batch's records must come to.
+type Control struct {
+	Name string
+	Kind ControlKind
+	// File is the name of a manifest. Count, SHA256 and each addend's Stated say where the sender writes a figure.
+	File, Count, SHA256 string
+	Sum                 []Addend
+	// Print changes when the same bytes could get another verdict.
+	Print string
+
+	at                            problem.Position
+	line, opening, closing, where selector
+	running, amount               string
+	by                            []string
+	extraLines                    int64
+
+	bySlots []int
+	// count and balance read the count on a line, and the balance on a line or in a record.
+	count, balance numberCell
+	// scale is the largest of the figures', at which they are added together.
+	scale int
+}
+
+// ControlKind says where a control's figures stand.
+type ControlKind string
+
+// The kinds of control.
+const (
+	TotalLine ControlKind = "line"
+	Balances  ControlKind = "balance"
+	Running   ControlKind = "running"
+	Manifest  ControlKind = "manifest"
+)
+
+// Addend is a field that a control adds up.
+type Addend struct {
+	Field, Stated string
+	// Negative is true for money that goes out and is written without a sign.
+	Negative bool
+
+	index int // among the source's fields
+	// own reads the field in a record, and stated the sender's total of it.
+	own, stated numberCell
+}
+
+// numberCell reads a number from one cell. It is a field that has room for any total, and for which a blank is zero.
+type numberCell struct {
+	*Field
+	// unmarked reads it on a line that has no mark where records have their sign_from.
+	unmarked *Field
+}
+
+// maxManifestName keeps a stray text from being taken for a file's name.
+const maxManifestName = 255
+
+func (c *Control) shape(name string) yamlfile.Shape {
+	c.Name = name
+	key := yamlfile.Optional
+	return yamlfile.Object(
+		key("line", "the total line or trailer, picked as match would", c.line.shape()),
+		key("opening", "the line with the opening balance", c.opening.shape()),
+		key("closing", "the line with the closing balance", c.closing.shape()),
+		key("running", "the field or column with the balance after each record", yamlfile.Text(&c.running)),
+		key("file", "the manifest beside each file, where {name} stands for that file's name", yamlfile.Text(&c.File)),
+		key("count", "the cell or key that states the number of records", yamlfile.Text(&c.Count)),
+		key("sum", "the fields to add up, or each with the cell or key that states its total", yamlfile.Either(
+			yamlfile.List(&c.Sum, func(a *Addend) yamlfile.Shape { return yamlfile.Text(&a.Field) }),
+			yamlfile.Map(&c.Sum, func(a *Addend, field string) yamlfile.Shape {
+				a.Field = field
+				return yamlfile.Text(&a.Stated)
+			}))),
+		key("amount", "the cell that holds the opening or closing balance, if it is not that of the sum", yamlfile.Text(&c.amount)),
+		key("extra_lines", "how many lines the count takes in that are not records, such as the header and the trailer", yamlfile.Int(&c.extraLines, 0)),
+		key("sha256", "the manifest's key for the file's digest", yamlfile.Text(&c.SHA256)),
+		key("by", "the fields that tell accounts apart", yamlfile.List(&c.by, yamlfile.Text)),
+		key("where", "the records that it covers, picked as match would", c.where.shape()),
+	).At(&c.at).Then(c.complete)
+}
+
+// complete tells the control's kind from its keys, and checks that the others suit it.
+func (c *Control) complete() error {
+	kinds := 0
+	for kind, declared := range map[ControlKind]bool{
+		TotalLine: c.line != nil, Balances: c.opening != nil || c.closing != nil, Running: c.running != "", Manifest: c.File != "",
+	} {
+		if declared {
+			c.Kind = kind
+			kinds++
+		}
+	}
+	for i := range c.Sum {
+		c.Sum[i].Field, c.Sum[i].Negative = strings.CutPrefix(c.Sum[i].Field, "-")
+	}
+	switch {
+	case kinds != 1:
+		return errors.New("give exactly one of line, opening with closing, running and file")
+	case c.Kind == Balances && (c.opening == nil || c.closing == nil):
+		return errors.New("opening and closing go together; add the other")
+	case c.Chains() && len(c.Sum) == 0:
+		return errors.New("name the fields that move the balance, as in sum: [deposit, -withdrawal]")
+	case c.Chains() && c.Count != "":
+		return errors.New("count applies only to line and file; move it to a control of its own")
+	case len(c.Sum) == 0 && c.Count == "" && c.SHA256 == "":
+		return errors.New("this control compares nothing; add count or sum")
+	case c.SHA256 != "" && c.Kind != Manifest:
+		return errors.New("sha256 applies only to file; remove it")
+	case c.amount != "" && c.Kind != Balances:
+		return errors.New("amount applies only to opening and closing; write sum: {FIELD: CELL}")
+	case c.extraLines > 0 && c.Count == "":
+		return errors.New("extra_lines applies only to count; remove it")
+	case c.Kind == Manifest && c.by != nil:
+		return errors.New("by does not apply to file; write a control with where for each group")
+	case c.Kind == Manifest && (!strings.Contains(c.File, "{name}") || c.File == "{name}" || len(c.File) > maxManifestName):
+		return errors.New(`file must name a manifest for each file, as in "{name}.manifest.json"`)
+	}
+	return nil
+}
+
+// Chains reports whether the control gives balances, which must go on from one file to the next.
+func (c *Control) Chains() bool { return c.Kind == Balances || c.Kind == Running }
+
+// Partial reports whether the control covers only some of the records.
+func (c *Control) Partial() bool { return c.where != nil }
+
+// Movement writes what moves a balance, such as deposit - withdrawal.
+func (c *Control) Movement() string {
+	var text string
+	for _, a := range c.Sum {
+		if a.Negative {
+			text += " - " + a.Field
+		} else {
+			text += " + " + a.Field
+		}
+	}
+	return strings.TrimSpace(strings.TrimPrefix(text, " +"))
+}
+
+// reservedChecks are the findings that --waive names beside controls.
+var reservedChecks = []string{"dated", "max_shrink", "order", "total_line"}
+
+// arrangeControls gives the controls their cells. The fields have theirs already.
+func (s *Source) arrangeControls(problems *problem.List) {
+	s.timeField = s.findTimeField()
+	for _, f := range s.Fields {
+		s.figures = append(s.figures, newFigure(f))
+	}
+	for i := range s.Controls {
+		c := &s.Controls[i]
+		if err := c.arrange(s); err != nil {
+			problems.Add(c.at, c.Name+": "+err.Error())
+		}
+		if !s.header {
+			slices.Concat(c.line, c.opening, c.closing, c.where).checkNames(s.fieldNames(), problems)
+		}
+		s.controlLines = slices.Concat(s.controlLines, c.line, c.opening, c.closing)
+	}
+}
+
+func (s *Source) fieldNames() (names []string) {
+	for _, f := range s.Fields {
+		names = append(names, f.Name)
+	}
+	return names
+}
+
+func (s *Source) fieldIndex(name string) int {
+	return slices.IndexFunc(s.Fields, func(f Field) bool { return strings.EqualFold(f.Name, name) })
+}
+
+func (c *Control) arrange(s *Source) error {
+	if slices.Contains(reservedChecks, c.Name) {
+		return errors.New("tieout has a check of this name; call the control something else")
+	}
+	text := fmt.Appendln(nil, c.Kind, c.Count, c.Sum, c.running, c.amount, c.by, c.extraLines)
+	for _, picks := range []selector{c.line, c.opening, c.closing, c.where} {
+		picks.arrange(s)
+		text = picks.describe(text)
+	}
+	c.Print = digest.Bytes(text)[:16]
+
+	for _, name := range c.by {
+		i := s.fieldIndex(name)
+		if i < 0 {
+			return fmt.Errorf("by: %q is not a field; %s", name, problem.Suggest(name, s.fieldNames()))
+		}
+		c.bySlots = append(c.bySlots, s.Fields[i].slot)
+	}
+	for i := range c.Sum {
+		a := &c.Sum[i]
+		a.index = s.fieldIndex(a.Field)
+		if a.index < 0 {
+			return fmt.Errorf("sum: %q is not a field; %s", a.Field, problem.Suggest(a.Field, s.fieldNames()))
+		}
+		field := s.Fields[a.index]
+		if !field.isAmount() {
+			return fmt.Errorf("sum: %s is not a decimal or an integer, so it has no exact total", field.Name)
+		}
+		a.Field, a.Stated = field.Name, cmp.Or(a.Stated, field.Name)
+		a.own, c.scale = newFigure(field), max(c.scale, field.Type.Scale)
+		if c.Kind != Manifest {
+			a.stated = s.figureAt(a.Stated, field)
+		}
+	}
+	if c.Count != "" && c.Kind != Manifest {
+		c.count = s.figureAt(c.Count, Field{Type: column.Type{Kind: column.Bigint}})
+	}
+	if name := cmp.Or(c.running, c.amount); name != "" {
+		c.balance = s.figureAt(name, s.Fields[c.Sum[0].index])
+		c.scale = max(c.scale, c.balance.Type.Scale)
+	}
+	return nil
+}
+
+func newFigure(f Field) numberCell {
+	f.Type = column.Type{Kind: column.Decimal, Precision: MaxDigits, Scale: f.Type.Scale}
+	f.Optional, f.bounds = true, boundsOf(f.Type)
+	if f.signFrom == "" {
+		return numberCell{Field: &f}
+	}
+	unmarked := f
+	unmarked.signing = signing{}
+	return numberCell{&f, &unmarked}
+}
+
+// figureAt reads a cell as its own field does, or else as the field that it is a total of.
+func (s *Source) figureAt(name string, like Field) numberCell {
+	if i := s.fieldIndex(name); i >= 0 && s.Fields[i].isAmount() {
+		return newFigure(s.Fields[i])
+	}
+	like.slot = s.slotOf(name)
+	if like.signFrom != "" {
+		like.signing = signing{}
+	}
+	return newFigure(like)
+}
+
+// ControlPrint changes when the same bytes could get other verdicts. It is empty without controls.
+func (s *Source) ControlPrint() (text string) {
+	for _, c := range s.Controls {
+		text += c.Print
+	}
+	return text
+}
+
+// ManifestKeys returns the keys that the control reads in a manifest.
+func (c *Control) ManifestKeys() []string {
+	keys := []string{c.Count, c.SHA256}
+	for _, a := range c.Sum {
+		keys = append(keys, a.Stated)
+	}
+	return slices.DeleteFunc(keys, func(key string) bool { return key == "" })
+}
+
+// Scale returns that of one of the sums in the control's [Figures].
+func (c *Control) Scale(sum int) int32 {
+	if c.Chains() {
+		return int32(c.scale)
+	}
+	return int32(c.Sum[sum].own.Type.Scale)
+}
+
+var plainFigure = regexp.MustCompile(`^[-+]?\d{1,60}(\.\d{1,60})?([eE][-+]?\d{1,2})?$`)
+
+// ParseFigure reads a number in a manifest, which has a point for its decimal mark and no other marks.
+func ParseFigure(text string) (_ decimal.Decimal, isNumber bool) {
+	if !plainFigure.MatchString(text) {
+		return decimal.Zero, false
+	}
+	return decimal.RequireFromString(text), true
+}

@@ -1,0 +1,366 @@
+package contracts
+
+import (
+	"bytes"
+	"fmt"
+	"math/bits"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/tieout/tieout/internal/column"
+)
+
+// Stray is a record that looks like a total line: it lacks or breaks what the
+// others have, and its amount is the sum of those in its section or its file.
+type Stray struct {
+	Line  int64  `json:"line"`
+	Field string `json:"field"`
+	// Typed is how many such lines were typed as records, and Amount what they add to the field's sum.
+	Typed  int64           `json:"typed"`
+	Amount decimal.Decimal `json:"amount"`
+	// Control is the line under controls that would pick it.
+	Control string `json:"control"`
+}
+
+// oddities says how a record differs from others: one bit for each field that it lacks, and these two.
+type oddities = uint64
+
+const (
+	mostOddFields          = 62
+	isBroken      oddities = 1 << mostOddFields
+	isLabelled    oddities = isBroken << 1
+
+	// After this many records with one oddity, of which most are no totals, it is nothing odd.
+	oddityTrials = 64
+	// labelFields is how many text fields are looked at for a word such as Total.
+	labelFields = 3
+)
+
+// stretch is some plain records, and the odd one after them, if there is one.
+type stretch struct {
+	records int64
+	sums    []sum
+	odd     *oddRecord
+}
+
+type oddRecord struct {
+	oddities
+	line    int64
+	amounts []sum
+	// key and label are a field and its text, by which a control could pick it.
+	key, label string
+	// summed says which of its amounts are totals, once it has been found to be a total line.
+	summed []bool
+}
+
+// strayFinder reads a table's stretches in order.
+type strayFinder struct {
+	source *Source
+	// amounts and labels are indexes of fields.
+	amounts, labels []int
+	// ordinary are the oddities that have turned out to be none, so that cursors stop noting them.
+	ordinary atomic.Uint64
+
+	total  stretch
+	trails [64]*trail
+	// ends are the first odd record and the last few, any of which may be the total of the file.
+	ends []*oddRecord
+}
+
+// trail follows the records that have one oddity.
+type trail struct {
+	// before is all the records up to the last such one.
+	before stretch
+	// misses counts those that have an amount and a section, and are not its total.
+	seen, misses int
+	totals       []*oddRecord
+}
+
+func (s *Source) newStrayFinder() *strayFinder {
+	f := &strayFinder{source: s}
+	hasDecimals := slices.ContainsFunc(s.Fields, func(f Field) bool { return f.Type.Kind == column.Decimal })
+	for i, field := range s.Fields {
+		switch {
+		case field.Type.Kind == column.Decimal, field.isAmount() && (!hasDecimals || field.Currency != ""):
+			f.amounts = append(f.amounts, i)
+		case field.Type.Kind == column.Text && len(f.labels) < labelFields:
+			f.labels = append(f.labels, i)
+		}
+	}
+	if f.amounts == nil {
+		return nil
+	}
+	f.total.sums = make([]sum, len(f.amounts))
+	return f
+}
+
+// noteTyped notes the chunk's rows that have been typed since the last note.
+func (c *cursor) noteTyped() {
+	f, from, to := c.stream.audit.strays, c.noted, c.chunk.Rows
+	if f == nil || from == to {
+		return
+	}
+	odd := c.oddRows(f, from, to)
+	for row := from; row < to; row++ {
+		if odd[row] == 0 && row < to-1 {
+			continue
+		}
+		s := stretch{records: int64(row - from), sums: c.notes.zeros(len(f.amounts))}
+		last := row
+		if odd[row] == 0 {
+			s.records, last = s.records+1, to
+		} else {
+			s.odd = c.oddRow(f, row, odd[row])
+		}
+		for i, field := range f.amounts {
+			s.sums[i].addRange(&c.chunk.Vectors[field], from, last)
+		}
+		c.notes.strays, from = append(c.notes.strays, s), row+1
+	}
+	c.noted = to
+}
+
+// oddRows returns the oddities of some of the chunk's rows, by row.
+func (c *cursor) oddRows(f *strayFinder, from, to int) []oddities {
+	c.oddities = slices.Grow(c.oddities[:0], column.ChunkRows)[:to]
+	clear(c.oddities[from:])
+	ordinary := f.ordinary.Load()
+	for i := range min(len(c.source.Fields), mostOddFields) {
+		nulls := c.chunk.Vectors[i].Nulls
+		if ordinary&(1<<i) != 0 || len(nulls) == 0 {
+			continue
+		}
+		first, _ := slices.BinarySearch(nulls, uint32(from))
+		for _, row := range nulls[first:] {
+			if int(row) < to {
+				c.oddities[row] |= 1 << i
+			}
+		}
+	}
+	if ordinary&isLabelled != 0 {
+		return c.oddities
+	}
+	for _, field := range f.labels {
+		v := &c.chunk.Vectors[field]
+		for row := from; row < to; row++ {
+			if saysTotal(v.Text(row)) {
+				c.oddities[row] |= isLabelled
+			}
+		}
+	}
+	return c.oddities
+}
+
+var totalWords = []string{"total", "totaal", "subtotal", "sub-total", "sub total", "sum ", "summe", "summa", "grand total", "gesamt"}
+
+func saysTotal(text []byte) bool {
+	if len(text) < len("sum") {
+		return false
+	}
+	switch string([]byte{text[0] | ' ', text[1] | ' '}) {
+	case "to", "su", "gr", "ge":
+		return bytes.EqualFold(text, []byte("sum")) || slices.ContainsFunc(totalWords, func(word string) bool {
+			return len(text) >= len(word) && strings.EqualFold(string(text[:len(word)]), word)
+		})
+	}
+	return false
+}
+
+func (c *cursor) oddRow(f *strayFinder, row int, odd oddities) *oddRecord {
+	fields := c.source.Fields
+	o := &oddRecord{oddities: odd, line: c.chunk.Vectors[len(fields)].Ints[row] % RowsPerBatch}
+	for _, field := range f.amounts {
+		o.amounts = append(o.amounts, valueAt(&c.chunk.Vectors[field], row))
+	}
+	if lacked := bits.TrailingZeros64(odd); lacked < mostOddFields {
+		o.key = fields[lacked].Name
+	}
+	for _, field := range f.labels {
+		if text := c.chunk.Vectors[field].Text(row); saysTotal(text) {
+			o.key, o.label = fields[field].Name, string(text)
+			break
+		}
+	}
+	return o
+}
+
+// noteBroken notes a record whose first flaw is in the given field.
+func (c *cursor) noteBroken(flawed *Field, record []byte, cells []cell, at *span) {
+	if c.notes == nil || c.stream.audit.strays == nil {
+		return
+	}
+	f := c.stream.audit.strays
+	c.noteTyped()
+	s := stretch{records: 1, sums: c.notes.zeros(len(f.amounts))}
+	for i, field := range f.amounts {
+		s.sums[i], _, _ = c.readFigure(c.source.figures[field], record, cells) // what cannot be read is in no sum
+	}
+	if f.ordinary.Load()&isBroken == 0 {
+		label := bytes.TrimSpace(unescape(record, cells[flawed.slot], &c.scratch))
+		s = stretch{odd: &oddRecord{oddities: isBroken, line: at.line, key: flawed.Name, label: string(label), amounts: slices.Clone(s.sums)}}
+	}
+	c.notes.strays = append(c.notes.strays, s)
+}
+
+func (f *strayFinder) read(s *stretch) {
+	f.total.records += s.records
+	if s.sums != nil {
+		addSums(f.total.sums, s.sums)
+	}
+	o := s.odd
+	if o == nil {
+		return
+	}
+	above := stretch{records: f.total.records, sums: slices.Clone(f.total.sums)}
+	f.total.records++
+	addSums(f.total.sums, o.amounts)
+	o.oddities &^= f.ordinary.Load()
+	if o.oddities == 0 {
+		return
+	}
+	const lastFew = 3
+	if len(f.ends) > lastFew {
+		f.ends = slices.Delete(f.ends, 1, 2)
+	}
+	f.ends = append(f.ends, o)
+	for rest := o.oddities; rest != 0; rest &= rest - 1 {
+		f.follow(bits.TrailingZeros64(rest), o, above)
+	}
+}
+
+// follow holds an odd record against the section since the last that was odd in the same way.
+func (f *strayFinder) follow(oddity int, o *oddRecord, above stretch) {
+	if f.trails[oddity] == nil {
+		f.trails[oddity] = &trail{before: stretch{sums: make([]sum, len(f.amounts))}}
+	}
+	t := f.trails[oddity]
+	section := slices.Clone(above.sums)
+	for i := range section {
+		section[i].add(t.before.sums[i].negated())
+	}
+	hasAmount := slices.ContainsFunc(o.amounts, func(s sum) bool { return s != sum{} })
+	switch {
+	case above.records-t.before.records >= 2 && f.isTotal(o, section):
+		t.totals = append(t.totals, o)
+	case hasAmount && above.records > t.before.records:
+		t.misses++
+	}
+	t.before = stretch{records: f.total.records, sums: slices.Clone(f.total.sums)}
+	t.seen++
+	if t.seen > oddityTrials && t.seen > 4*len(t.totals) {
+		f.ordinary.Or(1 << oddity)
+	}
+}
+
+// isTotal reports whether one of a record's amounts is one of these sums. Where all numbers are
+// whole, some are ids that add up by chance, so then every one that the record has must be.
+func (f *strayFinder) isTotal(o *oddRecord, sums []sum) bool {
+	summed := make([]bool, len(sums))
+	for i, amount := range o.amounts {
+		field := &f.source.Fields[f.amounts[i]]
+		isMoney := field.Type.Kind == column.Decimal || field.Currency != ""
+		summed[i] = amount != sum{} && amount == sums[i]
+		if !summed[i] && !isMoney && amount != (sum{}) {
+			return false
+		}
+	}
+	if slices.Contains(summed, true) {
+		o.summed = summed
+	}
+	return slices.Contains(summed, true)
+}
+
+// close returns the first total line, if there is one.
+func (f *strayFinder) close() *Stray {
+	for _, t := range f.trails {
+		if t != nil && len(t.totals) > 0 && len(t.totals) >= t.misses {
+			return f.describe(f.withGrandTotal(t.totals))
+		}
+	}
+	for _, o := range f.ends {
+		others := slices.Clone(f.total.sums)
+		for i := range others {
+			others[i].add(o.amounts[i].negated())
+		}
+		if f.total.records > 2 && f.isRare(o) && f.isTotal(o, others) {
+			return f.describe([]*oddRecord{o})
+		}
+	}
+	return nil
+}
+
+// withGrandTotal adds to some subtotals the record right after them that is their sum.
+func (f *strayFinder) withGrandTotal(subtotals []*oddRecord) []*oddRecord {
+	sums := make([]sum, len(f.amounts))
+	for _, o := range subtotals {
+		addSums(sums, o.amounts)
+	}
+	last := f.ends[len(f.ends)-1]
+	if last.line > subtotals[len(subtotals)-1].line && f.isTotal(last, sums) {
+		return append(subtotals, last)
+	}
+	return subtotals
+}
+
+// isRare reports whether most records do not share one of a record's oddities.
+func (f *strayFinder) isRare(o *oddRecord) bool {
+	for rest := o.oddities &^ f.ordinary.Load(); rest != 0; rest &= rest - 1 {
+		if t := f.trails[bits.TrailingZeros64(rest)]; 2*int64(t.seen) < f.total.records {
+			return true
+		}
+	}
+	return false
+}
+
+func (f *strayFinder) describe(totals []*oddRecord) *Stray {
+	first := totals[0]
+	var labels []string
+	for _, o := range totals {
+		if o.key == first.key && !slices.Contains(labels, pattern(o.label)) && len(labels) < shownLines {
+			labels = append(labels, pattern(o.label))
+		}
+	}
+	label := strings.Join(labels, ", ")
+	if len(labels) > 1 {
+		label = "[" + label + "]"
+	}
+	stray := &Stray{Line: first.line}
+	var summed []string
+	for i := range first.amounts {
+		field := &f.source.Fields[f.amounts[i]]
+		if first.summed[i] {
+			summed = append(summed, field.Name)
+		}
+		if first.summed[i] && stray.Field == "" {
+			stray.Field = field.Name
+			for _, o := range totals {
+				if o.oddities&isBroken == 0 {
+					stray.Typed, stray.Amount = stray.Typed+1, stray.Amount.Add(o.amounts[i].decimal(field.Type.Scale))
+				}
+			}
+		}
+	}
+	stray.Control = fmt.Sprintf("total: {line: {%s: %s}, sum: [%s]}", yamlText(first.key), label, strings.Join(summed, ", "))
+	return stray
+}
+
+// pattern writes a label for a selector. What follows a word such as Total differs from section to section.
+func pattern(label string) string {
+	if word, _, more := strings.Cut(label, " "); more && saysTotal([]byte(word)) {
+		return yamlText(word + "*")
+	}
+	return yamlText(strings.ReplaceAll(label, "*", `\*`))
+}
+
+// yamlText quotes a text unless it is a plain word.
+func yamlText(text string) string {
+	plain := text != "" && !strings.ContainsFunc(text, func(r rune) bool { return r != '_' && (r|' ' < 'a' || r|' ' > 'z') })
+	if plain {
+		return text
+	}
+	return strconv.Quote(text)
+}
