@@ -23,23 +23,59 @@ const samplePath = "fixtures/payments"
 //go:embed fixtures/payments/sources fixtures/payments/models fixtures/payments/data fixtures/payments/tests
 var sample embed.FS
 
-// Init writes a project that builds as it is, and returns the files that it wrote:
-// a sample, or a draft for the data files in from. It overwrites nothing.
+// Init writes a sample project that builds as it is, or else a draft for the data files in
+// from, as [Draft] does. It returns the files that it wrote, and overwrites nothing.
 func Init(dir string, from ...string) ([]string, error) {
+	if len(from) > 0 {
+		drafted, err := Draft(dir, DraftOptions{From: from})
+		return drafted.Files, err
+	}
+	files, err := sampleFiles()
+	if err != nil {
+		return nil, err
+	}
+	return writeProject(dir, files)
+}
+
+// DraftOptions say what to draft a project from.
+type DraftOptions struct {
+	// From names data files, and folders of them.
+	From []string
+	// Encoding is that of the files. If it is empty and they are not UTF-8, it becomes a question.
+	Encoding string
+}
+
+// Drafted is a project that was drafted from real files.
+type Drafted struct {
+	Files []string `json:"files"`
+	// Questions must be answered in the contracts before the project builds.
+	Questions []Question `json:"questions,omitempty"`
+	// Misfits are the records that the contracts cannot read, and for which a build will refuse.
+	Misfits Problems `json:"misfits,omitempty"`
+}
+
+type (
+	// Question is something that the files do not tell, and that would change the figures.
+	Question = draft.Question
+	// Choice is one answer to it.
+	Choice = draft.Choice
+)
+
+// Draft writes contracts and models for some data files. It overwrites nothing.
+func Draft(dir string, o DraftOptions) (Drafted, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
-		return nil, err
+		return Drafted{}, err
 	}
-	var files map[string][]byte
-	if len(from) > 0 {
-		files, err = draft.Project(dir, from)
-	} else {
-		files, err = sampleFiles()
-	}
+	project, err := draft.Project(dir, o.From, o.Encoding)
 	if err != nil {
-		return nil, err
+		return Drafted{}, err
 	}
+	files, err := writeProject(dir, project.Texts)
+	return Drafted{files, project.Questions, project.Misfits}, err
+}
 
+func writeProject(dir string, files map[string][]byte) ([]string, error) {
 	// Files that are just as they would be written are from a run that was cut short, unless all of them are.
 	var taken, same problem.List
 	for name, text := range files {

@@ -1,142 +1,101 @@
 package contracts
 
 import (
-	"errors"
-	"fmt"
 	"io"
-	"regexp"
-	"slices"
-	"unicode/utf8"
 
 	"github.com/tieout/tieout/internal/problem"
 )
 
-// Outline is what a file shows of itself when it has no contract yet.
-type Outline struct {
-	Format    Format
-	Delimiter byte
-	// Columns are a CSV file's names, or column_1 and so on when it is Headerless.
-	Columns    []string
-	Headerless bool
+// Dialect reads a file that has no contract yet, by the code that reads one that has. Its fields are a contract's keys.
+type Dialect struct{ Encoding, Delimiter, Quote, Escape string }
+
+// Row is one row of a table. Cells is nil when its quotes are wrong.
+type Row struct {
+	Line  int64
+	Cells []string
 }
 
-// ErrEncoding is the error for exploring a CSV file that is not in the given encoding.
-var ErrEncoding = errors.New("the file is not valid text")
-
-// Explore reads a file that has no contract, in the way that one with a contract
-// is read, and visits its well-formed records until visit returns false.
-func Explore(r io.Reader, encoding string, visit func(record Value) bool) (Outline, error) {
-	var s Source
-	if err := s.parseEncoding(encoding, problem.Position{}); err != nil {
-		return Outline{}, err
+func (d Dialect) open(r io.Reader) (s *Source, f *file, head []byte, err error) {
+	s = &Source{syntax: syntax{delimiter: d.Delimiter, quote: d.Quote, escape: escaping(d.Escape)}}
+	if err := s.parseEncoding(d.Encoding, problem.Position{}); err != nil {
+		return nil, nil, nil, problem.New(err.Error())
 	}
-	f, head, err := s.openText(r)
+	f, head, err = s.openText(r)
+	return s, f, head, err
+}
+
+// Text returns a file's bytes decompressed and decoded.
+func (d Dialect) Text(r io.Reader) (io.Reader, error) {
+	_, f, head, err := d.open(r)
 	if err != nil {
-		return Outline{}, err
+		return nil, err
 	}
-	outline, offset := Outline{Format: JSONL}, 0
-	if jsonStart.Match(head[:min(len(head), 4096)]) {
-		if f.array, offset, err = findArray(head); err != nil {
-			return outline, err
-		}
-	} else {
-		if f.table, offset = guessTable(head, s.dialects(f.newline)); f.table == nil {
-			return outline, refuse("the file has no header and no records")
-		}
-		outline = Outline{CSV, f.table.delimiter[0], f.table.names, f.table.header == nil}
-		if !utf8.Valid(f.table.header) {
-			return outline, ErrEncoding
-		}
-	}
-	f.begin(head, offset)
+	f.begin(head, 0)
+	return f.text, nil
+}
 
-	split := f.wholeValues()
-	var invalid error
-	err = f.each(func(b *block) bool {
-		for _, at := range b.records {
-			record, fl := split(b.data[at.start:at.end])
-			if fl == badEncoding && f.table != nil {
-				invalid = ErrEncoding
-				return false
+// Head returns the rows among which a header is sought.
+func (d Dialect) Head(r io.Reader) (found []Row, err error) {
+	s, f, head, err := d.open(r)
+	if err != nil {
+		return nil, err
+	}
+	defer f.close()
+	end := 0
+	for readings := range rows(head, s.dialects(f.newline)[0]) {
+		if row := readings[0]; row.start >= end {
+			found, end = append(found, Row{int64(row.line), row.names}), row.end
+		}
+	}
+	return found, nil
+}
+
+// Rows visits the rows under the header that starts on a line, or all rows if the line is 0.
+func (d Dialect) Rows(r io.Reader, headerLine int64, visit func(Row)) error {
+	s, f, head, err := d.open(r)
+	if err != nil {
+		return err
+	}
+	start := row{table: table{dialect: s.dialects(f.newline)[0]}}
+	for readings := range rows(head, start.dialect) {
+		if int64(readings[0].line) >= headerLine {
+			if int64(readings[0].line) == headerLine {
+				start = readings[0]
 			}
-			if fl == sound && !visit(record) {
+			break
+		}
+	}
+	f.table = &start.table
+	f.begin(head, start.end)
+	return f.each(func(b *block) bool {
+		for _, at := range b.records {
+			visit(Row{at.line, f.table.texts(b.data[at.start:at.end])})
+		}
+		return true
+	})
+}
+
+// Values visits the well-formed records of a JSON file until visit returns false.
+func (d Dialect) Values(r io.Reader, visit func(record Value) bool) error {
+	_, f, head, err := d.open(r)
+	if err != nil {
+		return err
+	}
+	array, offset, err := findArray(head)
+	if err != nil {
+		return err
+	}
+	f.array = array
+	f.begin(head, offset)
+	split := newJSONSplitter(newLayout(""), nil)
+	return f.each(func(b *block) bool {
+		for _, at := range b.records {
+			record := b.data[at.start:at.end]
+			_, fl := split.split(record)
+			if fl == sound && !visit(Value{record, split.cells[0]}) {
 				return false
 			}
 		}
 		return true
 	})
-	return outline, errors.Join(err, invalid)
 }
-
-var jsonStart = regexp.MustCompile(`^\s*(\{|\[\s*[{\]])`)
-
-func (f *file) wholeValues() func(record []byte) (Value, flaw) {
-	if f.table == nil {
-		split := newJSONSplitter(newLayout(""), nil)
-		return func(record []byte) (Value, flaw) {
-			_, fl := split.split(record)
-			return Value{record: record, cell: split.cells[0]}, fl
-		}
-	}
-	split, row := &csvSplitter{table: f.table}, new(csvRow)
-	for _, name := range f.table.names {
-		row.names = append(row.names, []byte(name))
-	}
-	return func(record []byte) (Value, flaw) {
-		_, fl := split.split(record)
-		row.cells = split.row
-		return Value{record, cell{form: jsonObject}, row}, fl
-	}
-}
-
-// guessTable takes the delimiter and width on which most of the first rows agree,
-// and as the header the first row of that width that is mostly filled.
-func guessTable(head []byte, dialects []dialect) (*table, int) {
-	type shape struct {
-		delimiter string
-		width     int
-	}
-	votes, first := map[shape]int{}, map[shape]row{}
-	var best shape
-	score := func(s shape) int { // nearly any text agrees on one column
-		if s.width <= 1 {
-			return votes[s]
-		}
-		return 3 * votes[s]
-	}
-	for readings := range rows(head, dialects...) {
-		for _, r := range readings {
-			s := shape{r.delimiter, len(r.names)}
-			if _, found := first[s]; !found {
-				if filled := slices.DeleteFunc(slices.Clone(r.names), func(name string) bool { return name == "" }); 2*len(filled) <= s.width {
-					continue
-				}
-				first[s] = r
-			}
-			if votes[s]++; score(s) > score(best) {
-				best = s
-			}
-		}
-		if readings[0].line > 100 && best.width > 0 {
-			break
-		}
-	}
-	header, found := first[best]
-	if !found {
-		return nil, 0
-	}
-	if !figure.MatchString(header.names[0]) && !slices.ContainsFunc(header.names, markedFigure.MatchString) {
-		return &header.table, header.end
-	}
-	t := &table{dialect: header.dialect, narrowest: header.narrowest, widest: header.widest}
-	for i := range header.names {
-		t.names = append(t.names, fmt.Sprint("column_", i+1))
-	}
-	return t, 0
-}
-
-// A column may be named for a year, but the first seldom is, and none for an amount or a full date.
-var (
-	figure       = regexp.MustCompile(`^\d+$`)
-	markedFigure = regexp.MustCompile(`^[-(\p{Sc}]*[\d,. ]*\d[.,]\d+\)?$|^\d+[-/]\d+[-/]\d+`)
-)

@@ -3,25 +3,21 @@ package contracts
 import (
 	"iter"
 
+	"github.com/shopspring/decimal"
+
 	"github.com/tieout/tieout/internal/column"
 )
 
-// Value is a record, a JSON value or a CSV cell whose type is not known yet. It is valid during its visit.
+// Value is a JSON value whose type is not known yet. It is valid during its visit.
 type Value struct {
 	record []byte
 	cell   cell
-	row    *csvRow // for a whole CSV record
 }
 
-type csvRow struct {
-	names [][]byte
-	cells []cell
-}
-
-// IsNull reports whether v is JSON's null or an empty CSV cell.
+// IsNull reports whether v is JSON's null.
 func (v Value) IsNull() bool { return v.cell.form == null }
 
-// IsObject reports whether v is a JSON object or a CSV record.
+// IsObject reports whether v is a JSON object.
 func (v Value) IsObject() bool { return v.cell.form == jsonObject }
 
 // IsList reports whether v is a JSON array.
@@ -36,14 +32,6 @@ func (v Value) Text() []byte { return unescape(v.record, v.cell, new([]byte)) }
 // Items yields an object's members under their keys, or a list's elements under nil.
 func (v Value) Items() iter.Seq2[[]byte, Value] {
 	return func(yield func([]byte, Value) bool) {
-		if v.row != nil {
-			for i, c := range v.row.cells {
-				if !yield(v.row.names[i], Value{record: v.record, cell: c}) {
-					return
-				}
-			}
-			return
-		}
 		b, closer := v.record, v.record[v.cell.end-1]
 		for i, more := nextItem(b, int(v.cell.start), true, closer); more; i, more = nextItem(b, i, false, closer) {
 			var name []byte
@@ -72,6 +60,23 @@ func (p *Probe) Number(text []byte, mark byte) (Digits, bool) {
 	n := &p.typist.number
 	fl := n.parse(text, notation{mark: mark})
 	return Digits{max(0, len(n.digits)+n.exponent), max(0, -n.exponent)}, fl == sound
+}
+
+// Amount returns the value of a number that a decimal can hold.
+func (p *Probe) Amount(text []byte, mark byte) (decimal.Decimal, bool) {
+	digits, ok := p.Number(text, mark)
+	if !ok || digits.Whole+digits.Places > MaxDigits {
+		return decimal.Zero, false
+	}
+	n := &p.typist.number
+	if len(n.digits) == 0 {
+		return decimal.Zero, true
+	}
+	value := decimal.RequireFromString(string(n.digits)).Shift(int32(n.exponent))
+	if n.negative {
+		return value.Neg(), true
+	}
+	return value, true
 }
 
 // Time reports whether text is a date, timestamp or timestamptz under the formats, or under none.

@@ -3,165 +3,228 @@ package draft
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/tieout/tieout/contracts"
-	"github.com/tieout/tieout/internal/problem"
 )
 
 // field is one entry of a drafted contract.
 type field struct {
 	name, typ  string
-	from       []string
+	from       string // as YAML
 	optional   bool
-	format     string
+	format     *setting
 	nullIf     []string
+	signs      *signs
+	currency   string
 	mixedSigns bool
 	members    []*field // of a list of objects
 	element    *field   // of a list of plain values
 	guess      string
 
-	profile *profile
+	profile         *profile
+	sometimesAbsent bool
+	orders          []order // in which its dates can be read
+	isBalance       bool
 }
 
-// chooseFields reads every record of the group.
-func (d *draft) chooseFields() error {
-	var root *profile
-	err := d.inSomeEncoding(func() error {
-		root = new(profile)
-		pr := &profiler{columns: d.Columns}
-		for _, name := range d.Columns {
-			pr.member(root, []byte(name), 0)
-		}
-		for _, path := range d.paths {
-			if _, err := d.explore(path, func(record contracts.Value) bool {
-				pr.add(root, record, 0)
-				return true
-			}); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	if d.Format == contracts.CSV {
-		// No field can read a column whose name is blank or repeated.
-		root.members = slices.DeleteFunc(root.members, func(p *profile) bool {
-			return p.key == "" || slices.Contains(d.Columns[slices.Index(d.Columns, p.key)+1:], p.key)
+// readJSON reads every record, and makes a field of each value.
+func (d *draft) readJSON() error {
+	root := new(profile)
+	for _, f := range d.files {
+		err := f.eachValue(d.dialect, func(record contracts.Value) bool {
+			d.profiler.add(root, record, 0)
+			return true
 		})
-		d.chooseDecimalMark(root.members)
+		if err != nil {
+			return err
+		}
 	}
-	if d.Fields = d.flatten(root, nil, root.objects, names{}); d.Fields == nil {
-		return problem.New(d.paths[0] + ": no column has a name of its own; give each one in the header")
+	d.Fields = flatten(root, nil, root.objects, names{})
+	d.chooseTypes()
+	d.chooseSigns()
+	if root.objects > int64(len(d.files)) || slices.ContainsFunc(d.Fields, (*field).isOfRecord) {
+		return nil
+	}
+	// A reply from an API would count as one record, with all its amounts out of sight.
+	i := slices.IndexFunc(d.Fields, func(f *field) bool { return f.members != nil })
+	if i >= 0 {
+		return refusal(d.path, fmt.Sprintf("the file is one object, and its records seem to be in the list %s; give them one a line, as `jq -c '.KEY[]'` does",
+			excerpt(d.Fields[i].profile.key)))
 	}
 	return nil
 }
 
-func (d *draft) chooseDecimalMark(columns []*profile) {
-	var forPoint, forComma int64
-	for _, p := range columns {
-		if p.mostly(p.point.reading) {
-			forPoint += max(0, p.point.fits-p.comma.fits)
-		}
-		if p.mostly(p.comma.reading) && p.hasComma {
-			forComma += max(0, p.comma.fits-p.point.fits)
-		}
-	}
-	switch {
-	case forComma > forPoint:
-		d.DecimalMark = ","
-	case forPoint > 0 && d.Delimiter == ';':
-		d.DecimalMark = "."
-	}
-}
+func (f *field) isOfRecord() bool { return ownIDName.MatchString(f.name) }
 
 // flatten makes a field of each value in an object, at any depth. rows is how many records or list elements there are.
-func (d *draft) flatten(object *profile, path []string, rows int64, taken names) (fields []*field) {
+func flatten(object *profile, path []string, rows int64, taken names) (fields []*field) {
 	for _, p := range object.members {
 		from := append(slices.Clone(path), p.key)
 		if p.isRecordLike() {
-			fields = append(fields, d.flatten(p, from, rows, taken)...)
+			fields = append(fields, flatten(p, from, rows, taken)...)
 			continue
 		}
-		f := d.newField(taken.claim(snakeCase(strings.Join(from, "_"), "field")), p, rows)
+		f := newField(taken.claim(snakeCase(strings.Join(from, "_"), "field")), p, rows)
 		if len(from) > 1 || f.name != p.key {
-			f.from = from
+			f.from = yamlPath(from)
 		}
 		fields = append(fields, f)
 	}
 	return fields
 }
 
+func yamlPath(keys []string) string {
+	if slices.ContainsFunc(keys, func(key string) bool { return strings.Contains(key, ".") }) {
+		return yamlList(keys)
+	}
+	return yamlText(strings.Join(keys, "."))
+}
+
 func (p *profile) isRecordLike() bool {
 	return p.members != nil && !p.crowded && p.lists+p.scalars == 0
 }
 
-func (d *draft) newField(name string, p *profile, rows int64) *field {
-	f := &field{name: name, profile: p, optional: p.objects+p.lists+p.scalars < rows}
+// newField leaves the type of a plain value to [draft.chooseTypes].
+func newField(name string, p *profile, rows int64) *field {
+	absent := p.objects+p.lists+p.scalars < rows
+	f := &field{name: name, profile: p, optional: absent, sometimesAbsent: absent}
 	switch e := p.elements; {
 	case p.objects+p.lists == 0:
-		d.chooseScalar(f)
 	case p.objects+p.scalars > 0 || e == nil:
 		f.typ, f.guess = "json", "the values have no one shape"
 	case e.isRecordLike() && e.nulls == 0:
-		f.typ, f.members = "list", d.flatten(e, nil, e.objects, names{})
+		f.typ, f.members = "list", flatten(e, nil, e.objects, names{})
 	case e.objects+e.lists == 0:
-		f.typ, f.element = "list", d.newField(name, e, e.scalars+e.nulls)
-		f.guess = f.element.guess
+		f.typ, f.element = "list", newField(name, e, e.scalars+e.nulls)
 	default:
 		f.typ, f.guess = "json", "the elements have no one shape"
 	}
 	return f
 }
 
-// settings lists a field's keys, apart from the fields of a list.
-func (f *field) settings() []string {
-	settings := []string{"type: " + yamlText(f.typ)}
-	add := func(wanted bool, key, value string) {
-		if wanted {
-			settings = append(settings, key+": "+value)
+// scalarsOf lists the fields that hold plain values, inside lists too.
+func scalarsOf(fields []*field) (scalars []*field) {
+	for _, f := range fields {
+		switch {
+		case f.element != nil:
+			scalars = append(scalars, f.element)
+		case f.members != nil:
+			scalars = append(scalars, scalarsOf(f.members)...)
+		case f.profile.objects+f.profile.lists == 0:
+			scalars = append(scalars, f)
 		}
 	}
-	from := yamlText(strings.Join(f.from, "."))
-	if slices.ContainsFunc(f.from, func(key string) bool { return strings.Contains(key, ".") }) {
-		from = yamlList(f.from)
+	return scalars
+}
+
+// nameColumns makes a field of each column. One is read by its number if its name is blank or
+// repeated, or if the name would be another once a question is answered.
+func (d *draft) nameColumns() {
+	l, taken := d.layout, names{}
+	hasPlainName := slices.ContainsFunc(l.names, func(name string) bool { return name != "" && isASCII(name) })
+	for i, name := range l.names {
+		fallback := "column_" + strconv.Itoa(i+1)
+		if name != "" {
+			fallback = "field"
+		}
+		f := &field{name: taken.claim(snakeCase(name, fallback)), profile: &profile{key: name}}
+		mayChange := l.headerOpen || d.isForeign && !isASCII(name) && hasPlainName
+		switch {
+		case !l.hasHeader():
+		case l.headerOpen && i == 0:
+			f.name = name // which finds the header if there is one, and else the first column
+		case !l.hasOwnName(i) || mayChange:
+			f.from = strconv.Itoa(i + 1)
+		case f.name != name:
+			f.from = yamlPath([]string{name})
+		}
+		d.Fields = append(d.Fields, f)
 	}
-	add(f.from != nil, "from", from)
-	add(f.format != "", "format", yamlText(f.format))
+}
+
+func isASCII(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf })
+}
+
+// Declared lists the fields of the contract. A column with neither a name nor a value needs none.
+func (d *draft) Declared() []*field {
+	return slices.DeleteFunc(slices.Clone(d.Fields), func(f *field) bool {
+		return d.layout != nil && d.layout.hasHeader() && f.profile.key == "" && f.profile.scalars == 0
+	})
+}
+
+// keys lists a field's keys, apart from the fields of a list.
+func (f *field) keys() []string {
+	keys := []string{"type: " + yamlText(f.typ)}
+	add := func(wanted bool, key, value string) {
+		if wanted {
+			keys = append(keys, key+": "+value)
+		}
+	}
+	add(f.from != "", "from", f.from)
 	add(f.optional, "optional", "true")
 	add(f.nullIf != nil, "null_if", yamlList(f.nullIf))
 	add(f.mixedSigns, "mixed_signs", "true")
+	add(f.currency != "", "currency", yamlText(f.currency))
+	if f.signs != nil && f.signs.from != nil {
+		add(true, "sign_from", yamlText(f.signs.from.name))
+	}
+	for _, s := range f.ownSettings() {
+		keys = append(keys, s.String())
+	}
 	if f.element != nil {
 		add(true, "of", f.element.inline(yamlText(f.element.typ)))
+	}
+	return keys
+}
+
+func (f *field) ownSettings() (settings []*setting) {
+	if f.format != nil {
+		settings = append(settings, f.format)
+	}
+	if f.signs != nil {
+		settings = append(settings, f.signs.setting)
 	}
 	return settings
 }
 
 func (f *field) inline(typeAlone string) string {
-	if settings := f.settings(); len(settings) > 1 {
-		return "{" + strings.Join(settings, ", ") + "}"
+	if keys := f.keys(); len(keys) > 1 {
+		return yamlMap(keys)
 	}
 	return typeAlone
 }
 
-func fieldLines(fields []*field, indent string) string {
-	var text string
+// fieldLines writes fields, each question above the first that has it.
+func fieldLines(fields []*field, indent string, posed map[*setting]bool) string {
+	var text strings.Builder
 	for _, f := range fields {
-		text += fmt.Sprintf("%s%s:", indent, yamlText(f.name))
 		if f.members != nil {
-			for _, setting := range append(f.settings(), "fields:") {
-				text += "\n" + indent + "  " + setting
+			fmt.Fprintf(&text, "%s%s:\n", indent, yamlText(f.name))
+			for _, key := range append(f.keys(), "fields:") {
+				fmt.Fprintf(&text, "%s  %s\n", indent, key)
 			}
-			text += "\n" + fieldLines(f.members, indent+"    ")
+			text.WriteString(fieldLines(f.members, indent+"    ", posed))
 			continue
 		}
-		text += " " + f.inline(f.typ)
-		if f.guess != "" {
-			text += "  # guess: " + f.guess
+		described := f
+		if f.element != nil {
+			described = f.element
 		}
-		text += "\n"
+		for _, s := range described.ownSettings() {
+			if s.Placeholder != "" && !posed[s] {
+				text.WriteString(s.comment(indent))
+				posed[s] = true
+			}
+		}
+		fmt.Fprintf(&text, "%s%s: %s", indent, yamlText(f.name), f.inline(f.typ))
+		if described.guess != "" {
+			text.WriteString("  # guess: " + described.guess)
+		}
+		text.WriteString("\n")
 	}
-	return text
+	return text.String()
 }

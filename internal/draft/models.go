@@ -1,129 +1,138 @@
 package draft
 
 import (
-	"errors"
-	"hash/maphash"
-	"io"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
-	"github.com/tieout/tieout/contracts"
-	"github.com/tieout/tieout/internal/column"
+	"golang.org/x/text/currency"
 )
 
-// maxHashes bounds the memory spent on proving ids unique, at eight bytes each.
-const maxHashes = 24 << 20
-
-var seed = maphash.MakeSeed()
-
-// rehearse types the files by the drafted contract, to learn what the models must allow for.
-func (d *draft) rehearse(source *contracts.Source) error {
-	var inputs []contracts.Input
-	for _, path := range d.paths {
-		inputs = append(inputs, contracts.Input{File: path, Open: func() (io.ReadCloser, error) { return os.Open(path) }})
-	}
-	scan := source.Scan(inputs, false)
-	candidate := d.grainCandidate()
-	unique, err := drain(scan.Cursor(), candidate)
-	if err := errors.Join(err, scan.Close()); err != nil {
-		return err
-	}
-	if unique {
-		d.Grain = d.Fields[candidate].name
-	} else if candidate >= 0 {
-		d.Repeats = d.Fields[candidate].name
-	}
-	d.allowFor(scan.Totals())
-	return nil
+// amounts lists the fields that add up.
+func (d *draft) amounts() []*field {
+	return slices.DeleteFunc(slices.Clone(d.Fields), func(f *field) bool {
+		adds := f.isDecimal() || f.typ == "bigint" && countName.MatchString(f.name)
+		return !adds || f.mixedSigns || f.looksLikeBalance() || keyName.MatchString(f.name) || unsummedName.MatchString(f.name)
+	})
 }
 
-// grainCandidate picks the field named id, or else the first that is named like one.
-// Later ids mostly point at other things, and are unique only by luck.
-func (d *draft) grainCandidate() int {
-	chosen := -1
-	for i, f := range d.Fields {
-		usable := !f.optional && (f.typ == "text" || f.typ == "bigint") && f.profile.scalars <= maxHashes
-		if usable && (f.name == "id" || chosen < 0 && keyName.MatchString(f.name)) {
-			chosen = i
-		}
+// isCurrency goes by the field's name, or else by values that are all codes of currencies.
+func (f *field) isCurrency() bool {
+	p := f.profile
+	if f.typ != "text" && f.typ != "bigint" || p.values == 0 {
+		return false
 	}
-	return chosen
+	isOther := func(value string) bool {
+		_, err := currency.ParseISO(value)
+		return value != "" && (err != nil || value != strings.ToUpper(value))
+	}
+	return currencyName.MatchString(f.name) && !countName.MatchString(f.name) || !slices.ContainsFunc(p.distinct, isOther)
 }
 
-// drain reads all rows, and reports whether a column is unique: different hashes prove different values.
-func drain(cursor column.Cursor, index int) (unique bool, err error) {
-	var hashes []uint64
-	for {
-		chunk, err := cursor.Next()
-		if errors.Is(err, io.EOF) {
-			slices.Sort(hashes)
-			return len(hashes) > 0 && len(slices.Compact(hashes)) == len(hashes), nil
-		}
-		if err != nil {
-			return false, err
-		}
-		if index < 0 {
+func (d *draft) currencies() []*field {
+	return slices.DeleteFunc(slices.Clone(d.Fields), func(f *field) bool { return !f.isCurrency() })
+}
+
+// linkCurrencies gives each amount the currency that shares a word of its name, as net_debit does with net_currency.
+// Otherwise it takes the only one, or the one that is named for nothing else.
+func (d *draft) linkCurrencies() {
+	currencies := d.currencies()
+	for _, f := range d.amounts() {
+		if f.typ == "bigint" && !centsName.MatchString(f.name) {
 			continue
 		}
-		v, start := &chunk.Vectors[index], uint32(0)
-		for _, n := range v.Ints {
-			hashes = append(hashes, uint64(n))
+		words := strings.Split(f.name, "_")
+		i := slices.IndexFunc(currencies, func(c *field) bool {
+			return slices.ContainsFunc(strings.Split(c.name, "_"), func(word string) bool { return slices.Contains(words, word) })
+		})
+		if i < 0 {
+			i = slices.IndexFunc(currencies, func(c *field) bool {
+				return len(currencies) == 1 || currencyName.MatchString(c.name) && !strings.Contains(c.name, "_")
+			})
 		}
-		for _, end := range v.Ends {
-			hashes, start = append(hashes, maphash.Bytes(seed, v.Bytes[start:end])), end
+		if i >= 0 {
+			f.currency = currencies[i].name
 		}
 	}
 }
 
-func (d *draft) allowFor(batches []contracts.Totals) {
-	reasons, signs := map[string]bool{}, map[string]map[string]int64{}
-	for _, totals := range batches {
-		d.MaxRejects = max(d.MaxRejects, totals.Records-totals.Typed)
-		for _, r := range totals.Rejects {
-			reasons[r.Reason] = true
+// ownID returns the place of the field that names the record itself, or -1. An id of
+// something else, such as customer_id among orders, is unique only by luck.
+func (d *draft) ownID() int {
+	things := strings.Split(d.Name, "_")
+	thing := strings.TrimSuffix(things[len(things)-1], "s")
+	for _, isOwn := range []func(string) bool{
+		func(name string) bool { return name == "id" },
+		func(name string) bool { return name == thing+"_id" && strings.HasSuffix(d.Name, "s") },
+		ownIDName.MatchString,
+	} {
+		i := slices.IndexFunc(d.Declared(), func(f *field) bool {
+			return isOwn(f.name) && !f.optional && (f.typ == "text" || f.typ == "bigint")
+		})
+		if i >= 0 {
+			return i
 		}
+	}
+	return -1
+}
+
+func (d *draft) chooseGrain(r *rehearsal) {
+	id := d.ownID()
+	switch {
+	case id < 0 || d.swallows:
+	case r.ids.areUnique():
+		d.Grain = d.Declared()[id].name
+	case !r.ids.tooMany:
+		d.Repeats = d.Declared()[id].name
+	}
+}
+
+// allowSigns lets a field hold several currency signs, and then leaves it out of the sums.
+func (d *draft) allowSigns(r *rehearsal) {
+	met := map[string]map[string]int64{}
+	for _, totals := range r.totals {
 		for label, lines := range totals.Signs {
-			maps.Copy(lines, signs[label])
-			signs[label] = lines
+			maps.Copy(lines, met[label])
+			met[label] = lines
 		}
 	}
-	d.Reasons = slices.Sorted(maps.Keys(reasons))
-	allowSigns(d.Fields, "", signs)
+	allowSigns(d.Fields, "", met)
 }
 
-func allowSigns(fields []*field, prefix string, signs map[string]map[string]int64) {
+func allowSigns(fields []*field, prefix string, met map[string]map[string]int64) {
 	for _, f := range fields {
-		allowSigns(f.members, prefix+f.name+".", signs)
-		if len(signs[prefix+f.name]) < 2 {
+		allowSigns(f.members, prefix+f.name+".", met)
+		if len(met[prefix+f.name]) < 2 {
 			continue
 		}
-		f.alsoGuess("several currency signs appear, so the amounts do not add up")
 		if f.element != nil {
 			f = f.element
 		}
+		f.alsoGuess("several currency signs appear, so the amounts do not add up")
 		f.mixedSigns = true
 	}
 }
 
-// chooseTotals sums the amounts, by currency if there is one and otherwise by some field with few values.
+// chooseTotals sums the amounts by every currency, or if there is none by some field with few values.
 func (d *draft) chooseTotals() {
+	by := d.currencies()
 	taken := names{}
 	for _, f := range d.Fields {
 		taken.claim(f.name)
 		p := f.profile
-		number := strings.HasPrefix(f.typ, "decimal") || f.typ == "bigint" && countName.MatchString(f.name)
-		if number && !f.mixedSigns && !keyName.MatchString(f.name) && !unsummedName.MatchString(f.name) {
-			d.Sums = append(d.Sums, f.name)
-		}
-		if f.typ != "text" || f.optional {
-			continue
-		}
 		few := len(p.distinct) > 1 && len(p.distinct) <= maxFewDistinct && 2*int64(len(p.distinct)) <= p.scalars
-		if currencyName.MatchString(f.name) && !currencyName.MatchString(d.By) || d.By == "" && few {
-			d.By = f.name
+		if len(by) == 0 && f.typ == "text" && !f.optional && few {
+			by = append(by, f)
 		}
+	}
+	for _, f := range by {
+		d.By = append(d.By, f.name)
+		if f.optional {
+			d.Nullable = append(d.Nullable, f.name)
+		}
+	}
+	for _, f := range d.amounts() {
+		d.Sums = append(d.Sums, f.name)
 	}
 	d.Count = taken.claim("records")
 }

@@ -3,7 +3,6 @@ package draft
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -18,20 +17,7 @@ var (
 	nonWord   = regexp.MustCompile(`[^\pL\pN]+`)
 	plainText = regexp.MustCompile(`^[\pL_/]([\pL\pN_./* -]*[\pL\pN_*])?$`)
 	plainName = regexp.MustCompile(`^[a-z_][a-z0-9_]*$`)
-
-	// What a name suggests about its values.
-	moneyName    = wordsPattern(`amount|amt|price|cost|fees?|total|subtotal|revenue|balance|tax|vat|net|gross|debit|credit|salary|value|discount|tip`)
-	keyName      = regexp.MustCompile(`(^|_)(id|uuid|guid|key|hash|sku|ref|reference|number|no|nr)$`)
-	labelName    = wordsPattern(`zip|zipcode|postcode|postal|phone|mobile|fax|code|iban|account|card|ssn|last4|version`)
-	countName    = wordsPattern(`cents|count|qty|quantity|units|items`)
-	dateName     = wordsPattern(`date|day|on`)
-	unsummedName = wordsPattern(`price|balance|rate|ratio|percent|pct|lat|latitude|lon|lng|longitude|score`)
-	currencyName = wordsPattern(`currency|ccy`)
 )
-
-func wordsPattern(words string) *regexp.Regexp {
-	return regexp.MustCompile(`(^|_)(` + words + `)(_|$)`)
-}
 
 // snakeCase makes a name that SQL can use, or returns the fallback.
 func snakeCase(text, fallback string) string {
@@ -43,11 +29,11 @@ func snakeCase(text, fallback string) string {
 }
 
 // sourceName is what the files' names have in common, without dates and serial numbers.
-func sourceName(paths []string) string {
+func sourceName(files []*file) string {
 	var common []string
-	for i, path := range paths {
-		stem, _, _ := strings.Cut(filepath.Base(path), ".")
-		words := strings.Split(snakeCase(serial.ReplaceAllString(stem, " "), ""), "_")
+	for i, f := range files {
+		stem, _, _ := strings.Cut(f.name(), ".")
+		words := strings.Split(snakeCase(serial.ReplaceAllString(withoutDates(stem, " "), " "), ""), "_")
 		if i == 0 {
 			common = words
 		}
@@ -83,6 +69,25 @@ func yamlList(texts []string) string {
 		items[i] = yamlText(text)
 	}
 	return "[" + strings.Join(items, ", ") + "]"
+}
+
+// yamlOneOrList writes a list of one as its item.
+func yamlOneOrList(texts []string) string {
+	if len(texts) == 1 {
+		return yamlText(texts[0])
+	}
+	return yamlList(texts)
+}
+
+func yamlMap(entries []string) string { return "{" + strings.Join(entries, ", ") + "}" }
+
+// excerpt quotes the start of a text from a file, so that it stays on one line.
+func excerpt(text string) string {
+	const shown = 60
+	if runes := []rune(text); len(runes) > shown {
+		text = string(runes[:shown]) + "…"
+	}
+	return strconv.Quote(text)
 }
 
 var sqlKeywords = strings.Fields(`all analyse analyze and anti any array as asc asof asymmetric at authorization between binary both

@@ -1,13 +1,10 @@
 package draft
 
 import (
-	"bytes"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tieout/tieout/contracts"
-	"github.com/tieout/tieout/internal/column"
 )
 
 // These keep a profile small whatever the data. Beyond them a value is drafted as json.
@@ -29,20 +26,22 @@ type profile struct {
 	nulls, objects, lists, scalars int64
 
 	// Of the scalars:
-	strings   int64 // JSON strings
-	blanks    int64
-	nullWords []string
-	values    int64 // neither blank nor a null word
-	distinct  map[string]bool
-	booleans  int64
+	strings     int64 // JSON strings
+	bareNumbers bool  // some JSON value is not a string, and so has no decimal mark to choose
+	nullWords   []string
+	values      int64 // neither blank nor a null word
+	distinct    []string
+	booleans    int64
+	times       times
 
+	// Of the numbers:
 	point, comma numberReading
+	twoWays      string   // the first that has another value under each mark
+	marks        []string // such as CR
+	unmarked     int64    // neither zero nor marked
+	negative     bool
 	leadingZero  bool
 	decorated    bool // some value is more than digits and a minus
-	hasComma     bool
-	hasClock     bool
-
-	date, timestamp, timestamptz, dayFirst, monthFirst timeReading
 }
 
 // reading counts the values that one way of reading fits.
@@ -64,17 +63,10 @@ type numberReading struct {
 	contracts.Digits
 }
 
-type timeReading struct {
-	reading
-	formats []string
-}
-
 // profiler gathers the profile of a group's records.
 type profiler struct {
 	probe contracts.Probe
 	keys  int
-	// columns are a CSV group's names in its first file; other files may differ in letter case.
-	columns []string
 }
 
 func (pr *profiler) add(p *profile, v contracts.Value, depth int) {
@@ -104,7 +96,8 @@ func (pr *profiler) add(p *profile, v contracts.Value, depth int) {
 		if v.IsString() {
 			p.strings++
 		}
-		pr.addText(p, bytes.TrimSpace(v.Text()))
+		p.bareNumbers = p.bareNumbers || !v.IsString()
+		pr.addText(p, strings.TrimSpace(string(v.Text())))
 	}
 }
 
@@ -116,110 +109,82 @@ func (pr *profiler) member(p *profile, key []byte, depth int) *profile {
 		p.crowded = true
 		return nil
 	}
-	name := string(key)
 	if p.byKey == nil {
 		p.byKey = map[string]*profile{}
 	}
-	if i := slices.IndexFunc(pr.columns, func(c string) bool { return strings.EqualFold(c, name) }); i >= 0 && !slices.Contains(pr.columns, name) {
-		p.byKey[name] = p.byKey[pr.columns[i]]
-	} else {
-		p.byKey[name] = &profile{key: name}
-		p.members = append(p.members, p.byKey[name])
-		pr.keys++
+	member := &profile{key: string(key)}
+	p.byKey[member.key], p.members = member, append(p.members, member)
+	pr.keys++
+	return member
+}
+
+// addCell notes a table's cell. An empty one is null.
+func (pr *profiler) addCell(p *profile, cell string) {
+	if cell == "" {
+		p.nulls++
+		return
 	}
-	return p.byKey[name]
+	p.scalars++
+	pr.addText(p, cell)
 }
 
-var (
-	nullWords    = []string{"n/a", "#n/a", "na", "null", "nil", "none", "unknown", "nan", "-", "--", `\n`}
-	booleanWords = []string{"true", "false", "yes", "no"}
-	numericDate  = regexp.MustCompile(`^\d\d?([-/.])\d\d?[-/.]\d{4}( \d\d?:\d\d(:\d\d)?( [AaPp][Mm])?)?$`)
-)
-
-func isOneOf(text []byte, words []string) bool {
-	return slices.ContainsFunc(words, func(word string) bool { return len(word) == len(text) && strings.EqualFold(word, string(text)) })
-}
-
-func (pr *profiler) addText(p *profile, text []byte) {
-	if len(p.distinct) <= maxFewDistinct && !p.distinct[string(text)] {
-		if p.distinct == nil {
-			p.distinct = map[string]bool{}
-		}
-		p.distinct[string(text[:min(len(text), 100)])] = true
+func (pr *profiler) addText(p *profile, text string) {
+	const longest = 100
+	if len(p.distinct) <= maxFewDistinct {
+		p.distinct = with(p.distinct, text[:min(len(text), longest)])
 	}
 	switch {
-	case len(text) == 0:
-		p.blanks++
+	case text == "":
 		return
 	case isOneOf(text, nullWords):
-		if !slices.Contains(p.nullWords, string(text)) {
-			p.nullWords = append(p.nullWords, string(text))
-		}
+		p.nullWords = with(p.nullWords, text)
 		return
 	case isOneOf(text, booleanWords):
 		p.booleans++
 	}
 	p.values++
-	pr.addNumber(p, text)
-	pr.addTime(p, text)
-}
-
-func (pr *profiler) addNumber(p *profile, text []byte) {
-	point, comma := p.point.try(&pr.probe, text, '.'), p.comma.try(&pr.probe, text, ',')
-	if point || comma {
-		p.leadingZero = p.leadingZero || len(text) > 1 && text[0] == '0' && text[1] >= '0' && text[1] <= '9'
-		p.decorated = p.decorated || len(bytes.TrimLeft(text, "-0123456789")) > 0
-		p.hasComma = p.hasComma || bytes.IndexByte(text, ',') >= 0
+	if hasDigit(text) {
+		pr.addNumber(p, text)
+		p.times.add(&pr.probe, text)
 	}
 }
 
-func (r *numberReading) try(probe *contracts.Probe, text []byte, mark byte) bool {
-	if r.hopeless() {
-		return false
+// with adds a text to a short list, unless it is there.
+func with(texts []string, text string) []string {
+	if slices.Contains(texts, text) {
+		return texts
 	}
-	digits, fits := probe.Number(text, mark)
-	if r.note(fits); fits {
-		r.Whole, r.Places = max(r.Whole, digits.Whole), max(r.Places, digits.Places)
-	}
-	return fits
+	return append(texts, text)
 }
 
-func (pr *profiler) addTime(p *profile, text []byte) {
-	try := func(r *timeReading, kind column.Kind) {
-		if !r.hopeless() {
-			r.note(pr.probe.Time(text, kind, r.formats))
-		}
-	}
-	try(&p.date, column.Date)
-	try(&p.timestamp, column.Timestamp)
-	try(&p.timestamptz, column.Timestamptz)
-	p.hasClock = p.hasClock || bytes.IndexByte(text, ':') >= 0
-	if p.dayFirst.formats == nil && p.values <= 1000 {
-		p.guessFormats(text)
-	}
-	if p.dayFirst.formats != nil {
-		try(&p.dayFirst, column.Timestamp)
-		try(&p.monthFirst, column.Timestamp)
-	}
-}
-
-// guessFormats makes the two formats that a text such as 04/05/2025 10:30 could have.
-func (p *profile) guessFormats(text []byte) {
-	parts := numericDate.FindSubmatch(text)
-	if parts == nil {
+func (pr *profiler) addNumber(p *profile, text string) {
+	number, mark := splitMark(text)
+	point, isPoint := p.point.try(&pr.probe, number, '.')
+	comma, isComma := p.comma.try(&pr.probe, number, ',')
+	if !isPoint && !isComma {
 		return
 	}
-	separator := string(parts[1])
-	rest := separator + "%Y"
-	if parts[2] != nil {
-		rest += " %H:%M"
+	if isPoint && isComma && point != comma && p.twoWays == "" {
+		p.twoWays = text
 	}
-	if parts[3] != nil {
-		rest += ":%S"
+	if mark != "" {
+		p.marks = with(p.marks, mark)
+	} else if strings.ContainsAny(number, "123456789") {
+		p.unmarked++
 	}
-	if parts[4] != nil {
-		rest = strings.Replace(rest, "%H", "%I", 1) + " %p"
+	p.negative = p.negative || strings.ContainsAny(number, "-−(")
+	p.leadingZero = p.leadingZero || len(text) > 1 && text[0] == '0' && isDigit(text[1])
+	p.decorated = p.decorated || strings.TrimLeft(text, "-0123456789") != ""
+}
+
+func (r *numberReading) try(probe *contracts.Probe, text string, mark byte) (contracts.Digits, bool) {
+	if r.hopeless() {
+		return contracts.Digits{}, false
 	}
-	p.dayFirst.formats = []string{"%d" + separator + "%m" + rest}
-	p.monthFirst.formats = []string{"%m" + separator + "%d" + rest}
+	digits, fits := probe.Number([]byte(text), mark)
+	r.note(fits)
+	if fits {
+		r.Whole, r.Places = max(r.Whole, digits.Whole), max(r.Places, digits.Places)
+	}
+	return digits, fits
 }

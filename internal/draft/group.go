@@ -1,0 +1,128 @@
+package draft
+
+import (
+	"io"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tieout/tieout/contracts"
+)
+
+// file is what one file shows of itself at its start.
+type file struct {
+	path      string
+	dialect   contracts.Dialect
+	readings  []text
+	isForeign bool    // its text is not UTF-8, and no encoding was declared
+	layout    *layout // nil for JSON
+	keys      map[string]bool
+}
+
+// group is files of one shape. The embedded file speaks for them all.
+type group struct {
+	*file
+	files []*file
+}
+
+func groupByShape(paths []string, encoding string) (groups []*group, err error) {
+	for _, path := range paths {
+		f, err := outline(path, encoding)
+		if err != nil {
+			return nil, err
+		}
+		i := slices.IndexFunc(groups, func(g *group) bool { return g.resembles(f) })
+		if i < 0 {
+			groups = append(groups, &group{f, []*file{f}})
+			continue
+		}
+		g := groups[i]
+		g.files = append(g.files, f)
+		if f.isWide() && !g.isWide() {
+			g.file = f
+		}
+	}
+	return groups, nil
+}
+
+func (f *file) name() string { return filepath.Base(f.path) }
+
+func (f *file) isWide() bool { return f.readings[0].wide }
+
+var jsonStart = regexp.MustCompile(`^\s*(\{|\[\s*[{\]])`)
+
+// unreadable lists the starts of files that are neither a table nor JSON records, though a reader could cut them into cells.
+var unreadable = []struct {
+	start *regexp.Regexp
+	is    string
+}{
+	{regexp.MustCompile(`^\s*$`), "has no header and no records"},
+	{regexp.MustCompile(`^(\s*((//|#).*|/\*(?s:.*?)\*/))+\s*(\{\s*"|\[\s*\{)`), "is JSON with a comment first, and JSON has no comments; remove the comment"},
+	{regexp.MustCompile(`^\s*(OFXHEADER|<\?OFX|<OFX)`), "is an OFX statement; ask for the data as CSV"},
+	{regexp.MustCompile(`^\s*<[?!\pL][^,;\t\n]*>|^\s*<\?xml`), "is XML or HTML; ask for the data as CSV or JSON"},
+	{regexp.MustCompile(`(?m)^:20:(?s:.*)^:(25|60[FM]|61):`), "is an MT940 statement; ask for the data as CSV"},
+	{regexp.MustCompile(`^01,.*/\s*\n(88,.*\n)*02,`), "is a BAI2 statement; ask for the data as CSV"},
+	{regexp.MustCompile(`^\s*!(Type|Account)`), "is a QIF statement; ask for the data as CSV"},
+	{regexp.MustCompile(`^\s*\[\s*(\[|"|-?\d[\d.]*\s*[,\]])`), "is JSON whose records are not objects; give one object a line, or one array of objects"},
+}
+
+func outline(path, encoding string) (*file, error) {
+	texts, err := readings(path, encoding)
+	if err != nil {
+		return nil, err
+	}
+	f := &file{path: path, readings: texts, isForeign: texts[0].encoding != encoding, keys: map[string]bool{}}
+	f.dialect.Encoding = texts[0].encoding
+	for _, kind := range unreadable {
+		if kind.start.Match(texts[0].start) {
+			return nil, refusal(path, "the file "+kind.is)
+		}
+	}
+	if jsonStart.Match(texts[0].start) {
+		return f, f.sampleKeys()
+	}
+	if err := f.findLayout(); err != nil {
+		return nil, err
+	}
+	for _, name := range f.layout.keys() {
+		f.keys[name] = true
+	}
+	return f, nil
+}
+
+func (f *file) sampleKeys() error {
+	const sampled = 1000
+	records := 0
+	err := f.eachValue(f.dialect, func(record contracts.Value) bool {
+		for name := range record.Items() {
+			f.keys[strings.ToLower(string(name))] = true
+		}
+		records++
+		return records < sampled
+	})
+	if err == nil && len(f.keys) == 0 {
+		return refusal(f.path, "there are no records to draft from; give a file with one JSON object a line, or CSV")
+	}
+	return err
+}
+
+func (f *file) eachValue(dialect contracts.Dialect, visit func(contracts.Value) bool) error {
+	return readFile(f.path, func(r io.Reader) error { return dialect.Values(r, visit) })
+}
+
+// resembles asks for the same columns in CSV, and mostly the same keys in JSON, where some come and go.
+func (f *file) resembles(o *file) bool {
+	shared := 0
+	for name := range f.keys {
+		if o.keys[name] {
+			shared++
+		}
+	}
+	all := len(f.keys) + len(o.keys) - shared
+	otherEncoding := f.isWide() && o.isWide() && f.isForeign != o.isForeign
+	if otherEncoding || f.dialect.Delimiter != o.dialect.Delimiter {
+		return false
+	}
+	return shared == all || f.layout == nil && 3*shared >= 2*all
+}
