@@ -124,29 +124,37 @@ func (t *table) splitter(s *Source) *csvSplitter {
 
 // split returns the cells that a row has even when it has a flaw, so that match and ignore can look at any row.
 func (s *csvSplitter) split(record []byte) ([]cell, flaw) {
-	row, fl := s.dialect.split(record, s.row[:0])
-	s.row = row
-	beyond := cell{form: absent}
-	if fl != sound {
-		beyond.form = unreachable
+	row, next := s.splitPlain(record, s.row[:0])
+	fl, beyond := sound, absent
+	plain := next > len(record)
+	if !plain {
+		row, fl = s.splitFrom(record, next, row)
 	}
+	if fl != sound {
+		beyond = unreachable
+	}
+	s.row = row
+	cells := s.cells
 	for _, c := range s.columns {
+		to := &cells[c.slot]
 		if c.index < len(row) {
-			s.cells[c.slot] = row[c.index]
+			from := &row[c.index]
+			to.start, to.end, to.form = from.start, from.end, from.form
 		} else {
-			s.cells[c.slot] = beyond
+			*to = cell{form: beyond}
 		}
 	}
 	for _, at := range s.stretches {
-		s.cells[at.slot] = at.characters(record)
+		cells[at.slot] = at.characters(record)
 	}
 	switch {
+	case plain && len(row) == len(s.names) && len(row) == s.narrowest && s.quote == '"': // the usual case
 	case bytes.HasPrefix(record, placeholder): // some dialects could split it
 		fl = withheld
-	case !utf8.Valid(record):
+	case !utf8.Valid(record[min(next, len(record)):]):
 		fl = badEncoding
 	case fl == sound:
 		fl = s.judgeWidth(row)
 	}
-	return s.cells, fl
+	return cells, fl
 }

@@ -16,9 +16,52 @@ type dialect struct {
 }
 
 // split appends a row's cells, however many there are. After a flaw they are those that came before it.
-func (d *dialect) split(row []byte, cells []cell) ([]cell, flaw) {
-	stop, simple := d.delimiter[0], len(d.delimiter) == 1 && !d.backslash
-	for i := 0; i <= len(row); i += len(d.delimiter) {
+func (d *dialect) split(row []byte, cells []cell) ([]cell, flaw) { return d.splitFrom(row, 0, cells) }
+
+// isSimple is true when one byte ends any cell that has no quotes.
+func (d *dialect) isSimple() bool { return len(d.delimiter) == 1 && !d.backslash }
+
+// splitPlain is the fast path, which finds all the delimiters in eight bytes at once. It appends cells until it meets
+// a quote or a byte beyond ASCII, and returns where the next cell starts: past the row's end if none is left.
+func (d *dialect) splitPlain(row []byte, cells []cell) (_ []cell, next int) {
+	if !d.isSimple() || len(row) < 8 || len(row) > MaxColumns {
+		return cells, 0
+	}
+	delimiters, quotes := uint64(d.delimiter[0])*ones, uint64(d.quote)*ones
+	for i := 0; i < len(row); i += 8 {
+		var w uint64
+		if i+8 <= len(row) {
+			w = word(row, i)
+		} else {
+			w = word(row, len(row)-8) >> ((i + 8 - len(row)) * 8 & 63)
+		}
+		if (w|((w^quotes)-ones))&highBits != 0 {
+			return cells, next
+		}
+		// With no high bit in any byte, adding 0x7f sets it in just those that are not zero.
+		for found := ^((w ^ delimiters) + ^uint64(highBits)) & highBits; found != 0; found &= found - 1 {
+			end := i + bits.TrailingZeros64(found)/8
+			cells, next = appendPlain(cells, row, next, end), end+1
+		}
+	}
+	return appendPlain(cells, row, next, len(row)), len(row) + 1
+}
+
+func appendPlain(cells []cell, row []byte, start, end int) []cell {
+	for ; start < end; end-- {
+		if row[end-1] != ' ' {
+			for row[start] == ' ' {
+				start++
+			}
+			return append(cells, cell{start: uint32(start), end: uint32(end), form: csvText})
+		}
+	}
+	return append(cells, cell{start: uint32(start), end: uint32(start), form: null})
+}
+
+func (d *dialect) splitFrom(row []byte, i int, cells []cell) ([]cell, flaw) {
+	stop, simple := d.delimiter[0], d.isSimple()
+	for ; i <= len(row); i += len(d.delimiter) {
 		if len(cells) > MaxColumns {
 			return cells, tooManyCells
 		}
@@ -166,11 +209,16 @@ func (d *dialect) mayJoinLines(b []byte) bool {
 // breaks. It returns len(b) if b ends first. open is -1, or else the index of a quote
 // that is not closed, or is closed in mid-cell on a later line and so has swallowed records.
 func (d *dialect) recordEnd(b []byte, start, lineEnd int) (end, open int) {
-	stop, simple := d.delimiter[0], len(d.delimiter) == 1 && !d.backslash
-	if !d.mayJoinLines(b[start:lineEnd]) {
-		return lineEnd, -1
-	}
+	stop, simple := d.delimiter[0], d.isSimple()
 	for i := start; i < lineEnd; i += len(d.delimiter) {
+		if simple && b[i] != d.quote {
+			// Only the cell that holds the next quote can matter.
+			quote := indexFrom(b[:lineEnd], i, d.quote)
+			if quote == lineEnd {
+				break
+			}
+			i += bytes.LastIndexByte(b[i:quote], stop) + 1
+		}
 		i = d.skipPadding(b, i)
 		if d.quotes(peek(b, i)) {
 			open = i
