@@ -72,13 +72,16 @@ func (d *dialect) splitFrom(row []byte, i int, cells []cell) ([]cell, flaw) {
 			i = nearby(row, i, stop)
 			end = d.unpadded(row, start, i)
 		case d.quotes(first):
-			end, written = d.closingQuote(row, i+1)
-			start, i = i+1, end+1
-			if i != len(row) && (!simple || peek(row, i) != stop) {
-				i = d.afterQuote(row, end)
-				if !d.endsCell(row, i) {
-					return cells, strayQuote
-				}
+			start = i + 1
+			end = nearby(row, start, first)
+			i = end + 1
+			if simple && (peek(row, i) == stop || i == len(row)) {
+				break // the usual case: the next quote ends the cell
+			}
+			end, written = d.closingQuote(row, start)
+			i = d.afterQuote(row, end)
+			if !d.endsCell(row, i) {
+				return cells, strayQuote
 			}
 			if written == csvEscaped {
 				start, end, written = withoutQuotedFormula(row, start, end)

@@ -23,11 +23,8 @@ func notPlain(w uint64) uint64 {
 }
 
 func unexpected(b []byte, i int) int {
-	switch {
-	case i >= len(b):
+	if i >= len(b) {
 		return -int(cutJSON)
-	case bytes.HasPrefix(b[i:], []byte("NaN")), bytes.HasPrefix(b[i:], []byte("Infinity")):
-		return -int(bareNaN)
 	}
 	return -int(badJSON)
 }
@@ -183,6 +180,10 @@ func skipValue(b []byte, i, depth int) (int, form) {
 		return skipWord(b, i, "false"), jsonBoolean
 	case 'n':
 		return skipWord(b, i, "null"), null
+	case 'N', 'I', '-':
+		if bytes.HasPrefix(b[i:], []byte("NaN")) || bytes.HasPrefix(b[i:], []byte("Inf")) || bytes.HasPrefix(b[i:], []byte("-Inf")) {
+			return -int(bareNaN), absent
+		}
 	}
 	return skipNumber(b, i), jsonNumber
 }

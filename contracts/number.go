@@ -101,13 +101,14 @@ func (n *number) parseSigns(before, after []byte) bool {
 				signs++
 			case r == ')' && side == 1 && open:
 				open = false
-			case symbol == nil && currencySymbol(text) > 0:
-				size = currencySymbol(text)
-				symbol = text[:size]
 			case code == nil && startsWithCode(text):
 				size, code = codeLength, text[:codeLength]
 			default:
-				return false
+				size = currencySymbol(text)
+				if size == 0 || symbol != nil {
+					return false
+				}
+				symbol = text[:size]
 			}
 			text = text[size:]
 		}

@@ -188,7 +188,9 @@ func (t *table) reorders(s *Source, record []byte) bool {
 		wanted = wanted[i : i+1]
 	}
 	for text := range bytes.SplitSeq(record, []byte(t.delimiter)) {
-		text = bytes.Trim(text, `"' =`)
+		if len(text) > 0 && (text[0] < 'A' || text[len(text)-1] < '0') {
+			text = bytes.Trim(text, `"' =`)
+		}
 		if hasName = slices.ContainsFunc(wanted, func(at *place) bool {
 			return (at.also != nil || len(at.key) == len(text)) && at.isCalled(string(text))
 		}); hasName {

@@ -73,6 +73,9 @@ func (t *typist) timeUnder(f *Field, format string, text []byte) (int64, flaw) {
 			return t.unixTime(f, text, scale)
 		}
 	}
+	if len(format) > 2 && format[0] == '%' && format[1] != '-' && isDateSeparator(format[2]) && bytes.IndexByte(text, format[2]) < 0 {
+		return 0, offFormat // most of the spellings fail here, at little cost
+	}
 	read := timeText{rest: text, moment: moment{day: 1}}
 	read.follow(format)
 	if len(f.formats) == 0 {
@@ -83,6 +86,8 @@ func (t *typist) timeUnder(f *Field, format string, text []byte) (int64, flaw) {
 	}
 	return t.timeValue(f, &read.moment)
 }
+
+func isDateSeparator(c byte) bool { return c == '-' || c == '/' || c == '.' }
 
 func (t *typist) unixTime(f *Field, text []byte, scale int) (int64, flaw) {
 	micros, ok := plainNumber(text, pointNotation, scale)
