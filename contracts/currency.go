@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/problem"
@@ -38,7 +37,6 @@ func linkCurrencies(fields []Field) error {
 	}
 	for i := range fields {
 		f := &fields[i]
-		looksLikeMoney := f.Type.Kind == column.Decimal || f.isAmount() && minorUnits.MatchString(f.Name)
 		switch {
 		case f.DeclaredCurrency == noCurrency:
 		case f.DeclaredCurrency != "":
@@ -47,9 +45,10 @@ func linkCurrencies(fields []Field) error {
 				return fmt.Errorf("%s: currency names the text or integer field that holds this amount's currency, or is none; %s",
 					f.Name, problem.Suggest(f.DeclaredCurrency, holders))
 			}
-		case looksLikeMoney && f.Subject == "":
+		case f.IsMoney() && f.Subject == "":
 			f.Currency = holder(usualCurrency)
 		}
+		f.currencyField = slices.IndexFunc(fields, func(holder Field) bool { return holder.Name == f.Currency })
 	}
 	return nil
 }
@@ -69,20 +68,6 @@ func (f *Field) checkCurrency() error {
 
 // IsMoney reports whether the field is balanced without being asked.
 func (f *Field) IsMoney() bool {
-	return f.Type.Kind == column.Decimal || f.Currency != ""
-}
-
-// Totals are kept for ever, so they name a currency only by what can be a code, and put any other text, or none, together.
-const (
-	LongestCurrency = 5
-	OtherCurrency   = "other"
-)
-
-// CurrencyLabel returns the name under which amounts in a currency are added up.
-func CurrencyLabel(written string) string {
-	code := strings.ToUpper(strings.Trim(written, " "))
-	if code == "" || utf8.RuneCountInString(code) > LongestCurrency {
-		return OtherCurrency
-	}
-	return code
+	isMinorUnits := f.isAmount() && f.Subject == "" && minorUnits.MatchString(f.Name)
+	return f.Type.Kind == column.Decimal || f.DeclaredCurrency != "" || isMinorUnits
 }

@@ -152,6 +152,7 @@ func (c *cursor) typePending() error {
 		}
 	}
 	c.tally.typed += int64(c.chunk.Rows - first)
+	c.splitTyped(first)
 	for i := range fields {
 		if fields[i].isAmount() {
 			c.tally.sums[i].addRows(&c.chunk.Vectors[i], first)
@@ -223,6 +224,7 @@ func (c *cursor) reject(flawed int, fl flaw, record []byte, cells []cell, at *sp
 			group.unreadable[i]++
 		default:
 			group.sums[i].addRows(v, c.chunk.Rows)
+			c.splitRejected(group.split, i, record, cells)
 		}
 	}
 	c.tally.noteKeys(c.unread.keys)

@@ -15,8 +15,9 @@ import (
 type Erased struct {
 	Records int64 `json:"records,omitempty"`
 	// Sums holds the amounts by field, and Read counts the records that are in each sum.
-	Sums map[string]decimal.Decimal `json:"sums,omitempty"`
-	Read map[string]int64           `json:"read,omitempty"`
+	Sums       map[string]decimal.Decimal `json:"sums,omitempty"`
+	Read       map[string]int64           `json:"read,omitempty"`
+	Currencies ByCurrency                 `json:"currencies,omitempty"`
 	// Gaps are the positions in the file from which records were taken.
 	Gaps []int64 `json:"gaps,omitempty"`
 	// Versions has, by model, the records that competed with others for a key.
@@ -25,7 +26,7 @@ type Erased struct {
 
 // Plus returns the totals of both.
 func (e Erased) Plus(more Erased) Erased {
-	sum := Erased{e.Records + more.Records, maps.Clone(e.Sums), maps.Clone(e.Read), slices.Concat(e.Gaps, more.Gaps), maps.Clone(e.Versions)}
+	sum := Erased{e.Records + more.Records, maps.Clone(e.Sums), maps.Clone(e.Read), e.Currencies.Plus(more.Currencies), slices.Concat(e.Gaps, more.Gaps), maps.Clone(e.Versions)}
 	for model, versions := range more.Versions {
 		sum.Versions = with(sum.Versions, model, slices.Concat(sum.Versions[model], versions))
 	}
@@ -64,7 +65,10 @@ func (c *farewell) add(record []byte, at span) error {
 // total keeps only what a balance can hold: an id that is a number must not live on as a sum.
 func (c *farewell) total() Erased {
 	totals := c.scan.Totals()[0]
-	erased := Erased{Records: totals.Records, Gaps: c.gaps}
+	erased := Erased{Records: totals.Records, Currencies: totals.Currencies, Gaps: c.gaps}
+	for _, r := range totals.Rejects {
+		erased.Currencies = erased.Currencies.Plus(r.Currencies)
+	}
 	for _, f := range c.source.Fields {
 		if !f.isAmount() || f.Subject != "" || erased.Records == 0 {
 			continue

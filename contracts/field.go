@@ -37,10 +37,11 @@ type Field struct {
 	element *Field  // of a list
 	members []Field // of a list's element
 
-	label  string // the name in reasons: dotted, inside a list
-	slot   int    // its cell, in the layout of its record or list element
-	layout *place // of a list's elements
-	bounds bounds
+	label         string // the name in reasons: dotted, inside a list
+	currencyField int    // the index of the field that Currency names
+	slot          int    // its cell, in the layout of its record or list element
+	layout        *place // of a list's elements
+	bounds        bounds
 }
 
 func fields(to *[]Field) yamlfile.Shape {

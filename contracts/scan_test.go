@@ -33,10 +33,10 @@ func TestTotalsAccountForEveryAmount(t *testing.T) {
 	want := []Totals{{
 		Batch: 1, Records: 6, Typed: 2, Positions: decimal.NewFromInt(3), Sums: amounts("amt", "-2.25", "fee", "1"),
 		Rejects: []Rejected{
-			{"amt: is missing; declare optional if it may be", 1, []int64{6}, none, map[string]int64{"amt": 1, "fee": 1}},
-			{"amt: is not a number; correct it, or read it as text and convert it in a model", 1, []int64{4}, none, map[string]int64{"amt": 1}},
-			{"kind: is missing; declare optional if it may be", 1, []int64{3}, amounts("amt", "100", "fee", "2"), nil},
-			{"the record is JSON that is cut short", 1, []int64{5}, none, map[string]int64{"amt": 1, "fee": 1}},
+			{"amt: is missing; declare optional if it may be", 1, []int64{6}, none, map[string]int64{"amt": 1, "fee": 1}, nil},
+			{"amt: is not a number; correct it, or read it as text and convert it in a model", 1, []int64{4}, none, map[string]int64{"amt": 1}, nil},
+			{"kind: is missing; declare optional if it may be", 1, []int64{3}, amounts("amt", "100", "fee", "2"), nil, nil},
+			{"the record is JSON that is cut short", 1, []int64{5}, none, map[string]int64{"amt": 1, "fee": 1}, nil},
 		},
 		NewFields: []string{"extra", "m.new"},
 		Signs:     map[string]map[string]int64{"amt": {"$": 1, "€": 2}},

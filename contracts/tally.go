@@ -11,7 +11,8 @@ import (
 type tally struct {
 	typed     int64
 	positions sum
-	sums      []sum         // by field
+	sums      []sum // by field
+	split     split
 	nulls     []int64       // by field
 	nameless  map[int]int64 // the first line with a value in each column that has no name, by its number
 	rejects   map[cause]*rejectGroup
@@ -46,6 +47,7 @@ type rejectGroup struct {
 	malformed  int64   // records of which no amount could be read
 	sums       []sum   // by field
 	unreadable []int64 // by field
+	split      split
 	// steps holds, for each reject, how far its position and line are from the
 	// last one's, as varints: about two bytes a reject.
 	steps []byte
@@ -54,11 +56,11 @@ type rejectGroup struct {
 
 func newTally(s *Source) *tally {
 	return &tally{sums: make([]sum, len(s.Fields)), nulls: make([]int64, len(s.Fields)), nameless: map[int]int64{},
-		rejects: map[cause]*rejectGroup{}, signs: map[sign]int64{}}
+		rejects: map[cause]*rejectGroup{}, signs: map[sign]int64{}, split: split{}}
 }
 
 func newRejectGroup(fields int) *rejectGroup {
-	return &rejectGroup{sums: make([]sum, fields), unreadable: make([]int64, fields)}
+	return &rejectGroup{sums: make([]sum, fields), unreadable: make([]int64, fields), split: split{}}
 }
 
 func (t *tally) reject(why cause, at *span) *rejectGroup {

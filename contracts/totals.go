@@ -7,7 +7,7 @@ import (
 	"github.com/shopspring/decimal"
 )
 
-// Totals are the control totals of one batch. They hold nothing from the data but sums and the names of keys.
+// Totals are the control totals of one batch. They hold nothing from the data but sums, currency codes and the names of keys.
 type Totals struct {
 	Batch int `json:"batch"`
 	// Records is how many this source took: Typed plus all rejects.
@@ -18,8 +18,10 @@ type Totals struct {
 	// Positions is the sum of the typed records' positions.
 	Positions decimal.Decimal `json:"positions,omitzero"`
 	// Sums covers the typed records, for every top-level decimal, integer and bigint field.
-	Sums    map[string]decimal.Decimal `json:"sums,omitempty"`
-	Rejects []Rejected                 `json:"rejects,omitempty"` // sorted by reason
+	Sums map[string]decimal.Decimal `json:"sums,omitempty"`
+	// Currencies split the sums of the amounts that have one.
+	Currencies ByCurrency `json:"currencies,omitempty"`
+	Rejects    []Rejected `json:"rejects,omitempty"` // sorted by reason
 	// Ignored records were left to a sibling source, or named by ignore here or in a sibling.
 	Ignored int64 `json:"ignored,omitempty"`
 	// Unclaimed records are those that no source takes or ignores.
@@ -48,6 +50,7 @@ type Rejected struct {
 	// Sums holds the amounts that could be read, and Unreadable counts by field those that could not.
 	Sums       map[string]decimal.Decimal `json:"sums,omitempty"`
 	Unreadable map[string]int64           `json:"unreadable,omitempty"`
+	Currencies ByCurrency                 `json:"currencies,omitempty"`
 }
 
 // Totals returns each input's totals, in order, once the feed is drained.
@@ -79,6 +82,7 @@ func (s *Source) totals(st *stream, parts []*tally) Totals {
 		all.positions.add(t.positions)
 		all.unclaimed.merge(t.unclaimed)
 		addSums(all.sums, t.sums)
+		all.split.add(t.split)
 		for i, n := range t.nulls {
 			all.nulls[i] += n
 		}
@@ -96,6 +100,7 @@ func (s *Source) totals(st *stream, parts []*tally) Totals {
 		Sums: s.amounts(all.sums), Rejects: s.rejected(parts), Signs: firstSigns(parts),
 		Ignored: all.ignored, Unclaimed: all.unclaimed.count, UnclaimedLines: all.unclaimed.first,
 	}
+	totals.Currencies = all.split.totals(s.Fields)
 	for _, r := range totals.Rejects {
 		totals.Records += r.Count
 	}
@@ -120,6 +125,7 @@ func (s *Source) rejected(parts []*tally) (rejects []Rejected) {
 			g := groups[reason]
 			g.merge(part.lineCount)
 			addSums(g.sums, part.sums)
+			g.split.add(part.split)
 			for i, n := range part.unreadable {
 				g.unreadable[i] += n + part.malformed
 			}
@@ -127,7 +133,7 @@ func (s *Source) rejected(parts []*tally) (rejects []Rejected) {
 	}
 	for _, reason := range slices.Sorted(maps.Keys(groups)) {
 		g := groups[reason]
-		r := Rejected{Reason: reason, Count: g.count, Lines: g.first, Sums: s.amounts(g.sums)}
+		r := Rejected{Reason: reason, Count: g.count, Lines: g.first, Sums: s.amounts(g.sums), Currencies: g.split.totals(s.Fields)}
 		for i, n := range g.unreadable {
 			if n > 0 && s.Fields[i].isAmount() {
 				r.Unreadable = with(r.Unreadable, s.Fields[i].Name, n)

@@ -1,9 +1,11 @@
 package models
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
 )
 
@@ -19,9 +21,13 @@ type Amount struct {
 	// Field is the source's field whose control total it must reach. Without
 	// one it must reach the sum of There, an expression over the source.
 	Field, There string
+	// Currency is the stored column by which it is split, or empty. KeepsCurrency is true
+	// when that must be the source's, so that each currency has a control total to reach.
+	Currency      string `json:",omitempty"`
+	KeepsCurrency bool   `json:",omitempty"`
 }
 
-// findAmounts balances the sums that the header ties to the source, and then every decimal field that is left.
+// findAmounts balances the sums that the header ties to the source, and then every field that is money and is left.
 func (c *check) findAmounts() {
 	fields := c.sourceColumns()
 	var carried, tiedFields []string
@@ -46,14 +52,19 @@ func (c *check) findAmounts() {
 		}
 	}
 
-	for _, field := range fields {
-		if !field.IsDecimal() || slices.Contains(tiedFields, field.Name) {
-			continue
-		}
+	for i, written := range c.Source.Fields {
+		field := fields[i]
 		scale, _ := field.Scale()
 		output, _ := engine.Find(c.Columns, field.Name)
+		outputScale, exact := output.Scale()
+		isPassedOn := exact && !slices.Contains(tiedHere, output.Name)
+		// An integer that is money by its name alone is not carried, since frozen rows could not be stored again with it.
+		isMoney := field.IsDecimal() || written.IsMoney() && (isPassedOn || written.DeclaredCurrency != "")
+		if !isMoney || slices.Contains(tiedFields, field.Name) {
+			continue
+		}
 		amount := Amount{Name: field.Name, Scale: scale, Column: output.Name, Field: field.Name}
-		if outputScale, exact := output.Scale(); exact && !slices.Contains(tiedHere, output.Name) {
+		if isPassedOn {
 			amount.Scale = max(scale, outputScale)
 		} else {
 			amount.Column, carried = carriedPrefix+field.Name, append(carried, strings.ToLower(field.Name))
@@ -69,6 +80,47 @@ func (c *check) findAmounts() {
 			c.carried = append(c.carried, field)
 		}
 	}
+}
+
+// splitAmounts gives each amount in the balance the stored column that holds its currency.
+func (c *check) splitAmounts() {
+	source := c.sourceRelation()
+	for i := range c.Amounts {
+		amount := &c.Amounts[i]
+		landedIn := source.meaning(amount.Field).currency
+		passedOn, _ := engine.Find(c.Columns, landedIn)
+		_, isCarried := engine.Find(c.carried, landedIn)
+		isRewritten := slices.ContainsFunc(c.Ties, func(tie Tie) bool {
+			return c.isAgainstSource(tie) && slices.ContainsFunc(tie.By, func(by Pair) bool { return by.Here == passedOn && by.field != landedIn })
+		})
+		switch {
+		case !strings.HasPrefix(amount.Column, carriedPrefix):
+			amount.Currency = c.output.meaning(amount.Column).currency
+			amount.KeepsCurrency = amount.Currency != "" && amount.Currency == passedOn.Name && !isRewritten
+		case isCarried:
+			amount.Currency, amount.KeepsCurrency = carriedPrefix+landedIn, true
+		case passedOn.Name != "" && !isRewritten:
+			amount.Currency, amount.KeepsCurrency = passedOn.Name, true
+		}
+	}
+}
+
+// FieldsBehind returns the source's amounts with a currency that go into a column.
+func (m *Model) FieldsBehind(column string) []contracts.Field {
+	return slices.DeleteFunc(slices.Clone(m.Source.Fields), func(f contracts.Field) bool {
+		isSummed := m.sums(func(sum Pair) bool {
+			return strings.EqualFold(sum.Here.Name, column) && sum.namesColumn(engine.Column{Name: f.Name})
+		})
+		return f.Currency == "" || !strings.EqualFold(f.Name, column) && !isSummed
+	})
+}
+
+// SplitBy returns SQL for what an amount is split by. Text that is too long for a code gives null, so groups stay few.
+func (a Amount) SplitBy() string {
+	if a.Currency == "" {
+		return "cast(null as varchar)"
+	}
+	return fmt.Sprintf("case when length(trim(cast(%s as varchar))) <= %d then cast(%[1]s as varchar) end", engine.Ident(a.Currency), contracts.LongestCurrency)
 }
 
 func (m *Model) balances(column string) bool {

@@ -41,6 +41,7 @@ func (c *check) describe(ctx context.Context) {
 			c.Columns[i] = c.Columns[i].Portable()
 		}
 	}
+	c.dialect.Follow(c.Name, c.SQL)
 	c.declared = c.sound(c.query.At, "", nil, c.dialect.Declare(ctx, c.Name, c.Columns))
 }
 

@@ -43,7 +43,7 @@ func (c *check) fingerprint() {
 	for _, tie := range c.Ties {
 		checks = append(checks, tie.Print, tie.implied())
 	}
-	checks = append(checks, fmt.Sprint(c.untied, c.SummedLater, c.Grain, c.Nullable))
+	checks = append(checks, fmt.Sprint(c.splits(), c.untied, c.SummedLater, c.Grain, c.Nullable))
 	for _, audit := range c.Contract.Audits {
 		checks = append(checks, audit.Name, c.syntax[audit.Text].Canonical)
 	}
@@ -58,6 +58,14 @@ func (t Tie) implied() string {
 	}
 	for _, blend := range t.Blends {
 		text += fmt.Sprintln(blend.Column, blend.Currency)
+	}
+	return text
+}
+
+// splits describes the amounts in the balance, with their currencies.
+func (m *Model) splits() (text string) {
+	for _, amount := range m.Amounts {
+		text += fmt.Sprintln(amount.Name, amount.Currency, amount.KeepsCurrency)
 	}
 	return text
 }

@@ -94,6 +94,14 @@ func (m *Model) pare(b *Typed) {
 		return sums
 	}
 	b.NewFields, b.Unread = nil, nil
+	// Frozen totals are not held currency by currency, so only the currencies' names are still of use.
+	var names contracts.ByCurrency
+	for field := range b.Currencies {
+		for _, currency := range b.Currencies.Currencies(field) {
+			names.Add(field, currency, decimal.Zero)
+		}
+	}
+	b.Currencies = names
 	b.Sums, b.Rejects = balanced(b.Sums), slices.Clone(b.Rejects)
 	for i := range b.Rejects {
 		b.Rejects[i].Sums = balanced(b.Rejects[i].Sums)

@@ -12,6 +12,8 @@ import (
 // meaning is what a column's type does not say. It starts at a source's field, and follows
 // the column wherever that is passed on under its own name or is summed by a tie.
 type meaning struct {
+	// money is true for an amount, even if it is an integer.
+	money bool
 	// currency is the column beside this one that holds its currency.
 	currency string
 	// leftBehind is the last table in which it had a currency, once a model has left that column out.
@@ -32,7 +34,7 @@ func (r *relation) meaning(column string) meaning { return r.meanings[strings.To
 func (r *relation) mean(column string, m meaning) { r.meanings[strings.ToLower(column)] = m }
 
 func (r *relation) isMoney(column engine.Column) bool {
-	return column.IsDecimal() || r.meaning(column.Name).currency != ""
+	return column.IsDecimal() || r.meaning(column.Name).money
 }
 
 func newRelation(table string, columns []engine.Column) *relation {
@@ -42,7 +44,7 @@ func newRelation(table string, columns []engine.Column) *relation {
 func (c *check) sourceRelation() *relation {
 	r := newRelation(RawTable(c.Source), c.sourceColumns())
 	for _, field := range c.Source.Fields {
-		r.mean(field.Name, meaning{currency: field.Currency, optional: field.Optional})
+		r.mean(field.Name, meaning{money: field.IsMoney(), currency: field.Currency, optional: field.Optional})
 	}
 	return r
 }
@@ -56,6 +58,7 @@ func (r *relation) inherit(inputs []*relation) {
 		for i, input := range inputs {
 			was := input.meaning(column.Name)
 			m.optional = m.optional || i == 0 && was.optional
+			m.money = m.money || isExact && was.money
 			if !isExact || was.currency == "" || m.currency != "" {
 				continue
 			}
@@ -110,6 +113,7 @@ func (c *check) findMeanings() {
 		there := c.there(tie)
 		for _, sum := range tie.Sum {
 			m := summed[sum.Here.Name]
+			m.money = m.money || there.meaning(sum.field).money
 			m.optional = m.optional || len(there.optionalIn(sum)) > 0
 			for _, currency := range there.currenciesOf(sum) {
 				if pair, kept := c.currencyHere(tie, currency); kept {
@@ -128,6 +132,9 @@ func (c *check) findMeanings() {
 		m := c.output.meaning(column)
 		m.optional = true
 		c.output.mean(column, m)
+	}
+	if c.Source != nil {
+		c.splitAmounts()
 	}
 }
 
@@ -149,7 +156,7 @@ func (c *check) implySums() {
 		for _, column := range c.Columns {
 			namesake, _ := engine.Find(there.columns, column.Name)
 			_, isExact := column.Scale()
-			isAmount := column.IsDecimal() && namesake.IsDecimal() || isExact && there.meaning(column.Name).currency != ""
+			isAmount := column.IsDecimal() && namesake.IsDecimal() || isExact && there.meaning(column.Name).money
 			isSpokenFor := slices.Contains(c.untied, column.Name) || slices.Contains(c.Grain, column.Name) || c.balances(column.Name) ||
 				slices.ContainsFunc(c.Ties, func(other Tie) bool { return other.overlaps(*tie) && other.holds(column) })
 			if isAmount && !isSpokenFor {
@@ -253,4 +260,16 @@ func (c *check) keepCurrenciesApart(tie *Tie, sum *Pair, there *relation) {
 			tie.Blends = append(tie.Blends, Blend{sum.Here.Name, engine.TableIdent(origin.table), AllRows, engine.Ident(name), currency})
 		}
 	}
+}
+
+// Currency returns the column that holds the currency of the amounts that the model's ties sum, if any does.
+func (m *Model) Currency() string {
+	for _, tie := range m.Ties {
+		for _, sum := range tie.Sum {
+			if sum.Currency != "" {
+				return sum.Currency
+			}
+		}
+	}
+	return ""
 }

@@ -225,25 +225,32 @@ func (p *Purge) keepVersions(ctx context.Context, session engine.Session, queryP
 // transfer moves some rows from a part's control totals to its erased totals.
 func (p *Purge) transfer(ctx context.Context, session engine.Session, t FrozenTable, part *FrozenPart, rows string) error {
 	amounts := slices.DeleteFunc(slices.Clone(t.Amounts), func(a Amount) bool { return a.Field == "" })
-	sums := ""
-	for _, amount := range amounts {
-		sums += fmt.Sprintf(", coalesce(sum(%s), 0)", engine.Ident(amount.Column))
+	sums, groups := "", "1"
+	for i, amount := range amounts {
+		sums += fmt.Sprintf(", coalesce(sum(%s), 0), %s", engine.Ident(amount.Column), amount.SplitBy())
+		groups += fmt.Sprint(", ", 5+2*i)
 	}
-	result, err := session.Query(ctx, fmt.Sprintf("select %s, count(*), sum(%s) %s from (%s) group by 1", PlaceOf, PositionOf, sums, rows))
+	result, err := session.Query(ctx, fmt.Sprintf("select %s, count(*), sum(%s) %s from (%s) group by %s", PlaceOf, PositionOf, sums, rows, groups))
+	taken := map[int]int64{}
 	part.Batches = slices.Clone(part.Batches)
 	for _, row := range result.Rows {
 		b := &part.Batches[slices.IndexFunc(part.Batches, func(b Typed) bool { return int64(b.Place) == engine.Int(row[0]) })]
 		erased := contracts.Erased{Records: engine.Int(row[1]), Sums: map[string]decimal.Decimal{}, Read: map[string]int64{}}
 		for i, amount := range amounts {
-			erased.Sums[amount.Field], erased.Read[amount.Field] = decimal.RequireFromString(row[3+i].String), erased.Records
+			sum, currency := decimal.RequireFromString(row[3+2*i].String), row[4+2*i].String
+			erased.Sums[amount.Field], erased.Read[amount.Field] = sum, erased.Records
+			if amount.Currency != "" {
+				erased.Currencies.Add(amount.Field, contracts.CurrencyLabel(currency), sum)
+			}
 		}
 		b.Sums = maps.Clone(b.Sums)
-		for field, sum := range erased.Sums {
-			b.Sums[field] = b.Sums[field].Sub(sum)
+		for field, sum := range b.Sums {
+			b.Sums[field] = sum.Sub(erased.Sums[field])
 		}
 		b.Records, b.Typed, b.Erased = b.Records-erased.Records, b.Typed-erased.Records, b.Erased.Plus(erased)
 		b.Positions = b.Positions.Sub(decimal.RequireFromString(row[2].String))
-		p.Erased[b.Batch] = erased.Records
+		taken[b.Batch] += erased.Records
 	}
+	maps.Copy(p.Erased, taken)
 	return err
 }

@@ -68,6 +68,8 @@ type Model struct {
 	Columns     []engine.Column `json:"columns"`
 	// Order is the list for an ORDER BY that gives the rows in the model's order.
 	Order string `json:"order,omitempty"`
+	// Currency is the column that holds the currency of its amounts, if any does.
+	Currency string `json:"currency,omitempty"`
 	// Build names the run that last wrote a published table.
 	Build string `json:"build,omitempty"`
 }
@@ -127,7 +129,7 @@ func newReceipt(release int, c reconcile.Candidate, verdict *reconcile.Verdict) 
 		m := c.Project.Model(balance.Name)
 		released := Model{Balance: balance.Public(), Version: m.Contract.Version, Fingerprint: m.Fingerprint, Grain: m.Grain, Columns: m.Columns, Order: m.Order}
 		if m.Layer == models.Published {
-			released.Build = c.State.Tables[m.Name].Mark.Epoch
+			released.Build, released.Currency = c.State.Tables[m.Name].Mark.Epoch, m.Currency()
 		}
 		r.Models = append(r.Models, released)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
+	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/words"
 	"github.com/tieout/tieout/models"
@@ -22,11 +23,13 @@ type Tally struct {
 	Rows    int64       `json:"rows"`
 	// Sums follow the model's amounts.
 	Sums []decimal.Decimal `json:"sums,omitempty"`
+	// Currencies split those sums, by the amounts' names.
+	Currencies contracts.ByCurrency `json:"currencies,omitempty"`
 }
 
 func (t *Tally) add(other Tally) {
 	t.Rows += other.Rows
-	t.Sums = addSums(t.Sums, other.Sums)
+	t.Sums, t.Currencies = addSums(t.Sums, other.Sums), t.Currencies.Plus(other.Currencies)
 }
 
 func addSums(sums, more []decimal.Decimal) []decimal.Decimal {
@@ -87,6 +90,7 @@ func (ch *checker) checkBalance(ctx context.Context) error {
 	}
 	ch.summarize()
 	ch.checkSource()
+	ch.checkCurrencyLeftOut()
 	return ch.checkConflicts(ctx, conflicts)
 }
 
@@ -101,18 +105,16 @@ func (p places) at(place int64) *stored {
 
 // tally adds up the rows that are not yet proved, by batch and by outcome.
 func (ch *checker) tally(ctx context.Context) (p places, conflicts int64, err error) {
-	sums := ""
-	for _, amount := range ch.Amounts {
-		sums += ", sum(" + engine.Ident(amount.Column) + ")"
-	}
-	result, err := ch.session.Query(ctx, fmt.Sprintf(`
-		select %s, _verdict, _fate, count(*), sum(%s) %s from %s group by 1, 2, 3`,
-		models.PlaceOf, models.PositionOf, sums, ch.tables.Outcomes(ch.Name, ch.skip)))
+	result, err := ch.session.Query(ctx, ch.tallyQuery())
 	p = places{}
 	for _, row := range result.Rows {
 		t := Tally{Verdict: int(engine.Int(row[1])), Fate: models.Fate(engine.Int(row[2])), Rows: engine.Int(row[3])}
-		for _, sum := range row[5:] {
-			t.Sums = append(t.Sums, exact(sum))
+		for i, amount := range ch.Amounts {
+			sum, currency := exact(row[5+2*i]), row[6+2*i].String
+			t.Sums = append(t.Sums, sum)
+			if amount.Currency != "" && !sum.IsZero() {
+				t.Currencies.Add(amount.Name, contracts.CurrencyLabel(currency), sum)
+			}
 		}
 		s := p.at(engine.Int(row[0]))
 		s.add(t)
@@ -134,6 +136,27 @@ func (ch *checker) tally(ctx context.Context) (p places, conflicts int64, err er
 		}
 	}
 	return p, conflicts, err
+}
+
+// tallyQuery gives the place, verdict, fate, rows and sum of positions, and then each amount's sum and currency.
+// Currencies are grouped as they are written first, so that only a few values have to be looked at.
+func (ch *checker) tallyQuery() string {
+	var currencies, sums, figures, groups string
+	for i, amount := range ch.Amounts {
+		if column := ", " + engine.Ident(amount.Currency); amount.Currency != "" && !strings.Contains(currencies, column) {
+			currencies += column
+		}
+		sums += fmt.Sprintf(", sum(%s) as _sum%d", engine.Ident(amount.Column), i)
+		figures += fmt.Sprintf(", sum(_sum%d), %s", i, amount.SplitBy())
+		groups += fmt.Sprint(", ", 7+2*i)
+	}
+	return strings.NewReplacer("$place", models.PlaceOf, "$position", models.PositionOf, "$outcomes", ch.tables.Outcomes(ch.Name, ch.skip),
+		"$currencies", currencies, "$sums", sums, "$figures", figures, "$groups", groups).Replace(`
+		select _place, _verdict, _fate, sum(_rows), sum(_positions) $figures
+		from (
+			select $place as _place, _verdict, _fate $currencies, count(*) as _rows, sum($position) as _positions $sums
+			from $outcomes group by 1, 2, 3 $currencies)
+		group by 1, 2, 3 $groups`)
 }
 
 func (ch *checker) isFilter(verdict int) bool { return ch.Conditions[verdict-1].Kind == models.Filter }
@@ -206,11 +229,16 @@ func (ch *checker) holdAgainstControl(b models.Typed, s *stored, dropped []int64
 	zero := make([]decimal.Decimal, len(ch.Amounts))
 	got, derived := addSums(zero, s.Sums), addSums(zero, s.derived)
 	for i, amount := range ch.Amounts {
-		want := derived[i]
-		if amount.Field != "" {
-			want = b.Sums[amount.Field]
+		want, hasTotal := b.Sums[amount.Field]
+		if amount.Field == "" {
+			want = derived[i]
+		} else if !hasTotal {
+			// The rows were frozen before the field was balanced.
+			want, ch.proof.Derived = got[i], addSums(ch.proof.Derived, append(slices.Clone(zero[:i]), got[i]))
 		}
-		if !want.Equal(got[i]) {
+		if want.Equal(got[i]) {
+			ch.holdCurrencies(b, s, amount)
+		} else {
 			ch.find(Finding{Check: Sum,
 				Message: fmt.Sprintf("%s does not add up to what the records of batch %d (%s) hold", amount.Name, b.Batch, b.File),
 				Mend:    []string{fmt.Sprintf("if %s changes it on purpose, say how: reconcile: [{sum: {%s: EXPRESSION}}]", ch.Path, amount.Name)},

@@ -62,28 +62,34 @@ type Balance struct {
 // Money is the balance of one column.
 type Money struct {
 	Column string `json:"column"`
+	// Currency is set in each of Currencies.
+	Currency string `json:"currency,omitempty"`
 	// Total is what the records hold, wherever it could be read.
 	Total string `json:"total"`
 	Outcomes[string]
 	// Unreadable counts the rejected and erased records whose amount is unknown. They are in no sum.
 	Unreadable int64 `json:"unreadable"`
+	// Mixed is true when the figures take in several currencies, and so are only check sums.
+	// Currencies then has the balance of each, unless the model leaves the currency out.
+	Mixed      bool    `json:"mixed,omitempty"`
+	Currencies []Money `json:"currencies,omitempty"`
 }
 
 // Cause is a reason that records were left out.
 type Cause struct {
 	Reason  string `json:"reason"`
 	Records int64  `json:"records"`
-	// Money is by column, and Unreadable counts the records whose amount is not in it.
+	// Money is by [Money.Label], and Unreadable counts the records whose amount is not in it.
 	Money      map[string]string `json:"money,omitempty"`
 	Unreadable map[string]int64  `json:"unreadable,omitempty"`
 }
 
 // Amount returns the money in a column for people to read, who must not take an unknown amount for zero.
-func (c Cause) Amount(column string) string {
-	if c.Records > 0 && c.Unreadable[column] == c.Records {
+func (c Cause) Amount(m Money) string {
+	if c.Records > 0 && c.Unreadable[m.Column] == c.Records {
 		return "unreadable"
 	}
-	return c.Money[column]
+	return c.Money[m.Label()]
 }
 
 // Tie is what one entry of a model's reconcile compared.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
+	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/models"
 )
 
@@ -29,7 +30,7 @@ func (ch *checker) summarize() {
 		balance.Batches++
 		balance.Records += b.Records + b.Erased.Records
 		balance.Ignored += b.Ignored
-		erased := Tally{Rows: b.Erased.Records, Sums: ch.follow(b.Erased.Sums)}
+		erased := Tally{Rows: b.Erased.Records, Sums: ch.follow(b.Erased.Sums), Currencies: ch.followCurrencies(b.Erased.Currencies)}
 		by.Erased.add(erased)
 		totals = addSums(addSums(totals, ch.follow(b.Sums)), erased.Sums)
 		for i, amount := range ch.Amounts {
@@ -37,7 +38,7 @@ func (ch *checker) summarize() {
 		}
 		for _, r := range b.Rejects {
 			sums := ch.follow(r.Sums)
-			because(r.Reason, Tally{Rows: r.Count, Sums: sums})
+			because(r.Reason, Tally{Rows: r.Count, Sums: sums, Currencies: ch.followCurrencies(r.Currencies)})
 			totals = addSums(totals, sums)
 			for i, amount := range ch.Amounts {
 				n := r.Unreadable[amount.Field]
@@ -75,7 +76,10 @@ func (ch *checker) summarize() {
 	balance.Outcomes = each(by, func(t Tally) int64 { return t.Rows })
 	for i, amount := range ch.Amounts {
 		sums := each(by, func(t Tally) string { return t.Sums[i].StringFixed(amount.Scale) })
-		balance.Money = append(balance.Money, Money{amount.Name, totals[i].StringFixed(amount.Scale), sums, unreadable[i]})
+		money := Money{Column: amount.Name, Total: totals[i].StringFixed(amount.Scale), Outcomes: sums, Unreadable: unreadable[i]}
+		money.Currencies = ch.balanceCurrencies(i, by)
+		money.Mixed = money.Currencies != nil || len(ch.landedCurrencies()[amount.Field]) > 1
+		balance.Money = append(balance.Money, money)
 	}
 	for i, condition := range ch.Conditions {
 		if condition.Kind == models.Filter {
@@ -88,6 +92,31 @@ func (ch *checker) summarize() {
 		balance.Rejects = append(balance.Rejects, cause)
 	}
 	slices.SortStableFunc(balance.Rejects, func(a, b Cause) int { return cmp.Compare(b.Records, a.Records) })
+}
+
+// balanceCurrencies splits the balance of the i'th amount, if that is in several currencies.
+func (ch *checker) balanceCurrencies(i int, by Outcomes[Tally]) (split []Money) {
+	amount, outcomes := ch.Amounts[i], []Tally{by.Accepted, by.Rejected, by.Duplicates, by.Filtered, by.Erased}
+	var landed Tally
+	for _, t := range outcomes {
+		landed.add(t)
+	}
+	for _, currency := range ch.currenciesIn(i, outcomes...) {
+		figure := func(t Tally) string { return ch.inCurrency(t, i, currency).StringFixed(amount.Scale) }
+		split = append(split, Money{Column: amount.Name, Currency: currency, Total: figure(landed), Outcomes: each(by, figure)})
+	}
+	return split
+}
+
+// followCurrencies puts sums by field under the names of the model's amounts.
+func (ch *checker) followCurrencies(byField contracts.ByCurrency) contracts.ByCurrency {
+	byName := contracts.ByCurrency{}
+	for _, amount := range ch.Amounts {
+		if amount.Currency != "" {
+			byName[amount.Name] = byField[amount.Field]
+		}
+	}
+	return byName
 }
 
 // follow puts sums by field in the order of the model's amounts.
@@ -103,6 +132,9 @@ func (ch *checker) cause(reason string, t Tally) Cause {
 	cause := Cause{Reason: reason, Records: t.Rows, Money: map[string]string{}}
 	for i, sum := range t.Sums {
 		cause.Money[ch.Amounts[i].Name] = sum.StringFixed(ch.Amounts[i].Scale)
+		for _, split := range ch.proof.Balance.Money[i].Currencies {
+			cause.Money[split.Label()] = ch.inCurrency(t, i, split.Currency).StringFixed(ch.Amounts[i].Scale)
+		}
 	}
 	return cause
 }

@@ -15,7 +15,10 @@ import (
 func (c *cli) printReport(report reconcile.Report) {
 	for _, b := range report.Models {
 		if b.Source != "" {
-			c.printf("%s, from %s of %s\n%s", b.Name, words.Count(b.Batches, "batch"), b.Source, balanceGrid(b))
+			c.printf("%s, from %s of %s\n", b.Name, words.Count(b.Batches, "batch"), b.Source)
+			for _, table := range b.Tables() {
+				c.printf("%s", balanceGrid(table))
+			}
 		} else {
 			c.printf("%s, %s\n", b.Name, words.Count(b.Records, "row"))
 		}
@@ -50,7 +53,7 @@ func balanceGrid(b reconcile.Balance) *printer.Grid {
 	grid := &printer.Grid{Indent: "  ", Header: []string{"", "records"}, Figures: []bool{false, true}}
 	var unreadable []string
 	for _, m := range b.Money {
-		grid.Header, grid.Figures = append(grid.Header, m.Column), append(grid.Figures, true)
+		grid.Header, grid.Figures = append(grid.Header, words.Visible(m.Heading())), append(grid.Figures, true)
 		if m.Unreadable > 0 {
 			unreadable = append(unreadable, fmt.Sprintf("%s unreadable in %d", m.Column, m.Unreadable))
 		}
@@ -68,7 +71,7 @@ func balanceGrid(b reconcile.Balance) *printer.Grid {
 			if cause.Records == 0 {
 				remark += " (matched nothing)"
 			}
-			line("  of which", cause.Records, func(m reconcile.Money) string { return cause.Amount(m.Column) }, remark)
+			line("  of which", cause.Records, func(m reconcile.Money) string { return cause.Amount(m) }, remark)
 		}
 	}
 	line("landed", b.Records, func(m reconcile.Money) string { return m.Total }, strings.Join(unreadable, ", "))

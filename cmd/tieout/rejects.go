@@ -68,11 +68,11 @@ func (c *cli) printModelRejects(groups []tieout.RejectGroup) {
 		for _, m := range g.Money {
 			switch m.Unreadable {
 			case 0:
-				cells = append(cells, m.Sum)
+				cells = append(cells, m.Amount())
 			case g.Records:
 				cells = append(cells, "unreadable")
 			default:
-				cells = append(cells, fmt.Sprintf("%s and %d unreadable", m.Sum, m.Unreadable))
+				cells = append(cells, fmt.Sprintf("%s and %d unreadable", m.Amount(), m.Unreadable))
 			}
 		}
 		if g.Accepted > 0 {

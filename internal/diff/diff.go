@@ -79,7 +79,7 @@ func Built(name string, project *models.Project, tables *models.Tables) Side {
 		if m == nil || m.Layer != models.Published {
 			continue
 		}
-		table := publish.Model{Balance: reconcile.Balance{Name: name}, Version: m.Contract.Version, Grain: m.Grain, Columns: built.Columns}
+		table := publish.Model{Balance: reconcile.Balance{Name: name}, Version: m.Contract.Version, Grain: m.Grain, Columns: built.Columns, Currency: m.Currency()}
 		for _, tie := range m.Ties {
 			var figures []reconcile.Figure
 			for _, sum := range tie.Sum {

@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -44,7 +45,7 @@ func (h half) scale(name string) (int32, bool) {
 // total counts the rows and adds up the amounts.
 func (c *comparison) total(ctx context.Context) error {
 	amounts := slices.DeleteFunc(engine.Names(c.shown), func(name string) bool { return !c.sides[before].isAmount(name) && !c.sides[after].isAmount(name) })
-	by := c.Options.By
+	by := cmp.Or(c.Options.By, c.sides[after].Currency, c.sides[before].Currency)
 	for _, h := range c.sides {
 		if _, has := engine.Find(h.Columns, by); !has && h.relation != "" || len(amounts) == 0 {
 			by = ""
@@ -73,7 +74,11 @@ func (c *comparison) total(ctx context.Context) error {
 					texts[side], finest = values[side].StringFixed(scale), max(finest, scale)
 				}
 			}
-			c.Totals = append(c.Totals, Total{name, group, texts[before], texts[after], values[after].Sub(values[before]).StringFixed(finest)})
+			total := Total{name, group, texts[before], texts[after], values[after].Sub(values[before]).StringFixed(finest)}
+			if c.Options.By == "" && len(groups) == 1 {
+				total.Group = "" // one currency needs no name
+			}
+			c.Totals = append(c.Totals, total)
 		}
 	}
 	return nil

@@ -14,6 +14,9 @@ type Dialect interface {
 	ParseExpression(ctx context.Context, expression string) (Syntax, error)
 	// Declare makes a table such as "validated.payments" known to Describe.
 	Declare(ctx context.Context, table string, columns []Column) error
+	// Follow says that a table holds the result of a query that was described, so
+	// that a number which the one turned into text is still doubted in the next.
+	Follow(table, query string)
 	// Describe gives a query's columns and finds where it is inexact. Floats names
 	// the output columns that are declared to be floats.
 	Describe(ctx context.Context, query string, floats []string) ([]Column, []Flaw, error)

@@ -4,13 +4,16 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/shopspring/decimal"
 
+	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/lines"
+	"github.com/tieout/tieout/internal/words"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/models"
 )
@@ -34,6 +37,37 @@ type Money struct {
 	Sum    string `json:"sum"`
 	// Unreadable counts the records whose amount is unknown. They are not in the sum.
 	Unreadable int64 `json:"unreadable"`
+	// Currencies split the sum, for an amount that has them.
+	Currencies map[string]string `json:"currencies,omitempty"`
+}
+
+// part is what some of a group's records hold in one column.
+type part struct {
+	sum        decimal.Decimal
+	unreadable int64
+	currencies map[string]decimal.Decimal
+}
+
+func (m *Money) add(amount models.Amount, p part) {
+	m.Column, m.Sum, m.Unreadable = amount.Name, p.sum.Add(exact(m.Sum)).StringFixed(amount.Scale), m.Unreadable+p.unreadable
+	for currency, sum := range p.currencies {
+		if m.Currencies == nil {
+			m.Currencies = map[string]string{}
+		}
+		m.Currencies[currency] = sum.Add(exact(m.Currencies[currency])).StringFixed(amount.Scale)
+	}
+}
+
+// Amount returns the sum for people to read, which is one for each currency if there are several.
+func (m Money) Amount() string {
+	if len(m.Currencies) < 2 {
+		return m.Sum
+	}
+	var sums []string
+	for _, currency := range slices.Sorted(maps.Keys(m.Currencies)) {
+		sums = append(sums, m.Currencies[currency]+" "+words.Visible(currency))
+	}
+	return strings.Join(sums, ", ")
 }
 
 // cause tells a model's groups apart.
@@ -69,14 +103,13 @@ func (r *Reader) Groups(ctx context.Context, batches []int, shown int) ([]Group,
 // tally takes the records that did not fit the source's contract from the control totals, and the rest from the stored rows.
 func (r *Reader) tally(ctx context.Context, m *models.Model, batches []int) (map[cause]*Group, error) {
 	groups, byPlace := map[cause]*Group{}, map[int64]models.Typed{}
-	add := func(b models.Typed, reason string, records int64, money func(i int) (decimal.Decimal, int64)) {
+	add := func(b models.Typed, reason string, records int64, money func(i int) part) {
 		// Two conditions may give one reason.
 		g := cmp.Or(groups[cause{b.Batch, reason}],
 			&Group{Model: m.Name, Reason: reason, Batch: b.Batch, File: b.File, Money: make([]Money, len(m.Amounts)), Lines: []lines.Line{}})
 		groups[cause{b.Batch, reason}], g.Records = g, g.Records+records
 		for i, amount := range m.Amounts {
-			sum, unreadable := money(i)
-			g.Money[i] = Money{amount.Name, sum.Add(exact(g.Money[i].Sum)).StringFixed(amount.Scale), unreadable + g.Money[i].Unreadable}
+			g.Money[i].add(amount, money(i))
 		}
 	}
 	for _, b := range r.State.Tables[m.Name].Batches() {
@@ -85,25 +118,31 @@ func (r *Reader) tally(ctx context.Context, m *models.Model, batches []int) (map
 		}
 		byPlace[int64(b.Place)] = b
 		for _, rejected := range b.Rejects {
-			add(b, rejected.Reason, rejected.Count, func(i int) (decimal.Decimal, int64) {
+			add(b, rejected.Reason, rejected.Count, func(i int) part {
 				if field := m.Amounts[i].Field; field != "" {
-					return rejected.Sums[field], rejected.Unreadable[field]
+					return part{rejected.Sums[field], rejected.Unreadable[field], rejected.Currencies[field]}
 				}
-				return decimal.Zero, rejected.Count
+				return part{unreadable: rejected.Count}
 			})
 		}
 	}
 
-	figures := []string{"count(*)"}
-	for _, amount := range m.Amounts {
-		figures = append(figures, "sum("+engine.Ident(amount.Column)+")")
+	figures, grouping := "count(*)", "1, 2"
+	for i, amount := range m.Amounts {
+		figures, grouping = figures+", sum("+engine.Ident(amount.Column)+"), "+amount.SplitBy(), fmt.Sprint(grouping, ", ", 5+2*i)
 	}
-	result, err := r.session.Query(ctx, fmt.Sprintf("select %[1]s, _verdict, %s from %s as o where _verdict > 0 group by %[1]s, _verdict",
-		models.PlaceOf, strings.Join(figures, ", "), r.tables.Outcomes(m.Name, 0)))
+	result, err := r.session.Query(ctx, fmt.Sprintf("select %s, _verdict, %s from %s as o where _verdict > 0 group by %s",
+		models.PlaceOf, figures, r.tables.Outcomes(m.Name, 0), grouping))
 	for _, row := range result.Rows {
 		b, wanted := byPlace[engine.Int(row[0])]
 		if condition := m.Conditions[engine.Int(row[1])-1]; wanted && condition.Kind != models.Filter {
-			add(b, condition.Reason, engine.Int(row[2]), func(i int) (decimal.Decimal, int64) { return exact(row[3+i].String), 0 })
+			add(b, condition.Reason, engine.Int(row[2]), func(i int) part {
+				p := part{sum: exact(row[3+2*i].String)}
+				if m.Amounts[i].Currency != "" {
+					p.currencies = map[string]decimal.Decimal{contracts.CurrencyLabel(row[4+2*i].String): p.sum}
+				}
+				return p
+			})
 		}
 	}
 	return groups, err

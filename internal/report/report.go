@@ -130,7 +130,9 @@ func Write(to io.Writer, s Subject) error {
 		b := s.Balances[i].Public()
 		s.Balances[i] = b
 		if p.Totals.add(b); b.Source != "" {
-			p.Flows = append(p.Flows, newFlow(b))
+			for _, table := range b.Tables() {
+				p.Flows = append(p.Flows, newFlow(table))
+			}
 		}
 		for _, tie := range b.Ties {
 			p.Figures += len(tie.Totals())

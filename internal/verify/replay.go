@@ -44,7 +44,7 @@ func (v *verifier) replay(ctx context.Context, receipt *publish.Receipt) error {
 			i := slices.IndexFunc(verdict.Report.Models, func(b reconcile.Balance) bool { return b.Name == released.Name })
 			if i < 0 {
 				v.changed(Replayed, released.Name, "the stored models do not build it")
-			} else if was, now := figures(released.Balance, released.Ties), figures(verdict.Report.Models[i].Public(), released.Ties); was != now {
+			} else if was, now := figures(released.Balance, released.Balance), figures(verdict.Report.Models[i].Public(), released.Balance); was != now {
 				v.differs(c.Project, released.Name, fmt.Sprintf("the receipt has %s, and the replay %s", was, now))
 			} else {
 				v.Replay.Balances++
@@ -59,16 +59,18 @@ func (v *verifier) replay(ctx context.Context, receipt *publish.Receipt) error {
 	})
 }
 
-// figures writes out all that a balance counts and adds up. Of its ties it takes the figures that
+// figures writes out all that a balance counts and adds up. It takes only the figures that
 // were released, since a later tieout may check more than the one that made the release.
-func figures(b reconcile.Balance, released []reconcile.Tie) string {
+func figures(b, released reconcile.Balance) string {
 	parts := []string{fmt.Sprintf("%d records %+v", b.Records, b.Outcomes)}
 	for _, m := range b.Money {
-		parts = append(parts, fmt.Sprintf("%s %s %+v", m.Column, m.Total, m.Outcomes))
+		if slices.ContainsFunc(released.Money, func(r reconcile.Money) bool { return r.Column == m.Column }) {
+			parts = append(parts, fmt.Sprintf("%s %s %+v", m.Column, m.Total, m.Outcomes))
+		}
 	}
-	for i, tie := range b.Ties[:min(len(b.Ties), len(released))] {
+	for i, tie := range b.Ties[:min(len(b.Ties), len(released.Ties))] {
 		for _, f := range tie.Figures {
-			if slices.ContainsFunc(released[i].Figures, func(r reconcile.Figure) bool { return r.Check == f.Check && r.Subject == f.Subject }) {
+			if slices.ContainsFunc(released.Ties[i].Figures, func(r reconcile.Figure) bool { return r.Check == f.Check && r.Subject == f.Subject }) {
 				parts = append(parts, fmt.Sprintf("%s of %s %s", f.Check, f.Subject, f.Got))
 			}
 		}

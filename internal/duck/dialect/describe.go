@@ -37,7 +37,9 @@ func (d *Dialect) Describe(ctx context.Context, query string, floats []string) (
 			return nil, nil, err
 		}
 	}
-	flaws, err := d.judge(ctx, e, append(trace(plan, columns, floats).doubts, unstorableOutputs(plan, columns)...))
+	t := trace(plan, columns, floats, d.textsOf)
+	d.texts.Store(query, t.outputs)
+	flaws, err := d.judge(ctx, e, append(t.doubts, unstorableOutputs(plan, columns)...))
 	if len(flaws) > 0 || err != nil {
 		return columns, flaws, err
 	}
@@ -46,6 +48,15 @@ func (d *Dialect) Describe(ctx context.Context, query string, floats []string) (
 		return columns, nil, err
 	}
 	return columns, d.hiddenFloats(written.excerpt, written.root), nil
+}
+
+// Follow implements [engine.Dialect].
+func (d *Dialect) Follow(table, query string) { d.texts.Store(table, d.textsOf(query)) }
+
+func (d *Dialect) textsOf(tableOrQuery string) map[string]value {
+	stored, _ := d.texts.Load(tableOrQuery)
+	values, _ := stored.(map[string]value)
+	return values
 }
 
 func (d *Dialect) whyNoPlan(ctx context.Context, e excerpt, answer *node) ([]engine.Flaw, error) {

@@ -23,6 +23,9 @@ type Dialect struct {
 	trees     memo[*node]
 	typeNames memo[string]
 
+	// texts has, for queries and then for the tables that they make, the outputs that are text of a float's digits.
+	texts sync.Map
+
 	// declaring keeps two declarations from conflicting in DuckDB's catalog.
 	declaring sync.Mutex
 

@@ -12,6 +12,9 @@ import (
 // tracer follows values through a plan, from its tables to its outputs.
 type tracer struct {
 	doubts []doubt
+	// outputs say of each output whether it is text of a float's digits, and textsOf says the same of a table's columns.
+	outputs map[string]value
+	textsOf func(table string) map[string]value
 	// ctes holds the columns of each common table expression by its index.
 	ctes map[int][]value
 	// within are the expressions being evaluated, outermost first.
@@ -49,11 +52,12 @@ func (d doubt) offset(tree *node, own map[span]bool) int {
 }
 
 // trace finds every place where the plan is inexact.
-func trace(plan *node, columns []engine.Column, floats []string) *tracer {
-	t := &tracer{ctes: map[int][]value{}}
+func trace(plan *node, columns []engine.Column, floats []string, textsOf func(table string) map[string]value) *tracer {
+	t := &tracer{ctes: map[int][]value{}, outputs: map[string]value{}, textsOf: textsOf}
 	outputs := t.operator(plan)
 	var declared []*leak
 	for i, column := range columns {
+		t.outputs[column.Name] = valueAt(outputs, i)
 		leak, kind := valueAt(outputs, i).leak, typeOf(plan.get("expressions").at(i))
 		switch {
 		case kind.holds(sqlType.isFloat) && slices.ContainsFunc(floats, func(name string) bool { return fold(name) == fold(column.Name) }):
@@ -109,7 +113,7 @@ func (t *tracer) operator(op *node) []value {
 	case "LOGICAL_CTE_REF":
 		return slices.Clone(t.ctes[op.number("cte_index")])
 	case "LOGICAL_GET":
-		return scanned(op, input)
+		return t.scanned(op, input)
 	case "LOGICAL_DELIM_GET", "LOGICAL_CHUNK_GET":
 		return make([]value, len(op.list("chunk_types")))
 	case "LOGICAL_DUMMY_SCAN":
@@ -173,12 +177,15 @@ func (t *tracer) join(op *node, left, right []value) []value {
 }
 
 // scanned gives the columns of a table, or of a table function whose arguments are the input.
-func scanned(op *node, input []value) []value {
+func (t *tracer) scanned(op *node, input []value) []value {
 	passed := op.list("projected_input")
 	columns := make([]value, max(len(op.list("column_indexes")), 1))
 	given := blend(input[:min(len(op.list("input_table_types")), len(input))]...)
+	stored := t.textsOf(op.str("function_data", "schema") + "." + op.str("function_data", "table"))
 	for i := range columns {
-		columns[i] = value{leak: given.leak, extracted: given.extracted || strings.HasPrefix(plannedName(op), "json_")}
+		was := stored[op.get("names").at(op.get("column_indexes").at(i).number("index")).str()]
+		columns[i] = value{leak: given.leak, printed: was.printed,
+			extracted: was.extracted || given.extracted || strings.HasPrefix(plannedName(op), "json_")}
 	}
 	if len(passed) == 0 {
 		return columns

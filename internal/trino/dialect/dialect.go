@@ -51,6 +51,9 @@ func (*Dialect) Hide(_ context.Context, query, _ string, _ []string) (string, er
 	return query, nil
 }
 
+// Follow implements [engine.Dialect]. Plans are read one model at a time, so text is not followed.
+func (*Dialect) Follow(string, string) {}
+
 // Declare implements [engine.Dialect].
 func (d *Dialect) Declare(_ context.Context, table string, columns []engine.Column) error {
 	d.mu.Lock()
