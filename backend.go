@@ -1,13 +1,13 @@
 package tieout
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/tieout/tieout/internal/config"
 	"github.com/tieout/tieout/internal/duck"
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/folder"
+	"github.com/tieout/tieout/internal/memory"
 	"github.com/tieout/tieout/internal/problem"
 	"github.com/tieout/tieout/internal/trino"
 )
@@ -32,7 +32,11 @@ func (w *Warehouse) local(command string) (*folder.Folder, error) {
 	return nil, problem.New("`" + command + "` works only with the DuckDB engine")
 }
 
-func (w *Warehouse) memory() int64 { return cmp.Or(w.config.Memory, duck.DefaultMemory()) }
+func (w *Warehouse) memory() memory.Budget { return memory.For(w.config.Memory) }
+
+// LimitProcess holds the Go side of this process to the project's memory budget, as DuckDB
+// always is. It lowers GOMAXPROCS and Go's memory limit, which belong to the whole program.
+func (w *Warehouse) LimitProcess() { w.memory().LimitProcess() }
 
 func (t *turn) startEngine(ctx context.Context) error {
 	if cluster, ok := t.store.(*trino.Store); ok {

@@ -11,6 +11,7 @@ import (
 	"github.com/tieout/tieout/internal/diff"
 	"github.com/tieout/tieout/internal/duck"
 	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/folder"
 	"github.com/tieout/tieout/internal/words"
 	"github.com/tieout/tieout/publish"
 )
@@ -28,16 +29,19 @@ func (w *Warehouse) DiffReleases(ctx context.Context, before, after int, o DiffO
 	if err != nil {
 		return d, err
 	}
-	h, err := publish.ReadHistory(ctx, w.store)
-	if err != nil {
-		return d, err
-	}
-	numbers, sides := []int{before, after}, make([]diff.Side, 2)
-	for i := range numbers {
-		if numbers[i], err = h.Readable(ctx, w.store, numbers[i]); err != nil {
-			return d, err
-		}
-		if sides[i], err = w.releaseSide(ctx, numbers[i]); err != nil {
+	err = w.openRelease(ctx, before, func(before int) error {
+		return w.openRelease(ctx, after, func(after int) (err error) {
+			d, err = w.diffReleases(ctx, warehouse, []int{before, after}, o)
+			return err
+		})
+	})
+	return d, err
+}
+
+func (w *Warehouse) diffReleases(ctx context.Context, warehouse *folder.Folder, numbers []int, o DiffOptions) (d Diff, err error) {
+	sides := make([]diff.Side, len(numbers))
+	for i, number := range numbers {
+		if sides[i], err = w.releaseSide(ctx, number); err != nil {
 			return d, err
 		}
 	}

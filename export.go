@@ -3,12 +3,13 @@ package tieout
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/tieout/tieout/internal/config"
 	"github.com/tieout/tieout/internal/export"
+	"github.com/tieout/tieout/internal/memory"
 	"github.com/tieout/tieout/internal/problem"
-	"github.com/tieout/tieout/publish"
 )
 
 type (
@@ -43,46 +44,71 @@ func (w *Warehouse) Export(ctx context.Context, e Export, release int) (done Exp
 	if err := w.config.CheckExport(w.dir, e); err != nil {
 		return done, problem.New(err.Error())
 	}
-	err = w.withSnapshot(ctx, release, func(s *Snapshot) error {
-		for _, name := range e.Tables {
-			if _, err := s.Table(name); err != nil {
-				return err
-			}
+	from, err := w.origin(e, 1)
+	if err != nil {
+		return done, err
+	}
+	if err := w.checkUnfollowed(ctx, e, release); err != nil {
+		return done, err
+	}
+	s, err := w.snapshot(ctx, from, release)
+	if err != nil {
+		return done, err
+	}
+	defer func() { err = errors.Join(err, export.Close(s)) }()
+	for _, name := range e.Tables {
+		if _, err := s.Table(name); err != nil {
+			return done, err
 		}
-		tables := export.Pick(s, e.Tables)
-		if err := w.checkExport(e, export.Names(tables)); err != nil {
-			return problem.New(err.Error())
-		}
-		others, err := export.To(w.dir, e).Write(ctx, s, tables, nil)
-		if err != nil {
-			return err
-		}
-		done = Exported{Release: s.Release, Tables: []Table{}, Lingering: without(others, export.Names(s.Tables))}
-		for _, t := range tables {
-			done.Tables = append(done.Tables, Table{t.Name, t.Rows})
-		}
-		return nil
-	})
-	return done, err
+	}
+	tables := export.Pick(s, e.Tables)
+	if err := w.checkExport(e, export.Names(tables)); err != nil {
+		return done, problem.New(err.Error())
+	}
+	others, err := export.To(w.dir, e).Write(ctx, s, tables, nil)
+	if err != nil {
+		return done, err
+	}
+	done = Exported{Release: s.Release, Tables: []Table{}, Lingering: without(others, export.Names(s.Tables))}
+	for _, t := range tables {
+		done.Tables = append(done.Tables, Table{t.Name, t.Rows})
+	}
+	return done, nil
 }
 
-func (w *Warehouse) withSnapshot(ctx context.Context, release int, do func(*Snapshot) error) error {
+// snapshot opens a release, or for 0 the current one.
+func (w *Warehouse) snapshot(ctx context.Context, from export.Origin, release int) (s *Snapshot, err error) {
+	err = w.openRelease(ctx, release, func(number int) (err error) {
+		s, err = from.Take(ctx, number)
+		return err
+	})
+	return s, err
+}
+
+// origin is for one of so many exports that run side by side.
+func (w *Warehouse) origin(e Export, among int) (export.Origin, error) {
 	warehouse, err := w.local("export")
-	if err != nil {
-		return err
+	from := export.Origin{Warehouse: warehouse, Memory: memory.Among(among, w.config.Memory)}
+	if e.To != "" && e.Format != config.Postgres {
+		from.Folder = e.Folder(w.dir)
 	}
-	h, err := publish.ReadHistory(ctx, w.store)
-	if err != nil {
-		return err
+	return from, err
+}
+
+// checkUnfollowed refuses to put an earlier release where `status` would go on saying that the current one is.
+func (w *Warehouse) checkUnfollowed(ctx context.Context, e Export, release int) error {
+	place := export.To(w.dir, e).Place()
+	followed := slices.ContainsFunc(w.config.Exports, func(other Export) bool {
+		return other.Format == e.Format && export.To(w.dir, other).Place() == place
+	})
+	if !followed || release == 0 {
+		return nil
 	}
-	if release, err = h.Readable(ctx, w.store, release); err != nil {
-		return err
+	current, err := w.store.Current(ctx)
+	if err == nil && release != current {
+		return problem.New(fmt.Sprintf("%s follows the current release, by `exports` in %s; export release %d to another place", e, config.File, release))
 	}
-	s, err := export.Take(ctx, warehouse, release, w.memory())
-	if err != nil {
-		return err
-	}
-	return errors.Join(do(s), export.Close(s))
+	return err
 }
 
 func without(names, others []string) []string {

@@ -86,24 +86,33 @@ func (w *Warehouse) followed(ctx context.Context) (int, error) {
 	return h.Current, nil
 }
 
-// withFollowed is withSnapshot for what [Warehouse.followed] returned. Where that is no release, the tables have no rows.
-func (w *Warehouse) withFollowed(ctx context.Context, release int, r *follow.Record, do func(*Snapshot) error) error {
-	if release != follow.Withdrawn {
-		return w.withSnapshot(ctx, release, do)
-	}
-	warehouse, err := w.local("export")
+// withFollowed opens for an export what [Warehouse.followed] returned. The export is zero for an [Exporter].
+func (w *Warehouse) withFollowed(ctx context.Context, e Export, release int, r *follow.Record, do func(*Snapshot) error) error {
+	from, err := w.origin(e, len(w.config.Exports)+len(w.options.Exporters))
 	if err != nil {
 		return err
+	}
+	s, err := w.followedSnapshot(ctx, from, release, r)
+	if err == nil {
+		return errors.Join(do(s), export.Close(s))
+	}
+	now, lookErr := w.followed(ctx)
+	if lookErr == nil && now != release {
+		return follow.ErrOvertaken
+	}
+	return errors.Join(err, lookErr)
+}
+
+// followedSnapshot has tables with no rows where there is no release.
+func (w *Warehouse) followedSnapshot(ctx context.Context, from export.Origin, release int, r *follow.Record) (*Snapshot, error) {
+	if release != follow.Withdrawn {
+		return w.snapshot(ctx, from, release)
 	}
 	h, err := publish.ReadHistory(ctx, w.store)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	s, err := export.Blank(ctx, warehouse, cmp.Or(max(r.Release, 0), h.Newest), w.memory())
-	if err != nil {
-		return err
-	}
-	return errors.Join(do(s), export.Close(s))
+	return from.Blank(ctx, cmp.Or(max(r.Release, 0), h.Newest))
 }
 
 // UpdateExports brings the exports, side by side, to the release that readers see, and
@@ -138,7 +147,7 @@ func (w *Warehouse) exports() []follow.Follower {
 	for _, name := range slices.Sorted(maps.Keys(w.options.Exporters)) {
 		all = append(all, follow.Follower{Name: name, Warehouse: w.config.Warehouse, Settings: "exporter",
 			Update: func(ctx context.Context, release int, r *follow.Record) error {
-				return w.withFollowed(ctx, release, r, func(s *Snapshot) error { return w.options.Exporters[name].Export(ctx, s) })
+				return w.withFollowed(ctx, Export{}, release, r, func(s *Snapshot) error { return w.options.Exporters[name].Export(ctx, s) })
 			}})
 	}
 	return all
@@ -152,7 +161,7 @@ func (w *Warehouse) declared(e Export) follow.Follower {
 		Damaged: func(r follow.Record) bool { return target.Lacks(r.Place, r.Tables) },
 	}
 	f.Update = func(ctx context.Context, release int, r *follow.Record) error {
-		return w.withFollowed(ctx, release, r, func(s *Snapshot) error {
+		return w.withFollowed(ctx, e, release, r, func(s *Snapshot) error {
 			tables := export.Pick(s, e.Tables)
 			names := export.Names(tables)
 			if err := w.checkExport(e, names); err != nil {

@@ -23,15 +23,7 @@ func (w *Warehouse) Query(ctx context.Context, q Query, to Printer) error {
 	if q.Restricted {
 		return w.write(ctx, func(t *turn) error { return t.queryRestricted(ctx, q, to) })
 	}
-	h, err := publish.ReadHistory(ctx, w.store)
-	if err != nil {
-		return err
-	}
-	release, err := h.Readable(ctx, w.store, q.Release)
-	if err != nil {
-		return err
-	}
-	return w.printRelease(ctx, release, q.SQL, to)
+	return w.openRelease(ctx, q.Release, func(release int) error { return w.printRelease(ctx, release, q.SQL, to) })
 }
 
 func (t *turn) queryRestricted(ctx context.Context, q Query, to Printer) error {

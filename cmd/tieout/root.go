@@ -90,6 +90,7 @@ func (c *cli) on(do action) func(*cobra.Command, []string) error {
 		if err != nil {
 			return err
 		}
+		w.LimitProcess()
 		return do(cmd.Context(), w, args)
 	}
 }

@@ -20,7 +20,7 @@ type candidate struct {
 // Candidate implements [engine.Engine].
 func (e *Engine) Candidate(ctx context.Context, sealed engine.Part) (engine.Candidate, error) {
 	c := &candidate{e, e.newName("candidate"), e.folder.Path(sealed.Name)}
-	return c, c.attach(ctx, "read_only")
+	return c, orMissing(c.attach(ctx, "read_only"), c.path)
 }
 
 // Release implements [engine.Engine].
@@ -64,8 +64,13 @@ func (c *candidate) Close() error {
 }
 
 func (c *candidate) Seal(ctx context.Context) (engine.Part, error) {
-	if _, err := c.engine.db.ExecContext(ctx, "checkpoint "+c.catalog); err != nil {
-		return engine.Part{}, fmt.Errorf("write the candidate: %w", plain(ctx, err))
+	err := c.engine.room.run(ctx, func() (spent bool, err error) {
+		// A checkpoint that fails leaves the database unusable.
+		_, err = c.engine.db.ExecContext(ctx, "checkpoint "+c.catalog)
+		return true, plain(ctx, err)
+	})
+	if err != nil {
+		return engine.Part{}, fmt.Errorf("write the candidate: %w", err)
 	}
 	if err := c.Close(); err != nil {
 		return engine.Part{}, fmt.Errorf("close the candidate: %w", err)

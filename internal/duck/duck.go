@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"sync/atomic"
 
@@ -19,18 +18,14 @@ import (
 	"github.com/tieout/tieout/internal/duck/dialect"
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/folder"
+	"github.com/tieout/tieout/internal/memory"
 	"github.com/tieout/tieout/internal/problem"
 )
-
-// threadMemory is what DuckDB needs for each thread to spill rather than fail.
-const threadMemory = 256 << 20
-
-// DefaultMemory is the budget of a project that sets none.
-func DefaultMemory() int64 { return max(3, int64(runtime.GOMAXPROCS(0))) * threadMemory }
 
 // Engine is an [engine.Engine] on DuckDB.
 type Engine struct {
 	db      *sql.DB
+	room    *room
 	folder  *folder.Folder
 	dialect *dialect.Dialect
 	feeds   feeds
@@ -39,8 +34,8 @@ type Engine struct {
 	clock   stoppedClock
 }
 
-// Open starts DuckDB within a memory budget in bytes. It touches no file until it is asked to build.
-func Open(ctx context.Context, warehouse *folder.Folder, memory int64) (*Engine, error) {
+// Open starts DuckDB within a memory budget. It touches no file until it is asked to build.
+func Open(ctx context.Context, warehouse *folder.Folder, budget memory.Budget) (*Engine, error) {
 	tables, scratch := warehouse.Path(folder.Tables), warehouse.Path(folder.Scratch)
 	if strings.Contains(tables, "?") {
 		return nil, problem.New("DuckDB reads a ? in a path as the start of a query string, so the warehouse cannot be at " +
@@ -50,14 +45,14 @@ func Open(ctx context.Context, warehouse *folder.Folder, memory int64) (*Engine,
 	for _, path := range []string{tables, asGlob(tables), scratch, warehouse.Path("releases")} {
 		allowed = append(allowed, engine.Literal(path))
 	}
-	db, err := start(ctx, memory,
+	db, err := start(ctx, budget,
 		"set preserve_insertion_order = false",
 		"set temp_directory = "+engine.Literal(filepath.Join(scratch, "spill")),
 		"set allowed_directories = ["+strings.Join(allowed, ", ")+"]")
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{db: db, folder: warehouse}
+	e := &Engine{db: db, room: newRoom(db, budget), folder: warehouse}
 	if e.dialect, err = dialect.New(ctx, db); err == nil {
 		err = e.register(ctx)
 	}
@@ -77,10 +72,9 @@ func (e *Engine) register(ctx context.Context) error {
 }
 
 // start opens an in-memory DuckDB, runs the set-up and then shuts it in.
-func start(ctx context.Context, memory int64, setup ...string) (*sql.DB, error) {
-	threads := min(int64(runtime.GOMAXPROCS(0)), max(1, memory/threadMemory))
+func start(ctx context.Context, budget memory.Budget, setup ...string) (*sql.DB, error) {
 	connector, err := duckdb.NewConnector(fmt.Sprintf(
-		"?memory_limit=%dB&threads=%d&autoinstall_known_extensions=false&autoload_known_extensions=false", memory, threads), nil)
+		"?memory_limit=%dB&threads=%d&autoinstall_known_extensions=false&autoload_known_extensions=false", budget.Bytes, budget.Threads), nil)
 	if err != nil {
 		return nil, fmt.Errorf("start DuckDB: %w", err)
 	}
@@ -91,6 +85,7 @@ func start(ctx context.Context, memory int64, setup ...string) (*sql.DB, error) 
 		"set enable_external_file_cache = false",
 		"set enable_external_access = false",
 		"set allowed_configs = ['TimeZone']",
+		"set allowed_configs = ['memory_limit', 'threads']",
 		"set lock_configuration = true")
 	if _, err := db.ExecContext(ctx, strings.Join(setup, ";\n")); err != nil {
 		return nil, errors.Join(fmt.Errorf("start DuckDB: %w", err), db.Close())
@@ -121,7 +116,7 @@ func plain(ctx context.Context, err error) error {
 	message = strings.Replace(message, "database/sql/driver: API error: ", "", 1)
 	if duck, ok := errors.AsType[*duckdb.Error](err); ok && duck.Type == duckdb.ErrorTypeOutOfMemory {
 		message, _, _ = strings.Cut(message, "\n")
-		message += "; raise `memory` in tieout.yaml"
+		return outOfMemory(message)
 	}
 	return errors.New(message)
 }

@@ -30,6 +30,7 @@ type feed struct {
 	defs    []column.Def
 	infos   []duckdb.ColumnInfo
 	size    int64
+	read    *atomic.Bool
 	failure atomic.Pointer[error]
 }
 
@@ -52,7 +53,7 @@ func (fs *feeds) register(conn *sql.Conn) error {
 func (fs *feeds) remove(f *feed) { fs.byToken.Delete(f.token) }
 
 func (s *session) Feed(_ context.Context, rows column.Feed, size int64) (string, error) {
-	f := &feed{token: rand.Text(), rows: rows, defs: rows.Columns(), size: size}
+	f := &feed{token: rand.Text(), rows: rows, defs: rows.Columns(), size: size, read: &s.metGo}
 	for _, def := range f.defs {
 		info, err := typeInfo(def.Type)
 		if err != nil {
@@ -77,7 +78,10 @@ func (f *feed) Init() duckdb.ParallelTableSourceInfo {
 	return duckdb.ParallelTableSourceInfo{MaxThreads: runtime.GOMAXPROCS(0)}
 }
 
-func (f *feed) NewLocalState() any { return f.rows.Cursor() }
+func (f *feed) NewLocalState() any {
+	f.read.Store(true)
+	return f.rows.Cursor()
+}
 
 func (f *feed) FillChunk(state any, out duckdb.DataChunk) error {
 	chunk, err := state.(column.Cursor).Next()

@@ -56,7 +56,7 @@ func (s *session) StoreKeyed(ctx context.Context, query string, columns []engine
 
 // RepeatsIn implements [engine.KeyIndex].
 func (s *session) RepeatsIn(ctx context.Context, parts []engine.Part, relation string, key []string) (string, error) {
-	repeated, err := repeat.Find(func(sieve *repeat.Sieve) (err error) {
+	repeated, err := repeat.Find(s.engine.room.budget.Bytes/sieveShare, func(sieve *repeat.Sieve) (err error) {
 		for _, part := range parts {
 			err = errors.Join(err, repeat.Read(s.engine.keysPath(part, key), part.Rows, sieve.Add))
 		}

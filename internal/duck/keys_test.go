@@ -9,13 +9,14 @@ import (
 
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/folder"
+	"github.com/tieout/tieout/internal/memory"
 )
 
 func TestHoldingNamesJustThePartsWithTheKey(t *testing.T) {
 	ctx := t.Context()
 	store, err1 := folder.Open(ctx, t.TempDir())
 	unlock, err2 := store.Lock(ctx, false)
-	e, err3 := Open(ctx, store, DefaultMemory())
+	e, err3 := Open(ctx, store, memory.For(0))
 	session, err4 := e.Session(ctx)
 	if err := errors.Join(err1, err2, err3, err4); err != nil {
 		t.Fatal(err)

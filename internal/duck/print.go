@@ -9,14 +9,15 @@ import (
 
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/folder"
+	"github.com/tieout/tieout/internal/memory"
 	"github.com/tieout/tieout/internal/problem"
 )
 
 var nestedDecimal = regexp.MustCompile(`\bDECIMAL\(\d+,\d+\)`)
 
 // PrintRelease runs a user's query on a release, in a DuckDB that can reach no other file.
-func PrintRelease(ctx context.Context, warehouse *folder.Folder, release int, memory int64, query string, to engine.Printer) error {
-	r, err := OpenRelease(ctx, warehouse, release, memory, "")
+func PrintRelease(ctx context.Context, warehouse *folder.Folder, release int, budget memory.Budget, query string, to engine.Printer) error {
+	r, err := OpenRelease(ctx, warehouse, release, budget, "")
 	if err != nil {
 		return err
 	}
@@ -24,14 +25,14 @@ func PrintRelease(ctx context.Context, warehouse *folder.Folder, release int, me
 	return r.Print(ctx, query, to)
 }
 
-func printQuery(ctx context.Context, conn *sql.Conn, query string, to engine.Printer) error {
-	columns, texts, err := asText(ctx, conn, query)
+func (s *session) Print(ctx context.Context, query string, to engine.Printer) error {
+	columns, texts, err := asText(ctx, s.conn, query)
 	if err != nil {
 		return err
 	}
-	rows, err := conn.QueryContext(ctx, texts)
+	rows, err := s.query(ctx, texts)
 	if err != nil {
-		return plain(ctx, err)
+		return err
 	}
 	defer rows.Close()
 	if err := to.Columns(columns); err != nil {

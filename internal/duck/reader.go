@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"regexp"
 	"strings"
@@ -12,19 +13,21 @@ import (
 	"github.com/tieout/tieout/internal/duck/dialect"
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/folder"
+	"github.com/tieout/tieout/internal/memory"
 )
 
 // Reader reads one release, which it keeps even if that is pruned. It takes no
 // lock, and may be used by several goroutines.
 type Reader struct {
-	db *sql.DB
+	db   *sql.DB
+	room *room
 	// temp is outside the warehouse, where a reader may not be able to write.
 	temp string
 }
 
 // OpenRelease starts a DuckDB that can reach a release, the folder out unless that is empty, and no other file.
 // Release 0 has no tables.
-func OpenRelease(ctx context.Context, warehouse *folder.Folder, release int, memory int64, out string) (*Reader, error) {
+func OpenRelease(ctx context.Context, warehouse *folder.Folder, release int, budget memory.Budget, out string) (*Reader, error) {
 	temp, err := os.MkdirTemp("", "tieout-query-")
 	if err != nil {
 		return nil, err
@@ -33,21 +36,34 @@ func OpenRelease(ctx context.Context, warehouse *folder.Folder, release int, mem
 	if out != "" {
 		allowed += ", " + engine.Literal(out)
 	}
-	attach := "attach " + engine.Literal(warehouse.Path(folder.ReleaseFile(release))) + " as published (type duckdb, read_only)"
+	file := warehouse.Path(folder.ReleaseFile(release))
+	attach := "attach " + engine.Literal(file) + " as published (type duckdb, read_only)"
 	if release == 0 {
 		attach = "attach ':memory:' as published"
 	}
-	r.db, err = start(ctx, memory,
+	r.db, err = start(ctx, budget,
 		"set temp_directory = "+engine.Literal(temp),
 		"set allowed_directories = ["+allowed+"]",
 		attach)
 	if err != nil {
-		return nil, errors.Join(err, os.RemoveAll(temp))
+		return nil, errors.Join(orMissing(err, file), os.RemoveAll(temp))
 	}
+	r.room = newRoom(r.db, budget)
 	if err := dialect.Install(ctx, r.db); err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
 	return r, nil
+}
+
+// orMissing explains a failure to attach a file that is not there as [fs.ErrNotExist].
+func orMissing(err error, file string) error {
+	if err == nil {
+		return nil
+	}
+	if _, statErr := os.Stat(file); errors.Is(statErr, fs.ErrNotExist) {
+		return statErr
+	}
+	return err
 }
 
 // Close ends the DuckDB and deletes what it spilled.
@@ -94,6 +110,8 @@ func (r *Reader) Parquet(ctx context.Context, query string, columns []engine.Col
 		}
 	}
 	statement := fmt.Sprintf("copy (select %s from (%s)) to %s (format parquet, use_tmp_file false)", strings.Join(values, ", "), query, engine.Literal(path))
-	err = r.with(ctx, func(conn *sql.Conn) error { return plain(ctx, conn.QueryRowContext(ctx, statement).Scan(&rows)) })
+	err = r.with(ctx, func(conn *sql.Conn) error {
+		return r.room.run(ctx, func() (bool, error) { return false, plain(ctx, conn.QueryRowContext(ctx, statement).Scan(&rows)) })
+	})
 	return rows, err
 }

@@ -7,17 +7,18 @@ import (
 
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/folder"
+	"github.com/tieout/tieout/internal/memory"
 )
 
 // WithReleases opens releases side by side in a DuckDB that can reach nothing
 // private and writes nothing in the warehouse, so it needs no lock.
-func WithReleases(ctx context.Context, warehouse *folder.Folder, memory int64, numbers []int, do func(engine.Session, []engine.Candidate) error) (err error) {
+func WithReleases(ctx context.Context, warehouse *folder.Folder, budget memory.Budget, numbers []int, do func(engine.Session, []engine.Candidate) error) (err error) {
 	spill, err := os.MkdirTemp("", "tieout-releases-")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(spill)
-	db, err := start(ctx, memory,
+	db, err := start(ctx, budget,
 		"set preserve_insertion_order = false",
 		"set temp_directory = "+engine.Literal(spill),
 		"set allowed_directories = ["+engine.Literal(warehouse.Path("releases"))+"]")
@@ -25,7 +26,7 @@ func WithReleases(ctx context.Context, warehouse *folder.Folder, memory int64, n
 		return err
 	}
 	defer db.Close()
-	e := &Engine{db: db, folder: warehouse}
+	e := &Engine{db: db, room: newRoom(db, budget), folder: warehouse}
 	opened := map[int]engine.Candidate{}
 	releases := make([]engine.Candidate, len(numbers))
 	for i, number := range numbers {

@@ -14,7 +14,11 @@ import (
 	"github.com/tieout/tieout/internal/repeat"
 )
 
-const siftFunction = "tieout_sift"
+const (
+	siftFunction = "tieout_sift"
+	// sieveShare says what part of the memory budget hashes may take: a third.
+	sieveShare = 3
+)
 
 func hashOf(key []string) string {
 	if len(key) == 0 {
@@ -25,7 +29,10 @@ func hashOf(key []string) string {
 
 // sift returns an expression that is 0 and hands each row's hash to add, until the next is asked for.
 func (s *session) sift(add func([]uint64), key []string) string {
-	s.engine.sieves.byToken.Store(s.token, add)
+	s.engine.sieves.byToken.Store(s.token, func(hashes []uint64) {
+		s.metGo.Store(true)
+		add(hashes)
+	})
 	return fmt.Sprintf("%s(%d::bigint, %s)", siftFunction, s.token, hashOf(key))
 }
 
@@ -38,7 +45,7 @@ func (s *session) pour(ctx context.Context, add func([]uint64), relation string,
 // Repeats sifts the keys' hashes in Go, in a fraction of the time and memory that
 // a GROUP BY takes. A collision only adds rows, and callers compare the real values.
 func (s *session) Repeats(ctx context.Context, relation string, key []string) (string, error) {
-	repeated, err := repeat.Find(func(sieve *repeat.Sieve) error {
+	repeated, err := repeat.Find(s.engine.room.budget.Bytes/sieveShare, func(sieve *repeat.Sieve) error {
 		_, err := s.pour(ctx, sieve.Add, relation, key)
 		return err
 	})

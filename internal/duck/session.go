@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/tieout/tieout/internal/engine"
 )
@@ -22,6 +23,8 @@ type session struct {
 	feeds   []*feed
 	// token names the session's sieve.
 	token int64
+	// metGo is true once the statement that is running has read a feed or filled the sieve.
+	metGo atomic.Bool
 }
 
 // Session implements [engine.Engine].
@@ -56,9 +59,9 @@ func (s *session) Stage(ctx context.Context, query string) (string, int64, error
 }
 
 func (s *session) Exec(ctx context.Context, statement string) (int64, error) {
-	rows, err := s.conn.QueryContext(ctx, statement)
+	rows, err := s.query(ctx, statement)
 	if err != nil {
-		return 0, s.explain(ctx, err)
+		return 0, err
 	}
 	defer rows.Close()
 	var written int64
@@ -69,9 +72,9 @@ func (s *session) Exec(ctx context.Context, statement string) (int64, error) {
 }
 
 func (s *session) Query(ctx context.Context, query string) (engine.Result, error) {
-	rows, err := s.conn.QueryContext(ctx, "select columns(*)::varchar from "+engine.Bracket(query))
+	rows, err := s.query(ctx, "select columns(*)::varchar from "+engine.Bracket(query))
 	if err != nil {
-		return engine.Result{}, s.explain(ctx, err)
+		return engine.Result{}, err
 	}
 	defer rows.Close()
 	var result engine.Result
@@ -85,8 +88,17 @@ func (s *session) Query(ctx context.Context, query string) (engine.Result, error
 	return result, err
 }
 
-func (s *session) Print(ctx context.Context, query string, to engine.Printer) error {
-	return printQuery(ctx, s.conn, query, to)
+// query runs a statement to its end, which the driver does before it gives the first row.
+func (s *session) query(ctx context.Context, statement string) (rows *sql.Rows, err error) {
+	err = s.engine.room.run(ctx, func() (spent bool, err error) {
+		s.metGo.Store(false)
+		rows, err = s.conn.QueryContext(ctx, statement)
+		if err != nil {
+			return s.metGo.Load(), s.explain(ctx, err)
+		}
+		return true, nil
+	})
+	return rows, err
 }
 
 // explain prefers a feed's own error, which DuckDB would hand back as mere text.

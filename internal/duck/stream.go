@@ -21,10 +21,27 @@ import (
 	"github.com/tieout/tieout/internal/engine"
 )
 
+const streamBuffer = 256 << 10
+
 // Consumer reads a stream to its end. If the query fails, so does reading.
 type Consumer func(io.Reader) error
 
+// stream calls consume only once there is a row or the query has ended well, so one that fails at the start prints nothing.
 func (r *Reader) stream(ctx context.Context, conn *sql.Conn, query string, consume Consumer) error {
+	return r.room.run(ctx, func() (spent bool, err error) {
+		err = r.pipe(ctx, conn, query, func(out io.Reader) error {
+			rows := bufio.NewReaderSize(out, streamBuffer)
+			if _, err := rows.Peek(1); err != nil && !errors.Is(err, io.EOF) {
+				return err
+			}
+			spent = true
+			return consume(rows)
+		})
+		return spent, err
+	})
+}
+
+func (r *Reader) pipe(ctx context.Context, conn *sql.Conn, query string, consume Consumer) error {
 	path := filepath.Join(r.temp, rand.Text())
 	if err := syscall.Mkfifo(path, 0o600); err != nil {
 		return fmt.Errorf("make a pipe in %s: %w", r.temp, err)
@@ -74,11 +91,7 @@ func (o *queryOutput) Read(p []byte) (int, error) {
 // null for empty text, and drop a carriage return before a newline.
 func printCSV(columns []engine.Column, to engine.Printer) Consumer {
 	return func(stream io.Reader) error {
-		in := bufio.NewReaderSize(stream, 256<<10)
-		// A query that fails before its first row prints nothing.
-		if _, err := in.Peek(1); err != nil && !errors.Is(err, io.EOF) {
-			return err
-		}
+		in := bufio.NewReaderSize(stream, streamBuffer)
 		if err := to.Columns(columns); err != nil {
 			return err
 		}

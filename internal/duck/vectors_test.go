@@ -9,6 +9,7 @@ import (
 
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/folder"
+	"github.com/tieout/tieout/internal/memory"
 )
 
 // TestVectorLayout sends every kind of value through vectors.go, and has DuckDB
@@ -54,7 +55,7 @@ func TestVectorLayout(t *testing.T) {
 	ctx := t.Context()
 	source, problems := contracts.ParseSource("sources/s.yaml", []byte(contract))
 	store, err1 := folder.Open(ctx, t.TempDir())
-	e, err2 := Open(ctx, store, DefaultMemory())
+	e, err2 := Open(ctx, store, memory.For(0))
 	if err := errors.Join(problems.Err(), err1, err2); err != nil {
 		t.Fatal(err)
 	}

@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/tieout/tieout/internal/config"
 	"github.com/tieout/tieout/internal/duck"
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/folder"
+	"github.com/tieout/tieout/internal/memory"
 	"github.com/tieout/tieout/internal/problem"
 	"github.com/tieout/tieout/models"
 	"github.com/tieout/tieout/publish"
@@ -23,10 +23,15 @@ type Snapshot struct {
 	Release int
 	Tables  []Table
 
-	warehouse *folder.Folder
-	memory    int64
-	opening   sync.Mutex
-	reader    *duck.Reader
+	reader *duck.Reader
+}
+
+// Origin opens a warehouse's releases for one export.
+type Origin struct {
+	Warehouse *folder.Folder
+	Memory    memory.Budget
+	// Folder is where the export writes files, if it does.
+	Folder string
 }
 
 // Table is a published table.
@@ -60,52 +65,52 @@ func To(project string, e config.Export) Target {
 	return files{e.Folder(project), e.Format, e.Exact}
 }
 
-// Take returns a release to export. The caller closes it with [Close].
-func Take(ctx context.Context, warehouse *folder.Folder, release int, memory int64) (*Snapshot, error) {
-	receipt, err := publish.ReadReceipt(ctx, warehouse, release)
+// Take opens a release, which can then be read even if it is pruned. The caller closes it with [Close].
+func (o Origin) Take(ctx context.Context, release int) (*Snapshot, error) {
+	tables, err := o.tables(ctx, release)
 	if err != nil {
 		return nil, err
 	}
-	s := &Snapshot{Release: release, warehouse: warehouse, memory: memory}
-	for _, m := range receipt.Models {
-		if models.IsPublished(m.Name) {
-			_, name, _ := strings.Cut(m.Name, ".")
-			s.Tables = append(s.Tables, Table{Name: name, Columns: m.Columns, Rows: m.Accepted, order: m.Order})
-		}
-	}
-	return s, nil
+	return o.open(ctx, release, tables)
 }
 
 // Blank returns release 0, which has the tables of another and none of their rows.
-func Blank(ctx context.Context, warehouse *folder.Folder, like int, memory int64) (*Snapshot, error) {
-	s, err := Take(ctx, warehouse, like, memory)
+func (o Origin) Blank(ctx context.Context, like int) (*Snapshot, error) {
+	tables, err := o.tables(ctx, like)
 	if err != nil {
 		return nil, err
 	}
-	s.Release = 0
-	for i, t := range s.Tables {
-		s.Tables[i] = Table{Name: t.Name, Columns: t.Columns, blank: true}
+	for i, t := range tables {
+		tables[i] = Table{Name: t.Name, Columns: t.Columns, blank: true}
 	}
-	return s, nil
+	return o.open(ctx, 0, tables)
+}
+
+func (o Origin) tables(ctx context.Context, release int) ([]Table, error) {
+	receipt, err := publish.ReadReceipt(ctx, o.Warehouse, release)
+	if err != nil {
+		return nil, err
+	}
+	var tables []Table
+	for _, m := range receipt.Models {
+		if models.IsPublished(m.Name) {
+			_, name, _ := strings.Cut(m.Name, ".")
+			tables = append(tables, Table{Name: name, Columns: m.Columns, Rows: m.Accepted, order: m.Order})
+		}
+	}
+	return tables, nil
+}
+
+func (o Origin) open(ctx context.Context, release int, tables []Table) (*Snapshot, error) {
+	reader, err := duck.OpenRelease(ctx, o.Warehouse, release, o.Memory, o.Folder)
+	if err != nil {
+		return nil, err
+	}
+	return &Snapshot{release, tables, reader}, nil
 }
 
 // Close ends the reading of a snapshot. It is no method, so that an exporter cannot call it.
-func Close(s *Snapshot) error {
-	if s.reader == nil {
-		return nil
-	}
-	return s.reader.Close()
-}
-
-// open starts DuckDB once, able to write in the folder out.
-func (s *Snapshot) open(ctx context.Context, out string) (_ *duck.Reader, err error) {
-	s.opening.Lock()
-	defer s.opening.Unlock()
-	if s.reader == nil {
-		s.reader, err = duck.OpenRelease(ctx, s.warehouse, s.Release, s.memory, out)
-	}
-	return s.reader, err
-}
+func Close(s *Snapshot) error { return s.reader.Close() }
 
 // Read streams a table's rows in its model's order. Several may be read at once.
 func (s *Snapshot) Read(ctx context.Context, table string, to engine.Printer) error {
@@ -113,11 +118,7 @@ func (s *Snapshot) Read(ctx context.Context, table string, to engine.Printer) er
 	if err != nil {
 		return err
 	}
-	reader, err := s.open(ctx, "")
-	if err != nil {
-		return err
-	}
-	return reader.Print(ctx, t.query(), to)
+	return s.reader.Print(ctx, t.query(), to)
 }
 
 // Table finds a table as SQL would, with or without "published.".

@@ -45,12 +45,8 @@ func (f files) Write(ctx context.Context, s *Snapshot, tables []Table, obsolete 
 	}
 	defer lock.Close()
 	defer os.RemoveAll(staging)
-	reader, err := s.open(ctx, staging)
-	if err != nil {
-		return nil, err
-	}
 	for _, t := range tables {
-		if err := f.write(ctx, reader, t, f.path(staging, t.Name)); err != nil {
+		if err := f.write(ctx, s.reader, t, f.path(staging, t.Name)); err != nil {
 			return nil, fmt.Errorf("write %s: %w", f.path(f.dir, t.Name), err)
 		}
 	}

@@ -74,10 +74,6 @@ func (p postgres) Write(ctx context.Context, s *Snapshot, tables []Table, obsole
 		return nil, err
 	}
 	defer conn.Close(ctx)
-	reader, err := s.open(ctx, "")
-	if err != nil {
-		return nil, err
-	}
 	l := &load{schema: p.schema, release: s.Release}
 	if l.tx, err = conn.BeginTx(ctx, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}); err != nil {
 		return nil, err
@@ -86,7 +82,7 @@ func (p postgres) Write(ctx context.Context, s *Snapshot, tables []Table, obsole
 		return nil, err
 	}
 	for _, t := range l.tables {
-		if err := l.stage(ctx, reader, t); err != nil {
+		if err := l.stage(ctx, s.reader, t); err != nil {
 			return nil, fmt.Errorf("load %s: %w", t.Name, err)
 		}
 	}

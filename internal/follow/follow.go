@@ -29,6 +29,9 @@ const (
 // Withdrawn stands for the current release when readers have none because theirs was withdrawn.
 const Withdrawn = -1
 
+// ErrOvertaken is an update's word that a newer release took the place of its own before it could begin.
+var ErrOvertaken = errors.New("the release was replaced")
+
 // Record is what is known of a follower.
 type Record struct {
 	// Release is the last one that it was brought to, with Settings.
@@ -142,7 +145,7 @@ func (f Follower) lock(ctx context.Context, wait bool) (*flock.Flock, error) {
 	return nil, err
 }
 
-// update looks again, now under the lock, and returns the release that it saw.
+// update looks again, now under the lock, and returns the release that it saw, or 0 if that is no longer the one.
 func (f Follower) update(ctx context.Context, current func(context.Context) (int, error)) (int, error) {
 	release, err := current(ctx)
 	if err != nil || release == 0 {
@@ -156,9 +159,13 @@ func (f Follower) update(ctx context.Context, current func(context.Context) (int
 	if err := f.Save(&r); err != nil {
 		return 0, err
 	}
-	if err = f.Update(ctx, release, &r); err == nil {
+	err = f.Update(ctx, release, &r)
+	switch {
+	case errors.Is(err, ErrOvertaken):
+		return 0, nil
+	case err == nil:
 		r.Release, r.Settings, r.Unfinished = release, f.Settings, false
-	} else if ctx.Err() == nil {
+	case ctx.Err() == nil:
 		r.Error = err.Error()
 	}
 	return release, errors.Join(err, f.Save(&r))

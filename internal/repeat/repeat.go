@@ -13,8 +13,7 @@ const (
 	// Hashes are dealt into buckets by their top bits, so that each bucket's table fits in a core's cache.
 	bucketBits = 8
 	blockSize  = 512
-	// mostHashes is how many are held at once: 256 MiB of them.
-	mostHashes = 32 << 20
+	hashBytes  = 8
 )
 
 // Sieve takes hashes from several goroutines.
@@ -27,9 +26,9 @@ type Sieve struct {
 	full          [1 << bucketBits][][]uint64
 }
 
-// Find returns the hashes that pour adds more than once. If they are too many to
-// hold it takes them a share at a time, and pour has to add them all again for each.
-func Find(pour func(*Sieve) error) ([]uint64, error) { return find(pour, mostHashes) }
+// Find returns the hashes that pour adds more than once. If they are too many to hold
+// in so many bytes it takes them a share at a time, and pour has to add them all again for each.
+func Find(bytes int64, pour func(*Sieve) error) ([]uint64, error) { return find(pour, bytes/hashBytes) }
 
 func find(pour func(*Sieve) error, room int64) ([]uint64, error) {
 	all := &Sieve{shares: 1, room: room}

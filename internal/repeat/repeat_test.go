@@ -31,7 +31,7 @@ func TestFindAgreesWithAMapWhateverTheRoom(t *testing.T) {
 		}
 		return nil
 	}
-	for _, room := range []int64{mostHashes, int64(len(hashes)), 70_000} {
+	for _, room := range []int64{1 << 20, int64(len(hashes)), 70_000} {
 		got, err := find(pour, room)
 		if slices.Sort(got); err != nil || !slices.Equal(want, got) {
 			t.Errorf("with room for %d: %v\n%s", room, err, cmp.Diff(want, got))

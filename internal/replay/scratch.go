@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/tieout/tieout/internal/folder"
+	"github.com/tieout/tieout/internal/memory"
 	"github.com/tieout/tieout/internal/problem"
 	"github.com/tieout/tieout/internal/progress"
 	"github.com/tieout/tieout/internal/scratch"
@@ -21,7 +22,7 @@ import (
 type Warehouse struct {
 	Store    *folder.Folder
 	Ledger   *land.Ledger
-	Memory   int64
+	Memory   memory.Budget
 	Progress progress.Reporter
 }
 

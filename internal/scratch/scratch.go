@@ -11,6 +11,7 @@ import (
 	"github.com/tieout/tieout/internal/duck"
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/folder"
+	"github.com/tieout/tieout/internal/memory"
 	"github.com/tieout/tieout/models"
 )
 
@@ -23,8 +24,8 @@ type Area struct {
 }
 
 // Open loads a project into an [Empty] area.
-func Open(ctx context.Context, parent string, files models.Files, memory int64) (*Area, error) {
-	a, err := Empty(ctx, parent, memory)
+func Open(ctx context.Context, parent string, files models.Files, budget memory.Budget) (*Area, error) {
+	a, err := Empty(ctx, parent, budget)
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +38,7 @@ func Open(ctx context.Context, parent string, files models.Files, memory int64) 
 
 // Empty makes an area with no project, in a new folder in parent that only this
 // user can enter. An empty parent is the system's folder for temporary files.
-func Empty(ctx context.Context, parent string, memory int64) (_ *Area, err error) {
+func Empty(ctx context.Context, parent string, budget memory.Budget) (_ *Area, err error) {
 	Sweep(ctx, cmp.Or(parent, os.TempDir()))
 	dir, err := os.MkdirTemp(parent, prefix)
 	if err != nil {
@@ -55,7 +56,7 @@ func Empty(ctx context.Context, parent string, memory int64) (_ *Area, err error
 	if a.unlock, err = a.Store.Lock(ctx, false); err != nil {
 		return nil, err
 	}
-	e, err := duck.Open(ctx, a.Store, memory)
+	e, err := duck.Open(ctx, a.Store, budget)
 	if err != nil {
 		return nil, err
 	}

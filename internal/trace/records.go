@@ -58,11 +58,7 @@ func (t *tracer) findRecords(ctx context.Context, m *models.Model, rows string, 
 		step.Others[judged(m, row).Outcome] += engine.Int(row[0])
 	}
 
-	order := strings.Join(append(identsOf(key), "_one"), ", ")
-	listed, err := t.session.Query(ctx, fmt.Sprintf(`
-		select * exclude (_one, _key)
-		from (select *, dense_rank() over (order by %s) as _key from (select *, 1 as _one from %s))
-		where %d = 0 or _key <= %[3]d order by _key, _id`, order, related, t.Limit))
+	listed, err := t.listRecords(ctx, m, related)
 	if err != nil {
 		return err
 	}
@@ -89,6 +85,18 @@ func (t *tracer) findRecords(ctx context.Context, m *models.Model, rows string, 
 		}
 	}
 	return t.findUnread(ctx, m, slices.CompactFunc(keys, slices.Equal), step)
+}
+
+// listRecords returns the records of the first keys. A key may have millions, so the limit holds for each of its outcomes too.
+func (t *tracer) listRecords(ctx context.Context, m *models.Model, related string) (engine.Result, error) {
+	key := strings.Join(append(identsOf(m.Grain), "_one"), ", ")
+	ranked := fmt.Sprintf(`
+		select *, dense_rank() over (order by %[1]s) as _key, row_number() over (partition by %[1]s, _verdict, _fate order by _id) as _nth
+		from (select *, 1 as _one from %[2]s)`, key, related)
+	if t.Limit > 0 {
+		ranked += fmt.Sprintf(" qualify _key <= %[1]d and _nth <= %[1]d", t.Limit)
+	}
+	return t.session.Query(ctx, "select * exclude (_one, _key, _nth) from ("+ranked+") order by _key, _id")
 }
 
 func identsOf(names []string) (idents []string) {

@@ -9,6 +9,7 @@ import (
 	"github.com/tieout/tieout/internal/duck"
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/folder"
+	"github.com/tieout/tieout/internal/memory"
 	"github.com/tieout/tieout/internal/zones"
 )
 
@@ -23,7 +24,7 @@ func must(t *testing.T, err error) {
 func TestRulesAreTheEngines(t *testing.T) {
 	warehouse, err := folder.Open(t.Context(), t.TempDir())
 	must(t, err)
-	e, err := duck.Open(t.Context(), warehouse, 512<<20)
+	e, err := duck.Open(t.Context(), warehouse, memory.For(0))
 	must(t, err)
 	defer e.Close()
 	session, err := e.Session(t.Context())
