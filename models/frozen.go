@@ -35,6 +35,8 @@ type FrozenPart struct {
 	// by subject. So rows can be found whatever the query made of those fields.
 	Marks  *engine.Part        `json:"marks,omitempty"`
 	Fields map[string][]string `json:"fields,omitempty"`
+	// Hashed has, by column, the batches whose values were redacted after they were frozen.
+	Hashed map[string][]int `json:"hashed,omitempty"`
 }
 
 // ReadFrozen returns a warehouse's frozen rows.

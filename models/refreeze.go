@@ -1,0 +1,187 @@
+package models
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tieout/tieout/internal/engine"
+)
+
+// Refreezer writes frozen rows again, for a name that was redacted or forbidden after their bytes had gone.
+// Nothing has changed until the tables that it returns are saved.
+type Refreezer struct {
+	Engine  engine.Engine
+	Session engine.Session
+}
+
+// frozenTable returns the model's frozen table, with no rows.
+func (m *Model) frozenTable() FrozenTable {
+	return FrozenTable{Model: m.Name, Source: m.Source.Name, Columns: m.Columns, Carried: m.carried, Amounts: m.Amounts}
+}
+
+// Batches returns the numbers of the table's batches, in order.
+func (t FrozenTable) Batches() []int { return slices.Sorted(maps.Keys(t.batches())) }
+
+// Holds reports whether a model has frozen rows of a batch.
+func (f Frozen) Holds(m *Model, batch int) bool { return f[m.queryPrint].batches()[batch] }
+
+// among is the condition that a row of the part is from one of some batches.
+func (p FrozenPart) among(batches []int) string {
+	places := []string{"0"}
+	for _, b := range p.Batches {
+		if slices.Contains(batches, b.Batch) {
+			places = append(places, strconv.Itoa(b.Place))
+		}
+	}
+	return fmt.Sprintf("%s in (%s)", PlaceOf, strings.Join(places, ", "))
+}
+
+func (p FrozenPart) holdsAny(batches []int) bool {
+	return slices.ContainsFunc(p.Batches, func(b Typed) bool { return slices.Contains(batches, b.Batch) })
+}
+
+func (r Refreezer) rows(ctx context.Context, t FrozenTable, part FrozenPart) (string, error) {
+	return r.Engine.Scan([]engine.Part{part.Rows}, t.storedColumns()), part.check(ctx, r.Engine)
+}
+
+// Mentions reports whether the text of some columns matches a pattern in any row of these batches.
+func (r Refreezer) Mentions(ctx context.Context, t FrozenTable, batches []int, columns []string, pattern string) (bool, error) {
+	for _, part := range t.Parts {
+		rows, err := r.rows(ctx, t, part)
+		if err != nil {
+			return false, err
+		}
+		for _, column := range columns {
+			found, err := r.Session.Query(ctx, fmt.Sprintf("select 1 from %s where %s and regexp_matches(cast(%s as varchar), %s) limit 1",
+				rows, part.among(batches), engine.Ident(column), engine.Literal(pattern)))
+			if err != nil || len(found.Rows) > 0 {
+				return err == nil, err
+			}
+		}
+	}
+	return false, nil
+}
+
+// hmacSQL is [contracts.Redacted] of a value, given the key's two pads.
+const hmacSQL = "sha256(_pads._outer || unhex(sha256(_pads._inner || encode(%s))))"
+
+// stagePads keeps a key out of the statements that read rows, whose errors may quote them.
+func (r Refreezer) stagePads(ctx context.Context, key []byte) (string, error) {
+	if len(key) > sha256.BlockSize {
+		sum := sha256.Sum256(key)
+		key = sum[:]
+	}
+	var inner, outer [sha256.BlockSize]byte
+	copy(inner[:], key)
+	for i, b := range inner {
+		inner[i], outer[i] = b^0x36, b^0x5c
+	}
+	pads, _, err := r.Session.Stage(ctx, fmt.Sprintf("select unhex('%x') as _inner, unhex('%x') as _outer", inner, outer))
+	return pads, err
+}
+
+// Hash returns a table with the text of one column redacted in these batches, unless it is already.
+func (r Refreezer) Hash(ctx context.Context, t FrozenTable, batches []int, column string, key []byte) (FrozenTable, error) {
+	pads, err := r.stagePads(ctx, key)
+	if err != nil {
+		return t, err
+	}
+	t.Parts = slices.Clone(t.Parts)
+	for i, part := range t.Parts {
+		plain := slices.DeleteFunc(slices.Clone(batches), func(batch int) bool { return slices.Contains(part.Hashed[column], batch) })
+		if !part.holdsAny(plain) {
+			continue
+		}
+		rows, err := r.rows(ctx, t, part)
+		if err != nil {
+			return t, err
+		}
+		query := fmt.Sprintf("select _rows.* replace (case when %s and %s <> '' then %s else %s end as %[4]s) from %s as _rows, %s as _pads",
+			part.among(plain), trimmed(column), fmt.Sprintf(hmacSQL, trimmed(column)), engine.Ident(column), rows, pads)
+		if part.Rows, err = r.Session.Store(ctx, query, t.storedColumns()); err != nil {
+			return t, err
+		}
+		hashed := map[string][]int{}
+		maps.Copy(hashed, part.Hashed)
+		hashed[column] = slices.Concat(hashed[column], plain)
+		// No model has judged the rows as they now are.
+		part.Hashed, part.Fingerprint = hashed, ""
+		t.Parts[i] = part
+	}
+	return t, nil
+}
+
+// Drop returns a table without the rows of these batches.
+func (r Refreezer) Drop(ctx context.Context, t FrozenTable, batches []int) (FrozenTable, error) {
+	var parts []FrozenPart
+	for _, part := range t.Parts {
+		kept := slices.DeleteFunc(slices.Clone(part.Batches), func(b Typed) bool { return slices.Contains(batches, b.Batch) })
+		if len(kept) == 0 {
+			continue
+		}
+		if len(kept) < len(part.Batches) {
+			if err := r.narrow(ctx, t, &part, "not "+part.among(batches)); err != nil {
+				return t, err
+			}
+		}
+		part.Batches = kept
+		parts = append(parts, part)
+	}
+	t.Parts = parts
+	return t, nil
+}
+
+func (r Refreezer) narrow(ctx context.Context, t FrozenTable, part *FrozenPart, condition string) error {
+	if err := part.check(ctx, r.Engine); err != nil {
+		return err
+	}
+	keep := func(stored *engine.Part, columns []engine.Column) (*engine.Part, error) {
+		if stored == nil {
+			return nil, nil
+		}
+		next, err := r.Session.Store(ctx, fmt.Sprintf("select * from %s where %s", r.Engine.Scan(present(stored), columns), condition), columns)
+		return &next, err
+	}
+	rows, err := keep(&part.Rows, t.storedColumns())
+	if err != nil {
+		return err
+	}
+	part.Rows = *rows
+	if part.Untyped, err = keep(part.Untyped, untypedColumns); err != nil {
+		return err
+	}
+	part.Marks, err = keep(part.Marks, markColumns)
+	return err
+}
+
+// HandOver gives a table's rows to a model that [Loaded.Succeeds] the one that gave them, without the columns that it lacks.
+func (r Refreezer) HandOver(ctx context.Context, f Frozen, queryPrint string, m *Model) error {
+	t, err := r.Drop(ctx, f[queryPrint], f[m.queryPrint].Batches())
+	if err != nil {
+		return err
+	}
+	next := m.frozenTable()
+	next.Parts = slices.Clone(f[m.queryPrint].Parts)
+	for _, part := range t.Parts {
+		rows, err := r.rows(ctx, t, part)
+		if err != nil {
+			return err
+		}
+		if part.Rows, err = r.Session.Store(ctx, "select * from "+rows, next.storedColumns()); err != nil {
+			return err
+		}
+		part.Batches, part.Fingerprint = slices.Clone(part.Batches), ""
+		for i := range part.Batches {
+			m.pare(&part.Batches[i])
+		}
+		next.Parts = append(next.Parts, part)
+	}
+	delete(f, queryPrint)
+	f[m.queryPrint] = next
+	return nil
+}
