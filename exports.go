@@ -105,14 +105,20 @@ func (w *Warehouse) withFollowed(ctx context.Context, e Export, release int, r *
 
 // followedSnapshot has tables with no rows where there is no release.
 func (w *Warehouse) followedSnapshot(ctx context.Context, from export.Origin, release int, r *follow.Record) (*Snapshot, error) {
-	if release != follow.Withdrawn {
-		return w.snapshot(ctx, from, release)
-	}
 	h, err := publish.ReadHistory(ctx, w.store)
 	if err != nil {
 		return nil, err
 	}
-	return from.Blank(ctx, cmp.Or(max(r.Release, 0), h.Newest))
+	var s *Snapshot
+	if release == follow.Withdrawn {
+		s, err = from.Blank(ctx, cmp.Or(max(r.Release, 0), h.Newest))
+	} else {
+		s, err = w.snapshot(ctx, from, release)
+	}
+	if err == nil {
+		s.Purges = h.Withdrawn.Has(r.Release)
+	}
+	return s, err
 }
 
 // UpdateExports brings the exports, side by side, to the release that readers see, and

@@ -34,6 +34,7 @@ func TestServicePostgres(t *testing.T) {
 		"legacy": (*database).legacy, "types": (*database).types, "swap": (*database).swap, "refill": (*database).refill,
 		"readers": (*database).readers, "cut": (*database).cut, "others": (*database).others, "plain_role": (*database).plainRole,
 		"publications": (*database).publications, "replica": (*database).replica, "parent": (*database).parent,
+		"erased": (*database).erased,
 	} {
 		t.Run(schema, func(t *testing.T) {
 			t.Setenv("DATABASE_URL", server.URL())
@@ -255,6 +256,26 @@ func (d *database) others() {
 	d.exec("alter table sales add primary key (id); create table notes (id integer references sales on delete cascade); insert into notes values (1)")
 	d.fails(d.sell(3), "a foreign key refers to")
 	d.has("table notes", "(1)")
+}
+
+// Fault 101: after an erasure no exported table has a row of a withdrawn release, whether or not there is a new one.
+func (d *database) erased() {
+	must(d.T, os.CopyFS(d.dir, os.DirFS("fixtures/privacy")))
+	d.write(map[string]string{"models/published/names.sql": "/*---\ngrain: [customer]\nunreconciled: a list\n" +
+		"audits: {several: select 1 from published.names having count(*) < 2}\n---*/\nselect customer from published.spending",
+		"models/published/old.sql": "/*---\ngrain: [customer]\nunreconciled: a list\n---*/\nselect customer from published.spending"})
+	build(d.T, d.w)
+	d.exec("create view uses as table old")
+	must(d.T, os.Remove(filepath.Join(d.dir, "models/published/old.sql")))
+	build(d.T, d.w)
+	d.has("select count(*) from uses", "(3)")
+
+	_, err := d.w.Erase(d.Context(), tieout.Erasure{Subject: "customer", Value: "cus_ann", Reason: "request 1"})
+	must(d.T, err)
+	d.has("select (select count(*) from spending), (select count(*) from uses)", "(2,0)")
+	_, err = d.w.Erase(d.Context(), tieout.Erasure{Subject: "customer", Value: "cus_bob", Reason: "request 2"})
+	d.fails(err, "readers have no release")
+	d.has("select (select count(*) from spending), (select count(*) from names)", "(0,0)")
 }
 
 // plainRole exports as a role that may only create tables, under a view that it does not own.

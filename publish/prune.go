@@ -38,7 +38,7 @@ func (h *History) Pruned(ctx context.Context, store engine.Store) (pruned Number
 
 // Kept returns the receipts of the releases that still have their tables, oldest first.
 func (h *History) Kept(ctx context.Context, store engine.Store) (receipts []*Receipt, _ error) {
-	for number := h.Withdrawn.Through + 1; number <= h.Newest; number++ {
+	for number := 1; number <= h.Newest; number++ {
 		held, err := store.Holds(ctx, number)
 		if err != nil {
 			return nil, err

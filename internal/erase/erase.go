@@ -67,7 +67,7 @@ type job struct {
 	forgotten *contracts.Forgotten
 	history   *publish.History
 	engine    engine.Engine
-	rivals    *Rivals
+	keeper    *Keeper
 	// recorded is true once the erasure is in the ledger.
 	recorded bool
 	// receipt is that of the release to replace, if there is one. That is released, or else unbuildable says why not.

@@ -31,7 +31,7 @@ type hit struct {
 }
 
 func (j *job) purge(marks []contracts.Mark) *models.Purge {
-	return &models.Purge{Salt: j.Ledger.Salt, Marks: marks, Sources: j.Sources, Values: j.forgotten.Values(), Rivals: j.rivals.models()}
+	return &models.Purge{Salt: j.Ledger.Salt, Marks: marks, Sources: j.Sources, Values: j.forgotten.Values(), Rivals: j.keeper.rivals()}
 }
 
 // searchFrozen follows searchRaw, and sums up what both have found.
@@ -42,7 +42,7 @@ func (j *job) searchFrozen(ctx context.Context) (err error) {
 	}
 	for _, h := range j.searched {
 		if h.Changed {
-			j.findVersions(ctx, &h)
+			j.findRemains(ctx, &h)
 			j.hits = append(j.hits, h)
 		}
 		if records := max(h.Erased.Records, purge.Erased[h.batch.Number]); records > 0 {
@@ -53,13 +53,10 @@ func (j *job) searchFrozen(ctx context.Context) (err error) {
 	return context.Cause(ctx)
 }
 
-// findVersions notes which of a hit's records may have displaced another. A model that fails on them must not stop the erasure.
-func (j *job) findVersions(ctx context.Context, h *hit) {
-	if h.taken == nil {
-		return
-	}
+// findRemains settles what is kept of a hit's records. A model that fails on them must not stop the erasure.
+func (j *job) findRemains(ctx context.Context, h *hit) {
 	var err error
-	h.Erased.Versions, err = j.rivals.Versions(ctx, h.batch, h.taken)
+	h.Erased, err = j.keeper.Remains(ctx, h.batch, h.source, h.Erased, h.taken)
 	j.forgotten.Withhold(h.Erased.Versions)
 	if err != nil {
 		j.doubts = append(j.doubts, fmt.Sprintf("%v; a version that one of them had displaced may stand again", err))
@@ -171,7 +168,7 @@ func (j *job) searchBatch(ctx context.Context, h *hit, ways []*contracts.Source)
 		h.source = source
 		var taken bytes.Buffer
 		screen := h.screen
-		if j.rivals.read(h.batch) {
+		if j.keeper.ranks(h.batch) {
 			screen.Taken = &taken
 		}
 		h.Sifted, err = land.Sift(ctx, j.Store, h.batch, source, screen, io.Discard)
@@ -196,7 +193,7 @@ func (j *job) rewriteRaw(ctx context.Context) error {
 	err := inParallel(ctx, len(batches), func(ctx context.Context, i int) (err error) {
 		h := j.hits[i]
 		batches[i], err = land.Rewrite(ctx, j.Store, h.batch, h.source, h.screen)
-		batches[i].Erased = batches[i].Erased.Plus(contracts.Erased{Versions: h.Erased.Versions})
+		batches[i].Erased = h.batch.Erased.Plus(h.Erased)
 		return err
 	})
 	if err != nil {

@@ -27,10 +27,10 @@ func (w Warehouse) run(ctx context.Context, e *land.Erasure, forgotten *contract
 		return Result{}, err
 	}
 	defer func() { err = cmp.Or(err, j.engine.Close()) }()
-	if j.rivals, err = w.Rivals(ctx); err != nil {
+	if j.keeper, err = w.Keeper(ctx); err != nil {
 		return Result{}, err
 	}
-	defer func() { err = cmp.Or(err, j.rivals.Close()) }()
+	defer func() { err = cmp.Or(err, j.keeper.Close()) }()
 	if err := j.prepare(ctx); err != nil {
 		return Result{}, err
 	}
@@ -58,7 +58,7 @@ func (j *job) prepare(ctx context.Context) (err error) {
 		return err
 	}
 	j.released, err = replay.Candidate(ctx, j.Store, j.Ledger, j.receipt, j.engine)
-	if isVerdict(err) {
+	if problem.IsVerdict(err) {
 		j.unbuildable, err = err, nil
 	}
 	return err
@@ -183,7 +183,7 @@ func (j *job) rehearse(ctx context.Context) error {
 
 // conclude notes the verdict, or why there is none, and returns an error unless the release may be published.
 func (j *job) conclude(verdict *reconcile.Verdict, err error) error {
-	if isVerdict(err) {
+	if problem.IsVerdict(err) {
 		j.Findings = []reconcile.Finding{{Check: reconcile.Unreadable, Message: err.Error()}}
 	} else if err != nil {
 		return err
@@ -252,10 +252,4 @@ func (j *job) dropProjects(ctx context.Context) error {
 func isRefusal(err error) bool {
 	_, refused := errors.AsType[problem.Refusal](err)
 	return refused
-}
-
-// isVerdict reports whether an error says that a release cannot be built, and not that something broke.
-func isVerdict(err error) bool {
-	_, wrong := errors.AsType[problem.List](err)
-	return wrong || isRefusal(err)
 }

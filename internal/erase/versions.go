@@ -8,39 +8,43 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"time"
+
+	"github.com/shopspring/decimal"
 
 	"github.com/tieout/tieout/contracts"
+	"github.com/tieout/tieout/internal/problem"
 	"github.com/tieout/tieout/internal/replay"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/models"
 	"github.com/tieout/tieout/publish"
 )
 
-// Rivals are the models in which an erased record may have displaced someone else's: those of the project
-// as it is, and as readers' release had it. A project that has mistakes is left out.
-type Rivals struct {
+// Keeper has the models that say what has to be kept of erased records: the amounts that they balance, and the versions that
+// displace someone else's. They are those of the project as it is, and as readers' release had it, unless that has mistakes.
+type Keeper struct {
 	ledger   *land.Ledger
-	projects []rivalProject
+	projects []loaded
 }
 
-type rivalProject struct {
+type loaded struct {
 	*models.Project
 	tables *models.Tables
 }
 
-// Rivals loads the models. Close them afterwards.
-func (w Warehouse) Rivals(ctx context.Context) (_ *Rivals, err error) {
+// Keeper loads the models. Close it afterwards.
+func (w Warehouse) Keeper(ctx context.Context) (_ *Keeper, err error) {
 	projects, err := w.projects(ctx)
 	if err != nil {
 		return nil, err
 	}
-	r := &Rivals{ledger: w.Ledger}
+	k := &Keeper{ledger: w.Ledger}
 	for _, files := range projects {
-		if err := r.load(ctx, w, files); err != nil && !isVerdict(err) {
-			return nil, errors.Join(err, r.Close())
+		if err := k.load(ctx, w, files); err != nil && !problem.IsVerdict(err) {
+			return nil, errors.Join(err, k.Close())
 		}
 	}
-	return r, nil
+	return k, nil
 }
 
 // projects returns the project as it is and, if that differs, as the last release had it.
@@ -65,7 +69,7 @@ func (w Warehouse) projects(ctx context.Context) ([]models.Files, error) {
 	return append(projects, released), err
 }
 
-func (r *Rivals) load(ctx context.Context, w Warehouse, files models.Files) error {
+func (k *Keeper) load(ctx context.Context, w Warehouse, files models.Files) error {
 	state, err := models.ReadState(ctx, w.Store)
 	if err != nil {
 		return err
@@ -76,26 +80,29 @@ func (r *Rivals) load(ctx context.Context, w Warehouse, files models.Files) erro
 	}
 	project, loadErr := models.Load(ctx, files, e)
 	altered, err := state.Altered(ctx, e)
+	if loadErr == nil && err == nil {
+		err = models.Build{Project: project, AsOf: time.Now()}.SetClock(ctx, e)
+	}
 	if err := errors.Join(loadErr, err); err != nil {
 		return errors.Join(err, e.Close())
 	}
 	maps.DeleteFunc(state.Tables, func(name string, _ *models.Table) bool { return altered[name] })
-	r.projects = append(r.projects, rivalProject{project, &models.Tables{Engine: e, Built: state.Tables}})
+	k.projects = append(k.projects, loaded{project, &models.Tables{Engine: e, Built: state.Tables}})
 	return nil
 }
 
 // Close ends their engines.
-func (r *Rivals) Close() (err error) {
-	for _, p := range r.projects {
+func (k *Keeper) Close() (err error) {
+	for _, p := range k.projects {
 		err = errors.Join(err, p.tables.Engine.Close())
 	}
 	return err
 }
 
 // all yields each model once, with the first project that has it.
-func (r *Rivals) all(yield func(rivalProject, *models.Model) bool) {
+func (k *Keeper) all(yield func(loaded, *models.Model) bool) {
 	seen := map[string]bool{}
-	for _, p := range r.projects {
+	for _, p := range k.projects {
 		for _, m := range p.Models {
 			id := fmt.Sprint(m.Name, m.Fingerprint, m.Grain)
 			if m.Displaces() && !seen[id] && !yield(p, m) {
@@ -106,26 +113,53 @@ func (r *Rivals) all(yield func(rivalProject, *models.Model) bool) {
 	}
 }
 
-func (r *Rivals) models() (all []*models.Model) {
-	for _, m := range r.all {
+func (k *Keeper) rivals() (all []*models.Model) {
+	for _, m := range k.all {
 		all = append(all, m)
 	}
 	return all
 }
 
-func (r *Rivals) read(b land.Batch) bool {
-	return slices.ContainsFunc(r.models(), func(m *models.Model) bool { return m.Source.Name == b.Source })
+func (k *Keeper) ranks(b land.Batch) bool {
+	return slices.ContainsFunc(k.rivals(), func(m *models.Model) bool { return m.Source.Name == b.Source })
 }
 
-// Versions returns, by model, the versions among the records that were taken out of a batch. See [contracts.Screen.Taken].
-func (r *Rivals) Versions(ctx context.Context, b land.Batch, taken []byte) (map[string][]contracts.Version, error) {
+// Remains returns what is kept of the records that were taken out of a batch, given all their totals. taken is as in [contracts.Screen],
+// and may be nil if no model ranks them. After an error there are no versions, and the rest stands.
+func (k *Keeper) Remains(ctx context.Context, b land.Batch, source *contracts.Source, erased contracts.Erased, taken []byte) (_ contracts.Erased, err error) {
+	// The sum of one record is its value, and a whole number that no balance needs may say who someone is.
+	unbalanced := func(field string) bool { return !k.balances(source, field) }
+	erased.Sums, erased.Read = maps.Clone(erased.Sums), maps.Clone(erased.Read)
+	maps.DeleteFunc(erased.Sums, func(field string, _ decimal.Decimal) bool { return unbalanced(field) })
+	maps.DeleteFunc(erased.Read, func(field string, _ int64) bool { return unbalanced(field) })
+	if taken != nil {
+		erased.Versions, err = k.versions(ctx, b, taken)
+	}
+	return erased, err
+}
+
+// balances reports whether a source's field is money, or is in some model's balance.
+func (k *Keeper) balances(source *contracts.Source, field string) bool {
+	for _, p := range k.projects {
+		for _, m := range p.Models {
+			reads := m.Source != nil && m.Source.Name == source.Name
+			if reads && slices.ContainsFunc(m.Amounts, func(a models.Amount) bool { return a.Field == field }) {
+				return true
+			}
+		}
+	}
+	return slices.ContainsFunc(source.Fields, func(f contracts.Field) bool { return f.Name == field && f.IsMoney() })
+}
+
+// versions returns, by model, the versions among the records that were taken out of a batch.
+func (k *Keeper) versions(ctx context.Context, b land.Batch, taken []byte) (map[string][]contracts.Version, error) {
 	batch := models.Batch{Batch: b, Open: func(context.Context) (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(taken)), nil }}
 	byModel := map[string][]contracts.Version{}
-	for p, m := range r.all {
+	for p, m := range k.all {
 		if m.Source.Name != b.Source {
 			continue
 		}
-		versions, err := p.ErasedVersions(ctx, p.tables, m, batch, r.ledger.Salt)
+		versions, err := p.ErasedVersions(ctx, p.tables, m, batch, k.ledger.Salt)
 		// A batch that does not fit this contract is in no table of this model.
 		if err != nil && !isRefusal(err) {
 			return nil, fmt.Errorf("find the keys of the erased records of %s in %s: %w", b.Path, m.Name, err)
@@ -134,6 +168,6 @@ func (r *Rivals) Versions(ctx context.Context, b land.Batch, taken []byte) (map[
 			byModel[m.Name] = append(byModel[m.Name], versions...)
 		}
 	}
-	r.ledger.Forgotten().Withhold(byModel)
+	k.ledger.Forgotten().Withhold(byModel)
 	return byModel, nil
 }

@@ -22,6 +22,8 @@ import (
 type Snapshot struct {
 	Release int
 	Tables  []Table
+	// Purges is true when what it replaces is from a withdrawn release, so that no row of that may stay.
+	Purges bool
 
 	reader *duck.Reader
 }
@@ -106,7 +108,7 @@ func (o Origin) open(ctx context.Context, release int, tables []Table) (*Snapsho
 	if err != nil {
 		return nil, err
 	}
-	return &Snapshot{release, tables, reader}, nil
+	return &Snapshot{Release: release, Tables: tables, reader: reader}, nil
 }
 
 // Close ends the reading of a snapshot. It is no method, so that an exporter cannot call it.

@@ -92,7 +92,7 @@ func (p postgres) Write(ctx context.Context, s *Snapshot, tables []Table, obsole
 	if err := l.markTables(ctx); err != nil {
 		return nil, err
 	}
-	others, err := l.remove(ctx, obsolete)
+	others, err := l.remove(ctx, obsolete, s.Purges)
 	if err != nil {
 		return nil, err
 	}
@@ -226,7 +226,8 @@ func (l *load) stage(ctx context.Context, reader *duck.Reader, t *staged) (err e
 }
 
 // remove drops the obsolete tables that nothing uses, and returns the other exported tables in the schema.
-func (l *load) remove(ctx context.Context, obsolete []string) (others []string, _ error) {
+// To purge, it empties the obsolete ones that it cannot drop.
+func (l *load) remove(ctx context.Context, obsolete []string, purge bool) (others []string, _ error) {
 	exported, err := l.texts(ctx, `
 		select relname from pg_class
 		where relnamespace = to_regnamespace($1) and relkind = 'r' and strpos(obj_description(oid, 'pg_class'), $2) > 0
@@ -238,8 +239,15 @@ func (l *load) remove(ctx context.Context, obsolete []string) (others []string, 
 		if slices.ContainsFunc(l.tables, func(t *staged) bool { return t.Name == name }) {
 			continue
 		}
-		if !slices.Contains(obsolete, name) || l.briefly(ctx, []string{"drop table " + l.qualify(name)}) != nil {
-			others = append(others, name)
+		isObsolete := slices.Contains(obsolete, name)
+		if isObsolete && l.briefly(ctx, []string{"drop table " + l.qualify(name)}) == nil {
+			continue
+		}
+		others = append(others, name)
+		if isObsolete && purge {
+			if err := l.exec(ctx, "delete from "+l.qualify(name)); err != nil {
+				return nil, err
+			}
 		}
 	}
 	return others, nil

@@ -58,6 +58,8 @@ func (v *verifier) checkTables(ctx context.Context, receipt *publish.Receipt) {
 	case err != nil:
 		v.changed(Release, name, "it cannot be read: %v", err)
 		return
+	case v.history.Withdrawn.Has(receipt.Release):
+		v.changed(Release, name, "release %d was withdrawn, and its tables are still there; delete this file", receipt.Release)
 	case sum != receipt.SHA256:
 		v.changed(Release, name, "it does not have the SHA-256 in its receipt")
 	}
