@@ -128,7 +128,7 @@ func (c *cursor) typePending() error {
 		at := &c.pending[done]
 		record := c.block.data[at.start:at.end]
 		if !c.take(record, at) {
-			if t := c.stream.table; t != nil && t.reorders(c.source, record) {
+			if c.columns != nil && c.columns.reorders(c.source, record) {
 				return refuse("line %d: a second header has other columns than the first; split the file there", at.line)
 			}
 			continue

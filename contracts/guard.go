@@ -170,10 +170,10 @@ func (g *guard) pass(record []byte, line int64) ([]byte, error) {
 			g.walk(start)
 		}
 	} else {
-		if g.table.reorders(g.source, record) {
+		parsed = g.cells()
+		if g.row.splitter.reorders(g.source, record) {
 			return nil, refuse("line %d: a second header has other columns than the first, so the file cannot be screened; split it there", line)
 		}
-		parsed = g.cells()
 	}
 	screened := g.stored && (isPlaceholder(record) || !parsed && g.isStandIn(record))
 	hidden := !parsed && !screened && g.hides(record)
@@ -190,30 +190,7 @@ func (g *guard) pass(record []byte, line int64) ([]byte, error) {
 	default:
 		g.out = append(g.out, record[g.done:]...)
 	}
-	return g.stillIgnored(record, g.out), nil
-}
-
-// stillIgnored returns the screened row, or its stand-in if screening has hidden from ignore what it goes by.
-func (g *guard) stillIgnored(row, screened []byte) []byte {
-	if g.table == nil || g.source.ignore == nil {
-		return screened
-	}
-	standIn, found := g.row.standIn(row)
-	if !found {
-		return screened
-	}
-	if _, verdict := g.row.classify(screened); verdict == ignored && !isPlaceholder(screened) {
-		return screened
-	}
-	return standIn
-}
-
-func (g *guard) isStandIn(row []byte) bool {
-	if g.table == nil {
-		return false
-	}
-	standIn, found := g.row.standIn(row)
-	return found && bytes.Equal(standIn, row)
+	return g.keepAside(record, g.out), nil
 }
 
 func isPlaceholder(record []byte) bool {

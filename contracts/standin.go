@@ -2,50 +2,141 @@ package contracts
 
 import (
 	"bytes"
+	"cmp"
+	"maps"
 	"slices"
 	"strings"
+
+	"github.com/tieout/tieout/internal/column"
 )
 
-// standIn returns what is stored under redact for a row that ignore names, where hashing would make ignore miss it: the
-// row has another width, or its label stands in a redacted column. Only the contract's own patterns go into it.
-func (t *trial) standIn(row []byte) (standIn []byte, found bool) {
-	t.classify(row)
-	entry := slices.IndexFunc(t.source.ignore, func(tests []test) bool {
-		return t.picks(selector{tests}, row, t.cells, ignored) == ignored
-	})
-	if entry < 0 {
-		return nil, false
+// A row that ignore or a control names is no record, and screening must not make it one. Where it has another
+// width, or its label stands in a redacted column, a stand-in is stored. That holds the contract's own
+// patterns in place of the labels, the figures that a control reads, and nothing else of the row.
+
+// lastOfStandIn keeps a row that is known by its empty cells from being a blank one.
+const lastOfStandIn = "withheld"
+
+// keepAside returns a row as it was screened, or its stand-in if that would no longer be read as the row was.
+func (g *guard) keepAside(row, screened []byte) []byte {
+	standIn, isControl, found := g.standIn(row)
+	if !found {
+		return screened
 	}
-	var cells []string
-	var characters []rune
-	for _, test := range t.source.ignore[entry] {
-		text := ""
-		if c := t.cells[test.slot]; c.form >= jsonEscaped {
-			text = test.example(bytes.TrimSpace(unescape(row, c, &t.scratch)))
-		}
-		if index, bound := t.splitter.column(test.slot); bound {
-			cells = append(cells, make([]string, max(0, index+1-len(cells)))...)
-			cells[index] = text
-		} else if at := t.source.layout.all[test.slot]; at.first > 0 {
-			end := at.first - 1 + len([]rune(text))
-			characters = append(characters, []rune(strings.Repeat(" ", max(0, end-len(characters))))...)
-			copy(characters[at.first-1:], []rune(text))
-		}
+	if _, verdict := g.row.classify(screened); verdict == ignored && !isControl && !isPlaceholder(screened) {
+		return screened
 	}
-	// The last cell keeps a row that ignore knows by its empty cells from being a blank one.
-	cells = append(cells, make([]string, max(0, len(t.splitter.names)-len(cells)))...)
-	standIn = []byte(t.splitter.join(append(cells, withheldCell)))
-	if characters != nil {
-		standIn = []byte(string(characters))
-	}
-	_, verdict := t.classify(standIn)
-	return standIn, verdict == ignored && !t.splitter.isBlank(standIn)
+	return standIn
 }
 
-const withheldCell = "withheld"
+func (g *guard) isStandIn(row []byte) bool {
+	standIn, _, found := g.standIn(row)
+	return found && bytes.Equal(standIn, row)
+}
+
+func (g *guard) standIn(row []byte) (standIn []byte, isControl, found bool) {
+	if g.table == nil {
+		return nil, false, false
+	}
+	t := g.row
+	if _, verdict := t.classify(row); verdict != ignored {
+		return nil, false, false
+	}
+	texts := map[int]string{} // by slot
+	for i, tests := range slices.Concat(g.source.controlLines, g.source.ignore) {
+		if t.picks(selector{tests}, row, t.cells, ignored) != ignored {
+			continue
+		}
+		isControl = isControl || i < len(g.source.controlLines)
+		for _, test := range tests {
+			texts[test.slot] = test.example(t.text(row, test.slot))
+		}
+	}
+	if isControl {
+		g.keepFigures(row, texts)
+	}
+	standIn = t.compose(texts)
+	_, verdict := t.classify(standIn)
+	return standIn, isControl, verdict == ignored && !t.splitter.isBlank(standIn)
+}
+
+// keepFigures adds the cells of a control line that its controls read.
+func (g *guard) keepFigures(row []byte, texts map[int]string) {
+	t := g.row
+	keep := func(f *Field) {
+		v := column.NewVector(&f.Type)
+		if t.put(f, row, t.cells[f.slot], &v) == sound {
+			texts[f.slot] = string(t.text(row, f.slot))
+		} else if _, isLabel := texts[f.slot]; !isLabel {
+			texts[f.slot] = lastOfStandIn // what cannot be read must not become a blank, which is zero
+		}
+	}
+	for i := range g.source.Fields {
+		f := &g.source.Fields[i]
+		if mark, known := f.find(t.text(row, f.signSlot)); known && f.signFrom != "" {
+			texts[f.signSlot] = mark.text
+		}
+		if kind := f.Type.Kind; kind == column.Date || kind == column.Timestamp || kind == column.Timestamptz {
+			keep(f)
+		}
+	}
+	for _, c := range g.source.Controls {
+		figures := []numberCell{c.count, c.balance}
+		for _, a := range c.Sum {
+			figures = append(figures, a.stated)
+		}
+		for _, figure := range figures {
+			if figure.Field != nil {
+				keep(cmp.Or(figure.unmarked, figure.Field))
+			}
+		}
+		for _, slot := range c.bySlots {
+			texts[slot] = g.screenedText(row, slot)
+		}
+	}
+}
+
+// screenedText returns a cell's text as the same column of a record would be stored.
+func (g *guard) screenedText(row []byte, slot int) string {
+	text := g.row.text(row, slot)
+	index, _ := g.row.splitter.column(slot)
+	guarded := slices.ContainsFunc(g.columns, func(c guardedColumn) bool { return c.index == index })
+	if !guarded || len(text) == 0 || g.stored && isHash(text) {
+		return string(text)
+	}
+	return string(appendHash(nil, g.mac, text))
+}
+
+// text returns a cell of the row that was classified last, trimmed. It is valid until the next call.
+func (t *trial) text(row []byte, slot int) []byte {
+	return bytes.TrimSpace(unescape(row, t.cells[slot], &t.scratch))
+}
+
+// compose returns a row that has these texts in their slots. It goes by characters if any of them does.
+func (t *trial) compose(texts map[int]string) []byte {
+	cells := make([]string, len(t.splitter.names))
+	var characters []rune
+	for _, slot := range slices.Sorted(maps.Keys(texts)) {
+		if index, bound := t.splitter.column(slot); bound {
+			cells = append(cells, make([]string, max(0, index+1-len(cells)))...)
+			cells[index] = texts[slot]
+		} else if at := t.source.layout.all[slot]; at.first > 0 {
+			text := []rune(texts[slot])
+			characters = append(characters, []rune(strings.Repeat(" ", max(0, at.first-1+len(text)-len(characters))))...)
+			copy(characters[at.first-1:], text)
+		}
+	}
+	if characters != nil {
+		return []byte(string(characters))
+	}
+	return []byte(t.splitter.join(append(cells, lastOfStandIn)))
+}
 
 // example returns a text that fits the same pattern as a value does, and tells nothing more of it.
 func (t *test) example(value []byte) string {
 	i := slices.IndexFunc(t.patterns, func(pattern string) bool { return fitsPattern(pattern, value) })
+	if len(value) == 0 || i < 0 {
+		return ""
+	}
 	return strings.ReplaceAll(t.patterns[i], `\*`, "*")
 }

@@ -176,31 +176,36 @@ func (s *Source) notation(t *table) notation {
 	return notation{mark: '.', unsure: t != nil && t.delimiter == ";"}
 }
 
-// reorders reports whether a row is a second header with other columns, under which later rows would be misread.
-func (t *table) reorders(s *Source, record []byte) bool {
-	if t.header == nil {
+// reorders reports whether the row that was split last is a second header with other columns, under which later rows would be misread.
+func (s *csvSplitter) reorders(source *Source, record []byte) bool {
+	if s.header == nil {
 		return false
 	}
-	record = bytes.TrimPrefix(record, byteOrderMark)
 	// Rejects can be many, so first look for one name the cheap way.
-	wanted, hasName := s.layout.children, false
+	wanted := source.layout.children
 	if i := slices.IndexFunc(wanted, func(at *place) bool { return at.required && at.column == 0 }); i >= 0 {
 		wanted = wanted[i : i+1]
 	}
-	for text := range bytes.SplitSeq(record, []byte(t.delimiter)) {
-		if len(text) > 0 && (text[0] < 'A' || text[len(text)-1] < '0') {
-			text = bytes.Trim(text, `"' =`)
-		}
-		if hasName = slices.ContainsFunc(wanted, func(at *place) bool {
-			return (at.also != nil || len(at.key) == len(text)) && at.isCalled(string(text))
-		}); hasName {
-			break
-		}
-	}
-	if !hasName {
+	record, marked := bytes.CutPrefix(record, byteOrderMark)
+	if !marked && !s.holdsName(record, wanted) {
 		return false
 	}
-	names := t.texts(record)
-	found, lacking := s.named(names)
-	return found > 1 && lacking == nil && !slices.EqualFunc(names, t.names, strings.EqualFold)
+	names := s.texts(record)
+	found, lacking := source.named(names)
+	return found > 1 && lacking == nil && !slices.EqualFunc(names, s.names, strings.EqualFold)
+}
+
+func (s *csvSplitter) holdsName(record []byte, wanted []*place) bool {
+	for _, c := range s.row {
+		text := record[c.start:c.end]
+		if len(text) > 0 && (text[0] == ' ' || text[len(text)-1] == ' ') {
+			text = bytes.TrimSpace(text)
+		}
+		for _, at := range wanted {
+			if (len(at.key) == len(text) || at.also != nil) && at.isCalled(string(text)) {
+				return true
+			}
+		}
+	}
+	return false
 }
