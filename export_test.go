@@ -137,3 +137,17 @@ func TestSlowExportDelaysNoOtherAndNoBuild(t *testing.T) {
 		t.Errorf("the releases that the exporters got: %s", diff)
 	}
 }
+
+// `status` would go on calling that export current.
+func TestAnEarlierReleaseStaysOutOfAFollowingExport(t *testing.T) {
+	dir, files := t.TempDir(), salesProject()
+	files["tieout.yaml"], files["data/1"] = "exports: [{format: csv, to: out}]", sale(1)
+	build(t, open(t, dir, files))
+	w := open(t, dir, map[string]string{"data/2": sale(2)})
+	build(t, w)
+	if _, err := w.Export(t.Context(), tieout.Export{Format: "csv", To: "./out/"}, 1); err == nil || !strings.Contains(err.Error(), "follows the current release") {
+		t.Errorf("got %v", err)
+	}
+	_, err := w.Export(t.Context(), tieout.Export{Format: "csv", To: "old"}, 1)
+	must(t, err)
+}

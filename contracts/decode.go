@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/tieout/tieout/internal/memory"
 	"github.com/tieout/tieout/internal/problem"
 )
 
@@ -90,7 +91,7 @@ func Inflate(original io.Reader) (_ io.Reader, packed bool, _ error) {
 	case string(magic) == "\x28\xb5\x2f\xfd", isSkippableFrame(magic):
 		in.format = "zstd"
 		// With a concurrency of one the decoder starts no goroutines, so it needs no closing.
-		in.Reader, err = zstd.NewReader(&in.packed, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
+		in.Reader, err = zstd.NewReader(&in.packed, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(uint64(min(maxZstdWindow, memory.Window()))))
 	default:
 		return r, false, nil
 	}
@@ -181,12 +182,17 @@ func (in *inflater) Read(p []byte) (int, error) {
 }
 
 func (in *inflater) explain(err error) error {
+	wideWindow := errors.Is(err, zstd.ErrWindowSizeExceeded) || errors.Is(err, zstd.ErrDecoderSizeExceeded)
 	switch {
 	case in.packed.failure != nil:
 		return in.packed.failure
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return refuse("the %s data is cut short; wait until the file is complete, or fetch it again", in.format)
-	case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded):
+	case wideWindow && memory.Window() < maxZstdWindow:
+		// No refusal: the file may be sound, and another machine could read it.
+		return fmt.Errorf("out of memory: the zstd data needs a window of over %d MiB; give this machine, container or ulimit more memory, or decompress the file first",
+			memory.Window()>>20)
+	case wideWindow:
 		return refuse("the zstd data needs a window over the limit of %d MiB; decompress it first", maxZstdWindow>>20)
 	}
 	return refuse("the %s data is damaged (%v); fetch the file again", in.format, err)

@@ -9,22 +9,32 @@ import (
 	"github.com/tieout/tieout/internal/engine"
 )
 
-// sortedRows is the size up to which a published table that works row by row is kept in its order.
-const sortedRows = 1_000_000
+// A published table that works row by row is kept in its order up to sortedRows. DuckDB sorts
+// about 120,000 rows at a time in memory, so with more than wideColumns that is sortedWideRows.
+const (
+	sortedRows     = 1_000_000
+	sortedWideRows = 10_000
+	wideColumns    = 100
+)
 
 func (m *Model) isRowByRow() bool { return m.Syntax.Additive != nil && m.Syntax.Additive.Merges == nil }
+
+func (m *Model) staysUnsorted(rows int64) bool {
+	wide := len(m.Columns) > wideColumns
+	return m.isRowByRow() && (rows > sortedRows || wide && rows > sortedWideRows)
+}
 
 // orderBy keeps a published table in its order, so that it reads the same every
 // time, unless it has about so many rows that it is cheaper to add to.
 func orderBy(m *Model, rows int64) string {
-	if m.Order == "" || m.isRowByRow() && rows > sortedRows {
+	if m.Order == "" || m.staysUnsorted(rows) {
 		return ""
 	}
 	return " order by " + m.Order
 }
 
 func (r *run) appendsInPlace(m *Model) bool {
-	return m.isRowByRow() && r.State.Tables[m.Name].Rows > sortedRows
+	return m.staysUnsorted(r.State.Tables[m.Name].Rows)
 }
 
 // buildDerived builds a model that reads other models. An incremental step runs

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"os/exec"
 	"regexp"
 	"strconv"
 	"strings"
@@ -40,17 +41,34 @@ func (s sample) peak(args ...string) (mib int) {
 	return mib
 }
 
-// Fault 107: the windows of these files come to 512 MiB, and there are cores to open all at once.
-func TestDecompressionStaysWithinTheBudget(t *testing.T) {
-	const files, window = 8, 64 << 20
-	s := newSample(t)
-	s.write("tieout.yaml", "memory: 384MiB")
+// writeWideWindows delivers files of one payment each that fill a zstd window of 64 MiB.
+func (s sample) writeWideWindows(files int) {
+	const window = 64 << 20
 	encoder, err := zstd.NewWriter(nil, zstd.WithWindowSize(window), zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithSingleSegment(false))
 	s.ok(err)
 	padding := encoder.EncodeAll([]byte(strings.Repeat(strings.Repeat(" ", 1023)+"\n", window>>10)), nil)
 	for n := range files {
 		s.write(fmt.Sprintf("data/%d.jsonl", n), string(padding)+string(encoder.EncodeAll([]byte(payment(n)), nil)))
 	}
+}
+
+// Fault 107: too little memory is no crash and no refusal, and the file lands once there is enough.
+func TestTooLittleMemory(t *testing.T) {
+	s := newSample(t)
+	s.writeWideWindows(1)
+	cmd := exec.Command("sh", "-c", `ulimit -d 700000 && GOMAXPROCS=2 exec tieout -C "$0" land`, s.dir)
+	out, err := cmd.CombinedOutput()
+	if cmd.ProcessState.ExitCode() != exitBroke || !strings.Contains(string(out), "container or ulimit more memory") {
+		t.Errorf("%v: %s", err, out)
+	}
+	s.expect(0, "build")
+}
+
+// Fault 107: the windows of these files come to 512 MiB, and there are cores to open all at once.
+func TestDecompressionStaysWithinTheBudget(t *testing.T) {
+	s := newSample(t)
+	s.write("tieout.yaml", "memory: 384MiB")
+	s.writeWideWindows(8)
 	if mib := s.peak("build"); mib > 384 {
 		t.Errorf("the build held %d MiB", mib)
 	}
@@ -68,4 +86,20 @@ func TestTraceOfACommonKey(t *testing.T) {
 	if strings.Count(out, "\n  accepted ") != 1 || strings.Count(out, "\n  duplicate ") != 3 || !strings.Contains(out, "4999 duplicate") {
 		t.Errorf("got %.2000s", out)
 	}
+}
+
+// Fault 108, at a small scale: a sort of these rows does not fit, and a table this wide needs none.
+func TestWideTable(t *testing.T) {
+	s := newSample(t)
+	s.write("tieout.yaml", "memory: 256MiB")
+	var payments, columns strings.Builder
+	for n := range 100_000 {
+		payments.WriteString(payment(n))
+	}
+	for n := range 150 {
+		fmt.Fprintf(&columns, ", currency as c%d", n)
+	}
+	s.write("data/many.jsonl", payments.String())
+	s.write("models/published/wide.sql", "/*---\ngrain: [event_id]\nreconcile: [{count: 1, sum: [amount]}]\n---*/\nselect event_id, amount, currency"+columns.String()+" from validated.payments")
+	s.expect(0, "build")
 }

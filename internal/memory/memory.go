@@ -59,8 +59,8 @@ func rlimit(resource int) memlimit.Provider {
 	}
 }
 
-// Available returns the bytes that this process can have in all.
-func Available() int64 { return here().bytes }
+// Window returns the most bytes that one decompressor may take. The last one's may not have been freed yet.
+func Window() int64 { return here().bytes / 4 }
 
 // For returns the budget of a project whose `memory` is so many bytes, or 0 if it sets none.
 func For(setting int64) Budget { return Among(1, setting) }
