@@ -7,6 +7,6 @@
 // the file. Results do not depend on how the work is shared between threads.
 //
 // Bytes become rows in four steps: a file is decoded (decode.go) and cut into
-// records (file.go), a record is split into cells (json.go, csv.go), and the
-// cells are typed (value.go).
+// records (file.go), a record is split into cells (json.go, csv.go) and admitted
+// or set aside (classify.go), and the cells are typed (value.go).
 package contracts
