@@ -57,16 +57,12 @@ type split map[int]*currencySums
 // currencySums are those of one field.
 type currencySums struct {
 	byLabel map[string]*sum
-	// spellings are the first few met, and spare most records the making of a label.
-	spellings []spelling
+	// recent spares most records the making of a label. It holds three-letter codes by a hash of their bytes.
+	recent [256]struct {
+		code uint32
+		sum  *sum
+	}
 }
-
-type spelling struct {
-	written string
-	sum     *sum
-}
-
-const mostSpellings = 32
 
 func (s split) of(field int) *currencySums {
 	if s[field] == nil {
@@ -76,16 +72,16 @@ func (s split) of(field int) *currencySums {
 }
 
 func (c *currencySums) in(written []byte) *sum {
-	for _, known := range c.spellings {
-		if known.written == string(written) {
-			return known.sum
-		}
+	if len(written) != 3 {
+		return c.labelled(CurrencyLabel(string(written)))
 	}
-	found := c.labelled(CurrencyLabel(string(written)))
-	if len(c.spellings) < mostSpellings {
-		c.spellings = append(c.spellings, spelling{string(written), found})
+	const spread = 0x9e3779b1
+	code := uint32(written[0])<<16 | uint32(written[1])<<8 | uint32(written[2])
+	recent := &c.recent[code*spread>>24]
+	if recent.sum == nil || recent.code != code {
+		recent.code, recent.sum = code, c.labelled(CurrencyLabel(string(written)))
 	}
-	return found
+	return recent.sum
 }
 
 func (c *currencySums) labelled(label string) *sum {
@@ -95,20 +91,15 @@ func (c *currencySums) labelled(label string) *sum {
 	return c.byLabel[label]
 }
 
-// addRows adds some rows of an amount, each to the sum of its currency. Zero, which a null is held as, is in no currency.
-func (c *currencySums) addRows(amounts, currencies *column.Vector, from, to int) {
-	for row := from; row < to; row++ {
-		if amount := amountAt(amounts, row); amount != (sum{}) {
-			c.in(currencyAt(currencies, row)).add(amount)
+// addRow adds a row of an amount to the sum of its currency. Zero, which a null is held as, is in no currency.
+func (c *currencySums) addRow(amounts *column.Vector, row int, currency []byte) {
+	if len(amounts.Wide) == 0 {
+		if x := amounts.Ints[row]; x != 0 {
+			c.in(currency).addInt(x)
 		}
+	} else if x := amounts.Wide[row]; x != (column.Int128{}) {
+		c.in(currency).add(sum{x.Lo, uint64(x.Hi), uint64(x.Hi >> 63)})
 	}
-}
-
-func amountAt(v *column.Vector, row int) sum {
-	if len(v.Wide) > 0 {
-		return sum{v.Wide[row].Lo, uint64(v.Wide[row].Hi), uint64(v.Wide[row].Hi >> 63)}
-	}
-	return sum{uint64(v.Ints[row]), uint64(v.Ints[row] >> 63), uint64(v.Ints[row] >> 63)}
 }
 
 // currencyAt returns a code as it is written, or nothing for a null or a row that the vector lacks.
@@ -142,8 +133,13 @@ func (s split) totals(fields []Field) (totals ByCurrency) {
 // splitTyped adds up by currency the rows of the chunk from one on.
 func (c *cursor) splitTyped(first int) {
 	for i := range c.source.Fields {
-		if f := &c.source.Fields[i]; f.Currency != "" {
-			c.tally.split.of(i).addRows(&c.chunk.Vectors[i], &c.chunk.Vectors[f.currencyField], first, c.chunk.Rows)
+		f := &c.source.Fields[i]
+		if f.Currency == "" {
+			continue
+		}
+		sums, amounts, currencies := c.tally.split.of(i), &c.chunk.Vectors[i], &c.chunk.Vectors[f.currencyField]
+		for row := first; row < c.chunk.Rows; row++ {
+			sums.addRow(amounts, row, currencyAt(currencies, row))
 		}
 	}
 }
@@ -160,7 +156,5 @@ func (c *cursor) splitRejected(to split, field int, record []byte, cells []cell)
 	if c.put(holder, record, cells[holder.slot], &read) != sound {
 		read = column.Vector{}
 	}
-	if value := amountAt(&c.chunk.Vectors[field], c.chunk.Rows); value != (sum{}) {
-		to.of(field).in(currencyAt(&read, 0)).add(value)
-	}
+	to.of(field).addRow(&c.chunk.Vectors[field], c.chunk.Rows, currencyAt(&read, 0))
 }

@@ -14,13 +14,13 @@ var conditionChecks = map[models.ConditionKind]Check{
 	models.Filter: Rule, models.Rule: Rule, models.NotNull: NotNull, models.Reference: Reference, models.NullGrain: Grain,
 }
 
-// checkConditions holds every row that stands against the rules, not_null and references.
+// checkConditions holds every row that stands, or is a duplicate of one, against the rules, not_null and references.
 func (ch *checker) checkConditions(ctx context.Context) error {
 	skip := ch.skip
 	if ch.Source == nil && (len(ch.Consults) > 0 || ch.ClockJudges != engine.NoClock) {
 		skip = 0
 	}
-	rows := ch.Alias("(" + ch.tables.Rows(ch.Name, skip) + ")")
+	rows := ch.Alias("(" + ch.tables.Sound(ch.Name, skip) + ")")
 	first, err := ch.firstBreach(ctx, rows)
 	if err != nil {
 		return err

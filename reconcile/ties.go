@@ -31,7 +31,7 @@ func (ch *checker) checkTies(ctx context.Context) error {
 		if err := ch.checkTotals(ctx, i); err != nil {
 			return err
 		}
-		if err := ch.checkWhere(ctx, tie); err != nil {
+		if err := ch.checkWhere(ctx, tie, ch.proof.Balance.Ties[i]); err != nil {
 			return err
 		}
 	}
@@ -41,8 +41,9 @@ func (ch *checker) checkTies(ctx context.Context) error {
 func describeFrom(tie models.Tie) string { return cmp.Or(tie.From, "the query in `from`") }
 
 // checkWhere warns of a tie that agrees only because it takes in nothing.
-func (ch *checker) checkWhere(ctx context.Context, tie models.Tie) error {
-	if tie.Where == models.AllRows {
+func (ch *checker) checkWhere(ctx context.Context, tie models.Tie, report Tie) error {
+	hasFigure := slices.ContainsFunc(report.Figures, func(f Figure) bool { return strings.Trim(f.Want, "0.") != "" })
+	if tie.Where == models.AllRows || hasFigure {
 		return nil
 	}
 	taken, err := ch.session.Query(ctx, "select 1 from "+tie.Relation+" where "+tie.Where+" limit 1")
