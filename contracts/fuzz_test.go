@@ -46,12 +46,12 @@ func FuzzJSON(f *testing.F) {
 // FuzzCSV wants the cells of encoding/csv for whatever that reads.
 func FuzzCSV(f *testing.F) {
 	f.Add("1,\"x\"\"\n\"\n\n,\n\"\",z")
-	s := source(f, "format: csv\nfields: {a: {type: text, optional: true}, b: {type: text, optional: true}}")
+	s := source(f, "format: csv\nmultiline: true\nfields: {a: {type: text, optional: true}, b: {type: text, optional: true}}")
 	f.Fuzz(func(t *testing.T, body string) {
 		data := "a,b\n" + body
 		rows, err := csv.NewReader(strings.NewReader(data)).ReadAll()
-		// encoding/csv rewrites a quoted CRLF, and has no notion of padding, a blank row or a second header.
-		if err != nil || !utf8.ValidString(data) || strings.ContainsAny(body, "\r\uFEFF") || strings.Contains(body, "a,b") || checkText([]byte(data)) != nil ||
+		// encoding/csv rewrites a quoted CRLF, and has no notion of padding, a blank row, a second header or a formula.
+		if err != nil || !utf8.ValidString(data) || strings.ContainsAny(body, "\r\uFEFF\x1a") || strings.Contains(body, `="`) || strings.Contains(body, "a,b") || checkText([]byte(data)) != nil ||
 			slices.ContainsFunc(rows, func(r []string) bool { return r[0] != strings.TrimSpace(r[0]) || r[1] != strings.TrimSpace(r[1]) }) {
 			return
 		}
