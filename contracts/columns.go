@@ -53,9 +53,9 @@ func (a address) characters(row []byte) cell {
 type binding struct {
 	columns   []boundColumn
 	stretches []*place
-	unread    []string // the names of the columns that the contract does not read
-	nameless  []int    // the indexes of those that have no name
-	twice     string   // a name that fits two columns equally well
+	// These index the columns that the contract does not read: those with a name, and those with none.
+	unread, nameless []int
+	twice            string // a name that fits two columns equally well
 }
 
 type boundColumn struct{ index, slot int }
@@ -104,7 +104,7 @@ func (t *table) bind(s *Source) binding {
 		case name == "" || t.header == nil:
 			b.nameless = append(b.nameless, i)
 		default:
-			b.unread = append(b.unread, name)
+			b.unread = append(b.unread, i)
 		}
 	}
 	return b

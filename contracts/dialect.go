@@ -56,18 +56,17 @@ func (s *Source) checkSyntax(problems *problem.List) {
 			problems.Add(s.Keys[key], key+": applies only to format: csv; remove it")
 		}
 	}
-	s.checkOtherNames(problems)
 	if s.quote == `'` && strings.Contains(s.delimiter, s.quote) || s.escape == byBackslash && strings.Contains(s.delimiter, `\`) {
 		problems.Add(s.Keys["delimiter"], "delimiter: it holds the character that quote or escape names; change one of them")
 	}
 }
 
-// describe starts a fingerprint. The keys that are not declared add nothing, so that stored rows keep theirs.
-func (x *syntax) describe(text []byte) []byte {
-	if len(x.delimiter) > 1 || *x != (syntax{delimiter: x.delimiter}) {
-		return fmt.Appendf(text, "%q %q %q %t %t\n", x.delimiter, x.quote, x.escape, x.multiline, x.trailingDelimiter)
+// describeSyntax starts a fingerprint. It is empty for one plain delimiter, so that stored rows keep theirs.
+func (x *syntax) describeSyntax() []byte {
+	if len(x.delimiter) <= 1 && *x == (syntax{delimiter: x.delimiter}) {
+		return nil
 	}
-	return text
+	return fmt.Appendf(nil, "%q %q %q %t %t\n", x.delimiter, x.quote, x.escape, x.multiline, x.trailingDelimiter)
 }
 
 // dialects lists the ways in which a file may be split, with the one that wins a tie first.

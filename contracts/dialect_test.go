@@ -1,6 +1,10 @@
 package contracts
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/tieout/tieout/internal/yamlfile"
+)
 
 const csvShop = "format: csv\nfields:\n  memo: text\n  amt: decimal(9,2)\n"
 
@@ -77,4 +81,35 @@ func TestColumnsByNumber(t *testing.T) {
 		"named for year": {"format: csv\nfields: {y: {type: integer, from: 2024}}", "id,2024\nx,5\n", []string{"2: 5"}},
 		"no header":      {"format: csv\nheader: false\nfields: {b: {type: text, from: 2}, a: {type: text, from: 1}}", "x,y\n", []string{"1: y|x"}},
 	})
+}
+
+func TestNewKeysChangeTheFingerprint(t *testing.T) {
+	const amount = "format: csv\nfields:\n  a:\n    type: integer\n"
+	seen := map[string]string{}
+	for _, keys := range []string{
+		"", "quote: none", "escape: backslash", "multiline: true", "trailing_delimiter: true", "delimiter: '|'", "delimiter: '||'",
+		"    also: [b]", "    signs: {CR: 1}", "    signs: {CR: -1}", "    signs: {CR: -1}\n    sign_from: b",
+	} {
+		fingerprint := source(t, amount+keys).Fingerprint()
+		if other, clash := seen[fingerprint]; clash {
+			t.Errorf("%q and %q have one fingerprint", keys, other)
+		}
+		seen[fingerprint] = keys
+	}
+}
+
+func TestComposedFilesAreReadInEveryDialect(t *testing.T) {
+	const fields = "format: csv\nfields:\n  memo: text\n  amt: {type: integer, from: 1, signs: {CR: -1}, sign_from: side}\n"
+	entry := func(name, text string) Entry { return Entry{name, yamlfile.Value{Text: text}} }
+	for _, keys := range fuzzedDialects {
+		s := source(t, fields+keys)
+		file, err := s.Compose([][]Entry{{entry("side", "CR"), entry("memo", `a"b\'c`), entry("amt", "5")}})
+		if err != nil {
+			t.Fatal(keys, err)
+		}
+		wantRecords(t, scan(t, s, input(string(file))).Records, `2: a"b\'c|-5`)
+	}
+	if _, err := source(t, fields+"quote: none").Compose([][]Entry{{entry("memo", "a,b")}}); err == nil {
+		t.Error("a value with a delimiter was written without quotes")
+	}
 }

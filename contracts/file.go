@@ -165,7 +165,8 @@ func (f *file) cutLines(b *block) (used int, err error) {
 		}
 		end, lines := indexFrom(data, used, f.newline), int64(1)
 		if quoted {
-			lineEnd, open := end, -1
+			var open int
+			lineEnd := end
 			end, open = f.table.recordEnd(data, used, lineEnd)
 			if open >= 0 && (f.ended || end < len(data)) {
 				return 0, f.openQuote(data[used:], open-used)

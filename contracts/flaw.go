@@ -35,6 +35,7 @@ const (
 
 	missing
 	renamedKey
+	otherColumn
 	backslashNull
 	repeatedKey
 	blockedPath
@@ -98,6 +99,7 @@ var flawTexts = [...]string{
 
 	missing:       "is missing; declare optional if it may be",
 	renamedKey:    "is missing, and a key that no field reads holds a number; if that is this amount, name the key under `also` or `from`",
+	otherColumn:   "is missing, and a column that no field reads holds a number; give that column a field first, as it may be this record's amount",
 	backslashNull: "is \\N, which database dumps write for null; declare `escape: backslash`",
 	repeatedKey:   "appears twice in the record, so it is ambiguous",
 	blockedPath:   "cannot be reached, because a key in its from holds no object",

@@ -169,15 +169,15 @@ func (s *csvSplitter) startsWithWords(record []byte) bool {
 
 // startsWithLabel reports whether a row starts with words where records have a number or a date.
 func (t *typist) startsWithLabel(s *Source, split *csvSplitter, record []byte) bool {
-	if !split.startsWithWords(record) {
+	if !split.startsWithWords(record) || isDigit(record[split.row[0].start]) {
 		return false
 	}
 	for i := range s.Fields {
 		f := &s.Fields[i]
-		if index, bound := split.column(f.slot); bound && index == 0 && f.Type.Kind != column.Text {
+		index, bound := split.column(f.slot)
+		if bound && index == 0 && f.Type.Kind != column.Text {
 			v := column.NewVector(&f.Type)
-			fl := t.put(f, record, split.row[0], &v)
-			return fl == notNumber || fl == noTime || fl == notTime && !isDigit(record[split.row[0].start]) || fl == offFormat && !isDigit(record[split.row[0].start])
+			return slices.Contains([]flaw{notNumber, noTime, notTime, offFormat}, t.put(f, record, split.row[0], &v))
 		}
 	}
 	return false
@@ -185,18 +185,38 @@ func (t *typist) startsWithLabel(s *Source, split *csvSplitter, record []byte) b
 
 // whyUnfit looks closer at a sound record whose field has a flaw.
 func (c *cursor) whyUnfit(f *Field, fl flaw, record []byte, cells []cell) cause {
-	split, tabular := c.columns, c.columns != nil
-	lacksValue := fl == missing || fl == noTime || fl == notNumber || fl == offFormat
+	lacksAmount := fl == missing && f.isAmount()
+	split := c.columns
+	if split == nil {
+		if lacksAmount && cells[f.slot].form == absent && holdsUnreadNumber(record, skipSpace(record, 0), c.source.layout) {
+			fl = renamedKey
+		}
+		return cause{f, fl}
+	}
+	mayBeWords := fl == noTime || fl == notNumber || fl == offFormat
+	// One word and nothing after it is more likely a record's id than a heading.
+	lacksRest := fl == missing && bytes.ContainsAny(record[split.row[0].start:split.row[0].end], " :")
 	switch {
-	case !tabular && fl == missing && f.isAmount() && cells[f.slot].form == absent && holdsUnreadNumber(record, skipSpace(record, 0), c.source.layout):
-		return cause{f, renamedKey}
-	case !tabular || !lacksValue && fl != notTime:
-	case split.isLoneText(record) && (fl != missing || bytes.ContainsAny(record[split.row[0].start:split.row[0].end], " :")):
+	case (mayBeWords || fl == notTime || lacksRest) && split.isLoneText(record):
 		return cause{flaw: notRecord}
-	case lacksValue && split.isLabelledTotal(record):
+	case (mayBeWords || fl == missing) && split.isLabelledTotal(record):
 		return cause{flaw: totalLine}
+	case lacksAmount && c.hasUnreadAmount(record):
+		return cause{f, otherColumn}
 	}
 	return cause{f, fl}
+}
+
+// hasUnreadAmount reports whether the row has a number with a fraction in a column that nothing reads, as a deposit beside an empty withdrawal.
+func (c *cursor) hasUnreadAmount(record []byte) bool {
+	isAmount := func(index int) bool {
+		if index >= len(c.columns.row) {
+			return false
+		}
+		found := c.columns.row[index]
+		return c.number.parse(record[found.start:found.end], c.notation) == sound && c.number.exponent < 0
+	}
+	return slices.ContainsFunc(c.columns.unread, isAmount) || slices.ContainsFunc(c.columns.nameless, isAmount)
 }
 
 // isLabelledTotal reports whether the first cell that is filled says Total or the like.

@@ -66,6 +66,7 @@ func TestNoHintDiscardsAnAmount(t *testing.T) {
 	}
 	wantReadings(t, map[string]readingCase{"a key of another name": {"format: jsonl\nfields: {id: text, amt: integer}",
 		`{"id":"1","sum":{"net":"5"}}` + "\n" + `{"id":"2","note":"x"}`, []string{"1! under `also`", "2! optional"}}})
+	wantReadings(t, map[string]readingCase{"another column": {csvShop, "memo,amt,deposit\na,,5.00\nb,,", []string{"2! give that column a field", "3! optional"}}})
 	if _, err := source(t, csvShop).Survey(strings.NewReader("memo,Amount\na,5")); !strings.Contains(fmt.Sprint(err), "`also`") || discards.MatchString(err.Error()) {
 		t.Errorf("a column of another name: %v", err)
 	}

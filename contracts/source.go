@@ -153,6 +153,7 @@ func (s *Source) parseZone(name string, _ problem.Position) (err error) {
 
 func (s *Source) check(problems *problem.List) {
 	s.checkSyntax(problems)
+	s.checkOtherNames(problems)
 	s.checkDeliveries(problems)
 	for _, f := range s.Fields {
 		for _, own := range provenance {
@@ -186,7 +187,7 @@ func (s *Source) Columns() []column.Def {
 
 // Fingerprint changes when the same bytes could give other rows, rejects or totals.
 func (s *Source) Fingerprint() string {
-	text := fmt.Appendln(s.syntax.describe(nil), s.Format.Tabular(), s.encodingName, peek([]byte(s.delimiter), 0), s.header, s.decimalMark, s.ignoreUnknown)
+	text := fmt.Appendln(s.describeSyntax(), s.Format.Tabular(), s.encodingName, peek([]byte(s.delimiter), 0), s.header, s.decimalMark, s.ignoreUnknown)
 	if s.zone != nil {
 		text = fmt.Appendln(text, s.zone)
 	}

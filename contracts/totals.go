@@ -91,8 +91,8 @@ func (s *Source) totals(st *stream, parts []*tally) Totals {
 		}
 	}
 	if st.table != nil {
-		for _, name := range st.table.bind(s).unread {
-			all.noteField(name)
+		for _, i := range st.table.bind(s).unread {
+			all.noteField(st.table.names[i])
 		}
 	}
 	totals := Totals{
