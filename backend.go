@@ -57,5 +57,5 @@ func (w *Warehouse) printRelease(ctx context.Context, release int, query string,
 	if cluster, ok := w.store.(*trino.Store); ok {
 		return cluster.PrintRelease(ctx, release, query, to)
 	}
-	return duck.PrintRelease(ctx, w.store.(*folder.Folder), release, w.memory(), query, to)
+	return duck.PrintRelease(ctx, w.store.(*folder.Folder), release, w.memory(), w.config.Zone.String(), query, to)
 }

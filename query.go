@@ -45,5 +45,8 @@ func (t *turn) queryRestricted(ctx context.Context, q Query, to Printer) error {
 	if err := errors.Join(err, t.startEngine(ctx)); err != nil {
 		return err
 	}
+	if err := t.engine.SetZone(ctx, t.config.Zone.String()); err != nil {
+		return err
+	}
 	return view.Print(ctx, t.engine, q.SQL, to)
 }

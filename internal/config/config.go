@@ -30,7 +30,7 @@ type Config struct {
 	// Memory is the engine's budget in bytes, or 0 for its default.
 	Memory       int64
 	KeepReleases int
-	// Zone is the one in which SQL cuts instants into days, or nil if none is declared.
+	// Zone is the one in which SQL cuts instants into days.
 	Zone    *time.Location
 	Exports []Export
 	// OnPublish and OnRefusal are shell commands, or empty.
@@ -79,7 +79,7 @@ func (c *Config) setMemory(text string, _ problem.Position) error {
 
 // Read returns the settings of the project in an absolute folder. The file is optional.
 func Read(project string) (*Config, error) {
-	c := &Config{Warehouse: "warehouse", KeepReleases: 10}
+	c := &Config{Warehouse: "warehouse", KeepReleases: 10, Zone: time.UTC}
 	text, err := os.ReadFile(filepath.Join(project, File))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err

@@ -2,6 +2,7 @@ package duck
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 	"strings"
 	"sync"
@@ -46,8 +47,10 @@ func (e *Engine) SetClock(ctx context.Context, now time.Time) error {
 }
 
 // SetZone implements [engine.Calendar].
-func (e *Engine) SetZone(ctx context.Context, zone string) error {
-	_, err := e.db.ExecContext(ctx, "set global TimeZone = "+engine.Literal(zone))
+func (e *Engine) SetZone(ctx context.Context, zone string) error { return setZone(ctx, e.db, zone) }
+
+func setZone(ctx context.Context, db *sql.DB, zone string) error {
+	_, err := db.ExecContext(ctx, "set global TimeZone = "+engine.Literal(zone))
 	return plain(ctx, err)
 }
 

@@ -7,7 +7,6 @@ import (
 	"os"
 	"runtime"
 	"slices"
-	"strings"
 
 	"github.com/duckdb/duckdb-go/v2/mapping"
 	"golang.org/x/sync/errgroup"
@@ -27,18 +26,10 @@ func (e *Engine) keysPath(part engine.Part, key []string) string {
 
 // StoreKeyed implements [engine.KeyIndex].
 func (s *session) StoreKeyed(ctx context.Context, query string, columns []engine.Column, key []string) (engine.Part, error) {
-	// Parquet keeps no collation, and a key must hash the same before it is stored and after.
-	plain := make([]string, len(columns))
-	for i, c := range columns {
-		if c.IsNested() && slices.Contains(key, c.Name) {
-			return s.Store(ctx, query, columns)
-		}
-		if plain[i] = engine.Ident(c.Name); c.Type == "VARCHAR" {
-			plain[i] += ` collate "binary" as ` + plain[i]
-		}
+	// A key must hash the same before it is stored and after.
+	if slices.ContainsFunc(columns, func(c engine.Column) bool { return c.IsNested() && slices.Contains(key, c.Name) }) {
+		return s.Store(ctx, query, columns)
 	}
-	query = "select " + strings.Join(plain, ", ") + " from " + engine.Bracket(query)
-
 	scratch := s.engine.folder.ScratchPath()
 	hashes, err := repeat.Create(scratch)
 	if err != nil {

@@ -30,7 +30,7 @@ func TestHoldingNamesJustThePartsWithTheKey(t *testing.T) {
 	for i := range parts {
 		var err error
 		parts[i], err = index.StoreKeyed(ctx, fmt.Sprintf(
-			"select ('Key %d.' || range) collate nocase as k, to_hours(-range) as gap, range::hugeint as n from range(50000)", i), columns, key)
+			"select 'Key %d.' || range as k, to_hours(-range) as gap, range::hugeint as n from range(50000)", i), columns, key)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -15,13 +15,16 @@ import (
 
 var nestedDecimal = regexp.MustCompile(`\bDECIMAL\(\d+,\d+\)`)
 
-// PrintRelease runs a user's query on a release, in a DuckDB that can reach no other file.
-func PrintRelease(ctx context.Context, warehouse *folder.Folder, release int, budget memory.Budget, query string, to engine.Printer) error {
+// PrintRelease runs a user's query on a release, in a zone, in a DuckDB that can reach no other file.
+func PrintRelease(ctx context.Context, warehouse *folder.Folder, release int, budget memory.Budget, zone, query string, to engine.Printer) error {
 	r, err := OpenRelease(ctx, warehouse, release, budget, "")
 	if err != nil {
 		return err
 	}
 	defer r.Close()
+	if err := setZone(ctx, r.db, zone); err != nil {
+		return err
+	}
 	return r.Print(ctx, query, to)
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/problem"
 	"github.com/tieout/tieout/internal/trino/dialect"
+	"github.com/tieout/tieout/internal/zones"
 )
 
 // SetClock implements [engine.Calendar].
@@ -26,7 +27,7 @@ func (s *session) bind(statement string) string {
 
 // SetZone implements [engine.Calendar]. Trino cuts an instant in the zone that the value carries, which for a stored one is UTC.
 func (*Engine) SetZone(_ context.Context, zone string) error {
-	if zone == "UTC" {
+	if zones.IsUTC(zone) {
 		return nil
 	}
 	return problem.Refusal(fmt.Sprintf("Trino cuts stored instants into days in UTC, whatever is declared; "+
