@@ -42,7 +42,7 @@ func (ch *checker) summarize() {
 			totals = addSums(totals, sums)
 			for i, amount := range ch.Amounts {
 				n := r.Unreadable[amount.Field]
-				if amount.Field == "" {
+				if _, hasTotal := r.Sums[amount.Field]; !hasTotal {
 					n = r.Count
 				}
 				if unknown[r.Reason] == nil {

@@ -84,8 +84,7 @@ func start(ctx context.Context, budget memory.Budget, setup ...string) (*sql.DB,
 		"set global Calendar = 'gregorian'",
 		"set enable_external_file_cache = false",
 		"set enable_external_access = false",
-		"set allowed_configs = ['TimeZone']",
-		"set allowed_configs = ['memory_limit', 'threads']",
+		"set allowed_configs = ['memory_limit', 'threads', 'TimeZone']",
 		"set lock_configuration = true")
 	if _, err := db.ExecContext(ctx, strings.Join(setup, ";\n")); err != nil {
 		return nil, errors.Join(fmt.Errorf("start DuckDB: %w", err), db.Close())
