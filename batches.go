@@ -7,27 +7,23 @@ import (
 	"slices"
 
 	"github.com/tieout/tieout/internal/digest"
+	"github.com/tieout/tieout/internal/problem"
 	"github.com/tieout/tieout/land"
+	"github.com/tieout/tieout/reconcile"
 )
 
 // BatchState says whether a batch's records count.
-type BatchState string
+type BatchState = land.State
 
-// The states of a batch.
-const (
-	Live       BatchState = "live"
-	Superseded BatchState = "superseded"
-	Excluded   BatchState = "excluded"
-	Orphaned   BatchState = "orphaned" // its source is no longer in the project
-)
-
-// Batch is a landed file and where it stands.
+// Batch is a delivery and where it stands.
 type Batch struct {
 	land.Batch
 	State BatchState `json:"state"`
+	// Remark says which batch it replaces, is replaced by or is a copy of.
+	Remark string `json:"remark,omitempty"`
 }
 
-// Batches lists what has landed.
+// Batches lists every delivery.
 func (w *Warehouse) Batches(ctx context.Context) (batches []Batch, err error) {
 	err = w.write(ctx, func(t *turn) error {
 		batches = t.batches()
@@ -38,22 +34,8 @@ func (w *Warehouse) Batches(ctx context.Context) (batches []Batch, err error) {
 
 func (t *turn) batches() []Batch {
 	batches := make([]Batch, len(t.ledger.Batches))
-	var known []string
-	for _, source := range t.sources {
-		known = append(known, source.Name)
-		for _, b := range t.ledger.Live(source) {
-			batches[b.Number-1].State = Live
-		}
-	}
-	for i, b := range t.ledger.Batches {
-		switch batches[i].Batch = b; {
-		case b.Excluded:
-			batches[i].State = Excluded
-		case !slices.Contains(known, b.Source):
-			batches[i].State = Orphaned
-		case batches[i].State != Live:
-			batches[i].State = Superseded
-		}
+	for i, d := range reconcile.Deliveries(t.sources, t.ledger) {
+		batches[i] = Batch{t.ledger.Batches[i], d.State, d.Remark}
 	}
 	return batches
 }
@@ -65,6 +47,9 @@ func (w *Warehouse) Cat(ctx context.Context, id string, to io.Writer) error {
 		found, err := t.ledger.Find(id)
 		if err != nil {
 			return err
+		}
+		if slices.ContainsFunc(found, func(b land.Batch) bool { return b.SHA256 != found[0].SHA256 }) {
+			return problem.New(id + " names several files; name one")
 		}
 		raw, err := land.Open(ctx, w.store, found[0])
 		if err != nil {

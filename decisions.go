@@ -3,14 +3,17 @@ package tieout
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/problem"
 	"github.com/tieout/tieout/internal/rejects"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/models"
+	"github.com/tieout/tieout/reconcile"
 )
 
 // Decided is what a ruling changed.
@@ -23,44 +26,128 @@ type Decided struct {
 	Notes []string `json:"notes,omitempty"`
 }
 
-// Decide excludes or includes a batch, or accepts the rejects that it has now. Digits
-// of a SHA-256 name every batch with those bytes. Readers see it after the next build.
-func (w *Warehouse) Decide(ctx context.Context, ruling land.Ruling, id, reason string) (d Decided, err error) {
-	if reason = strings.TrimSpace(reason); reason == "" {
+// Ruling is a decision to put on the record.
+type Ruling struct {
+	Kind land.Ruling
+	// Batches are ids: numbers, ranges such as 3-9, or digits of a SHA-256, which name every batch with those bytes.
+	Batches []string
+	// Source stands for all of its batches, or has no file for the Days of a [land.Absent].
+	Source string
+	Days   []string
+	// Check is the control or the check of a [land.Waive].
+	Check  string
+	Reason string
+	// By is who decides. It is the user's login name unless given.
+	By string
+}
+
+// Decide puts a ruling on the record. Readers see it after the next build.
+func (w *Warehouse) Decide(ctx context.Context, r Ruling) (d Decided, err error) {
+	common := land.Decision{Ruling: r.Kind, Reason: strings.TrimSpace(r.Reason), By: land.Who(r.By), At: time.Now().UTC().Truncate(time.Second)}
+	if common.Reason == "" {
 		return d, problem.New("say why with --reason TEXT; it goes into the ledger and into later receipts")
 	}
-	turnFor := w.write
-	switch ruling {
+	turnFor, prepare := w.write, (*turn).onBatches
+	switch r.Kind {
 	case land.Accept:
-		turnFor = w.build
+		turnFor, prepare = w.build, (*turn).onRejects
+	case land.Waive:
+		turnFor, prepare = w.build, (*turn).onFindings
+	case land.Absent:
+		prepare = (*turn).onDays
 	case land.Exclude, land.Include:
 	default:
-		return d, problem.New(fmt.Sprintf("%q is not a ruling; use exclude, include or accept", ruling))
+		return d, problem.New(fmt.Sprintf("%q is not a ruling; use exclude, include, accept, waive or absent", r.Kind))
 	}
 	err = turnFor(ctx, func(t *turn) error {
-		named, err := t.ledger.Find(id)
+		decisions, err := prepare(t, ctx, r, common)
 		if err != nil {
 			return err
 		}
-		decisions := make([]land.Decision, len(named))
-		for i, b := range named {
-			if ruling == land.Include && b.Excluded && b.Lost {
-				return problem.Refusal(fmt.Sprintf("batch %d cannot be included: retention dropped its bytes on %s, when it was not live, "+
-					"so none of its rows are frozen; to count its records, land a copy of %s under another name", b.Number, b.DroppedOn, b.Path))
-			}
-			decisions[i] = land.Decision{Ruling: ruling, Batch: b.Number, Reason: reason, At: time.Now().UTC().Truncate(time.Second)}
-		}
-		if ruling == land.Accept {
-			if err := t.listRejects(ctx, decisions); err != nil {
-				return err
-			}
-		}
-		if d = t.decide(decisions); len(d.Decisions) == 0 {
-			return nil
-		}
-		return t.ledger.Save(ctx, w.store)
+		d = t.decide(decisions)
+		return t.ledger.SaveChanges(ctx, w.store)
 	})
 	return d, err
+}
+
+// onBatches returns a decision for each batch that a ruling names.
+func (t *turn) onBatches(_ context.Context, r Ruling, d land.Decision) (decisions []land.Decision, _ error) {
+	named := slices.DeleteFunc(slices.Clone(t.ledger.Batches), func(b land.Batch) bool { return !strings.EqualFold(b.Source, r.Source) })
+	if r.Source != "" && len(named) == 0 {
+		return nil, problem.New(fmt.Sprintf("no batch has landed for %s; `tieout batch list` shows the sources", r.Source))
+	}
+	for _, id := range r.Batches {
+		found, err := t.ledger.Find(id)
+		if err != nil {
+			return nil, err
+		}
+		named = append(named, found...)
+	}
+	if len(named) == 0 {
+		return nil, problem.New("name a batch, such as 12, or a range, such as 3-9")
+	}
+	for _, b := range named {
+		switch {
+		case r.Kind != land.Include:
+		case b.Lost && (b.Excluded || !b.Counts()):
+			return nil, problem.Refusal(fmt.Sprintf("batch %d cannot be included: retention dropped its bytes on %s, when it was not live, "+
+				"so none of its rows are frozen; to count its records, land a copy of %s under another name", b.Number, b.DroppedOn, b.Path))
+		case b.Kind == land.Unreadable && b.Open():
+			return nil, problem.Refusal(fmt.Sprintf("batch %d cannot be included, since it could not be read: %s", b.Number, b.Why))
+		}
+		d.Batch = b.Number
+		decisions = append(decisions, d)
+	}
+	return decisions, nil
+}
+
+// onFindings keeps the decisions on batches that fail the check now, so that nothing is waived unseen.
+func (t *turn) onFindings(ctx context.Context, r Ruling, d land.Decision) ([]land.Decision, error) {
+	d.Check = r.Check
+	decisions, err := t.onBatches(ctx, r, d)
+	if err != nil {
+		return nil, err
+	}
+	verdict, err := t.judge(ctx)
+	if err != nil {
+		return nil, err
+	}
+	decisions = slices.DeleteFunc(decisions, func(d land.Decision) bool {
+		return !slices.Contains(verdict.Waivable[d.Check], d.Batch) && t.ledger.Waiver(d.Batch, d.Check) == nil
+	})
+	switch {
+	case len(decisions) > 0:
+		return decisions, nil
+	case slices.ContainsFunc(verdict.Report.Findings, func(f reconcile.Finding) bool { return f.Check == reconcile.Stale }):
+		return nil, problem.Refusal("the models are out of date; run `tieout build` first, to see what would be waived")
+	case verdict.Waivable[r.Check] != nil:
+		return nil, problem.New(fmt.Sprintf("only batch %s fails %s", land.Ranges(verdict.Waivable[r.Check]), r.Check))
+	}
+	return nil, problem.New(fmt.Sprintf("no batch fails a control or a check called %q that can be waived; %s",
+		r.Check, problem.Suggest(r.Check, slices.Sorted(maps.Keys(verdict.Waivable)))))
+}
+
+// onDays returns a decision for each day on which a source's file is absent.
+func (t *turn) onDays(_ context.Context, r Ruling, d land.Decision) (decisions []land.Decision, _ error) {
+	source, err := t.source(r.Source)
+	if err != nil {
+		return nil, err
+	}
+	if source.Expect.Every == "" {
+		return nil, problem.New(fmt.Sprintf("%s has no `expect`, so no file of it can be absent", source.Path))
+	}
+	for _, text := range r.Days {
+		day, err := contracts.ParseDay(text)
+		if err != nil {
+			return nil, problem.New(err.Error())
+		}
+		d.Source, d.Day = source.Name, source.Expect.Name(day)
+		if !strings.HasPrefix(text, d.Day) || len(source.Expect.Between(day, day)) == 0 {
+			return nil, problem.New(fmt.Sprintf("%s is not a day for which %s expects a file", text, source.Name))
+		}
+		decisions = append(decisions, d)
+	}
+	return decisions, nil
 }
 
 func (t *turn) decide(decisions []land.Decision) Decided {
@@ -70,19 +157,26 @@ func (t *turn) decide(decisions []land.Decision) Decided {
 			d.Decisions = append(d.Decisions, decision)
 		}
 	}
-	after := t.batches()
+	t.ledger.Review(t.sources)
+	after, moved := t.batches(), map[int]bool{}
+	for _, decision := range d.Decisions {
+		moved[decision.Batch] = decision.Ruling == land.Exclude || decision.Ruling == land.Include
+	}
 	for i, b := range after {
-		named := slices.ContainsFunc(d.Decisions, func(d land.Decision) bool { return d.Batch == b.Number })
+		named := moved[b.Number]
 		switch {
 		case !named && b.State != before[i].State:
-			if d.Moved = append(d.Moved, b); b.State == Live && b.Lost {
+			d.Moved = append(d.Moved, b)
+			if b.State == land.Live && b.Lost {
 				d.Notes = append(d.Notes, fmt.Sprintf("retention dropped the bytes of batch %d when it was not live, so it cannot be built; "+
 					"exclude it too, and land a copy of %s under another name", b.Number, b.Path))
 			}
-		case named && b.State == Superseded:
-			d.Notes = append(d.Notes, fmt.Sprintf("batch %d is superseded, so its records still do not count", b.Number))
-		case named && b.State == Excluded:
-			d.Notes = append(d.Notes, stillCounted(b, after)...)
+		case named && b.State == land.Excluded:
+			if before[i].Counts() {
+				d.Notes = append(d.Notes, stillCounted(b, after)...)
+			}
+		case named && b.State != land.Live:
+			d.Notes = append(d.Notes, fmt.Sprintf("batch %d is %s, so its records still do not count", b.Number, b.State))
 		}
 	}
 	return d
@@ -92,34 +186,41 @@ func (t *turn) decide(decisions []land.Decision) Decided {
 func stillCounted(excluded Batch, batches []Batch) (notes []string) {
 	for _, b := range batches {
 		from := b
-		for from.Grown && from.SHA256 != excluded.SHA256 {
+		for from.Grown && from.Replaces != 0 && from.SHA256 != excluded.SHA256 {
 			from = batches[from.Replaces-1]
 		}
-		if b.State == Live && from.SHA256 == excluded.SHA256 {
+		if b.State == land.Live && from.SHA256 == excluded.SHA256 {
 			notes = append(notes, fmt.Sprintf("batch %d (%s, source %s) holds the same records, and is live", b.Number, b.Path, b.Source))
 		}
 	}
 	return notes
 }
 
-// listRejects gives each decision the rejects that its batch has now.
-func (t *turn) listRejects(ctx context.Context, decisions []land.Decision) error {
-	batches := t.batches()
-	decidesOn := func(m *models.Model) bool {
-		return m.Source != nil && slices.ContainsFunc(decisions, func(d land.Decision) bool { return batches[d.Batch-1].Source == m.Source.Name })
+// onRejects gives each decision the rejects that its batch has now, and leaves out those with none.
+func (t *turn) onRejects(ctx context.Context, r Ruling, d land.Decision) ([]land.Decision, error) {
+	decisions, err := t.onBatches(ctx, r, d)
+	if err != nil {
+		return nil, err
 	}
-	err := t.readRejects(ctx, decidesOn, func(r *rejects.Reader) (err error) {
-		for i := 0; i < len(decisions) && err == nil; i++ {
-			decisions[i].Rejects, err = r.Positions(ctx, decisions[i].Batch)
-		}
+	var numbers []int
+	sources := map[string]bool{}
+	for _, d := range decisions {
+		numbers, sources[t.ledger.Batch(d.Batch).Source] = append(numbers, d.Batch), true
+	}
+	var positions map[int]map[string]land.Positions
+	err = t.readRejects(ctx, func(m *models.Model) bool { return sources[m.Source.Name] }, func(r *rejects.Reader) (err error) {
+		positions, err = r.Positions(ctx, numbers)
 		return err
 	})
-	if err != nil || slices.ContainsFunc(decisions, func(d land.Decision) bool { return len(d.Rejects) > 0 }) {
-		return err
+	for i := range decisions {
+		decisions[i].Rejects = positions[decisions[i].Batch]
 	}
-	b := batches[decisions[len(decisions)-1].Batch-1]
-	if b.State != Live {
-		return problem.New(fmt.Sprintf("batch %d is %s, so it has no rejects to accept", b.Number, b.State))
+	if err != nil || len(positions) > 0 {
+		return decisions, err
 	}
-	return problem.New(fmt.Sprintf("batch %d has no rejects to accept; `tieout rejects` shows those that have", b.Number))
+	if b := t.batches()[numbers[0]-1]; len(numbers) == 1 && b.State != land.Live {
+		return nil, problem.New(fmt.Sprintf("batch %d is %s, so it has no rejects to accept", b.Number, b.State))
+	}
+	return nil, problem.New(fmt.Sprintf("batch %s has no rejects to accept; `tieout rejects` shows those that have, and a failed control needs --waive with its name",
+		land.Ranges(numbers)))
 }

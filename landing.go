@@ -35,11 +35,15 @@ type Source interface {
 	Inputs(context.Context) ([]land.Input, error)
 }
 
-// Land copies files into raw, one batch each. If it refuses some, the others
-// still land, the outcomes say why, and the error is a [Refusal].
+// Land copies files into raw, one batch each. If it refuses some, they go on the record,
+// the others still land, the outcomes say why, and the error is a [Refusal].
 func (w *Warehouse) Land(ctx context.Context, l Landing) (outcomes []land.Outcome, err error) {
 	do := func(t *turn) (err error) {
 		outcomes, err = t.land(ctx, l)
+		refused := slices.DeleteFunc(slices.Clone(outcomes), func(o land.Outcome) bool { return o.Action != land.Refused })
+		if err == nil && len(refused) > 0 {
+			err = Refusal(words.Count(len(refused), "file") + " refused")
+		}
 		return err
 	}
 	// A dry run takes no lock, and nor does a landing in a store that several machines land in.
@@ -57,7 +61,7 @@ func (w *Warehouse) Land(ctx context.Context, l Landing) (outcomes []land.Outcom
 			return nil, err
 		}
 	}
-	if t.ledger, err = land.ReadLedger(ctx, w.store); err == nil {
+	if err = t.readLedger(ctx); err == nil {
 		err = do(t)
 	}
 	return outcomes, err
@@ -68,12 +72,7 @@ func (t *turn) land(ctx context.Context, l Landing) ([]land.Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	outcomes, err := land.Land(ctx, t.store, t.ledger, deliveries, land.Options{DryRun: l.DryRun, Progress: t.options.Progress})
-	refused := slices.DeleteFunc(slices.Clone(outcomes), func(o land.Outcome) bool { return o.Action != land.Refused })
-	if err == nil && len(refused) > 0 {
-		err = Refusal(words.Count(len(refused), "file") + " refused")
-	}
-	return outcomes, err
+	return land.Land(ctx, t.store, t.ledger, deliveries, land.Options{DryRun: l.DryRun, Progress: t.options.Progress})
 }
 
 func (t *turn) deliveries(ctx context.Context, l Landing) ([]land.Delivery, error) {
@@ -99,10 +98,12 @@ func (t *turn) deliveries(ctx context.Context, l Landing) ([]land.Delivery, erro
 		if l.ready != nil {
 			inputs = slices.DeleteFunc(inputs, func(in land.Input) bool { return !l.ready(source.Name, in) })
 		}
-		deliveries = append(deliveries, land.Delivery{Source: source, Inputs: inputs})
+		deliveries = append(deliveries, land.Delivery{Source: source, Inputs: inputs, Find: t.disk().File})
 	}
 	return deliveries, nil
 }
+
+func (t *turn) disk() land.Disk { return land.Disk{Project: t.dir, Warehouse: t.config.Warehouse} }
 
 func (l Landing) namesFiles() bool { return len(l.Files)+len(l.Inputs) > 0 }
 
@@ -122,7 +123,7 @@ func (t *turn) inputs(ctx context.Context, source *contracts.Source, l Landing) 
 		}
 		inputs = append(inputs, in.Whole())
 	}
-	finder := remote.Finder{Disk: land.Disk{Project: t.dir, Warehouse: t.config.Warehouse}}
+	finder := remote.Finder{Disk: t.disk()}
 	for _, pattern := range patterns {
 		var found []land.Input
 		if l.namesFiles() && !remote.IsURL(pattern) {

@@ -26,7 +26,7 @@ func (w *Warehouse) Report(ctx context.Context, release int, to io.Writer) (int,
 		if err != nil {
 			return err
 		}
-		if release == 0 && (s.History.Current == 0 || last != nil && !last.Report.OK) {
+		if release == 0 && (s.History.Current == 0 || last != nil && !last.Report.OK || t.holdsUp()) {
 			err = t.describeCandidate(ctx, &s, last)
 		} else {
 			release = cmp.Or(release, s.History.Current)
@@ -43,10 +43,22 @@ func (w *Warehouse) Report(ctx context.Context, release int, to io.Writer) (int,
 	return release, report.Write(to, s)
 }
 
+// holdsUp reports whether a delivery stands in the way of the next release. Without a project that loads, none is known to.
+func (t *turn) holdsUp() bool {
+	files, err := t.readProject()
+	if err != nil {
+		return false
+	}
+	sources, err := files.Sources()
+	t.ledger.Review(sources)
+	return err == nil && len(reconcile.AccountFor(sources, t.ledger, t.clock()).Findings) > 0
+}
+
 func (t *turn) describeCandidate(ctx context.Context, s *report.Subject, last *reconcile.Verdict) (err error) {
 	if err := t.load(ctx); err != nil {
 		return err
 	}
+	t.ledger.Review(t.sources)
 	if t.state, err = models.ReadState(ctx, t.store); err != nil {
 		return err
 	}
@@ -54,6 +66,7 @@ func (t *turn) describeCandidate(ctx context.Context, s *report.Subject, last *r
 	if err == nil {
 		s.Balances, s.Findings, s.Decisions = verdict.Report.Models, verdict.Report.Findings, t.ledger.Decisions
 		s.Warnings, s.Notes = verdict.Report.Warnings, verdict.Report.Notes
+		s.Waivers, s.Deliveries = verdict.Report.Waivers, verdict.Report.Deliveries
 	}
 	return err
 }
@@ -63,6 +76,7 @@ func (t *turn) describeRelease(ctx context.Context, s *report.Subject, release i
 		return err
 	}
 	s.Decisions, s.Warnings, s.Notes = s.Receipt.Decisions, s.Receipt.Warnings, s.Receipt.Notes
+	s.Waivers, s.Deliveries = s.Receipt.Waivers, s.Receipt.Deliveries()
 	for _, m := range s.Receipt.Models {
 		s.Balances = append(s.Balances, m.Balance)
 	}

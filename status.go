@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"slices"
+	"time"
 
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/problem"
@@ -31,8 +33,12 @@ type Pending struct {
 	Batches []int `json:"batches"`
 	// ProjectEdited is true when the project's files differ from those that the release was built with.
 	ProjectEdited bool `json:"project_edited"`
-	// Findings are why the last build was refused.
+	// Deliveries counts all that have been seen, by their state.
+	Deliveries map[BatchState]int `json:"deliveries"`
+	// Findings are the deliveries that hold up releases, and what else the last build was refused for.
 	Findings []reconcile.Finding `json:"findings"`
+	// Warnings are the sources that are no longer fresh.
+	Warnings []reconcile.Finding `json:"warnings"`
 }
 
 // Status takes no lock, so it answers while a build runs.
@@ -68,25 +74,33 @@ func (w *Warehouse) pending(ctx context.Context, receipt *publish.Receipt) (*Pen
 		return nil, err
 	}
 	// Sources with mistakes are left out; `check` is what reports those.
-	t.sources, _ = files.Sources()
-	if t.ledger, err = land.ReadLedger(ctx, w.store); err != nil {
+	var mistakes error
+	t.sources, mistakes = files.Sources()
+	if err := t.readLedger(ctx); err != nil {
 		return nil, err
 	}
-	p := &Pending{Batches: []int{}, Findings: []reconcile.Finding{}, ProjectEdited: receipt.Project != "" && receipt.Project != files.Digest()}
+	p := &Pending{Batches: []int{}, Deliveries: map[BatchState]int{}, ProjectEdited: receipt.Project != "" && receipt.Project != files.Digest()}
 	released := map[int]bool{}
 	for _, b := range receipt.Batches {
 		released[b.Number] = true
 	}
 	for _, b := range t.batches() {
-		if b.State == Live && !released[b.Number] {
+		p.Deliveries[b.State]++
+		if b.State == land.Live && !released[b.Number] {
 			p.Batches = append(p.Batches, b.Number)
 		}
 	}
 	verdict, err := publish.LastVerdict(ctx, w.store)
-	if verdict != nil {
-		p.Findings = verdict.Report.Findings
+	if err != nil {
+		return nil, err
 	}
-	return p, err
+	account := reconcile.AccountFor(t.sources, t.ledger, time.Now())
+	findings := slices.DeleteFunc(account.Findings, func(f reconcile.Finding) bool { return mistakes != nil && f.Check == reconcile.Orphans })
+	if verdict != nil {
+		findings = append(findings, verdict.Report.Findings...)
+	}
+	p.Findings, p.Warnings = reconcile.Abridge(findings), append([]reconcile.Finding{}, account.Warnings...)
+	return p, reconcile.AddUp(ctx, p.Findings, t.sources, t.ledger, nil)
 }
 
 // needWarehouse stands in for loading the project, for calls that need none but must not create a warehouse.

@@ -91,12 +91,14 @@ func (w *Warehouse) Build(ctx context.Context) (Result, error) {
 func (w *Warehouse) advance(ctx context.Context, l Landing) (r Result, err error) {
 	err = w.build(ctx, func(t *turn) (err error) {
 		if r.Landed, err = t.land(ctx, l); err != nil {
-			return t.stop(ctx, &r, reconcile.Landing, err)
+			return err
 		}
 		if r.Steps, err = t.run(ctx, models.All); err != nil {
-			return t.stop(ctx, &r, reconcile.Unreadable, err)
+			return t.stop(ctx, &r, err)
 		}
-		return t.publish(ctx, &r, false)
+		err = t.publish(ctx, &r, false)
+		r.Warnings = append(r.Warnings, reconcile.StillGrowing(r.Landed)...)
+		return err
 	})
 	return r, err
 }

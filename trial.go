@@ -49,7 +49,9 @@ func (w *Warehouse) DiffProject(ctx context.Context, dir string, o DiffOptions) 
 	if _, err := trial.run(ctx, models.All); err != nil {
 		return d, err
 	}
-	verdict, err := reconcile.Reconcile(ctx, trial.candidate(), nil)
+	candidate := trial.candidate()
+	candidate.Store = nil // it has only the bytes that the tables need
+	verdict, err := reconcile.Reconcile(ctx, candidate, nil)
 	if err != nil {
 		return d, err
 	}
@@ -63,6 +65,7 @@ func (w *Warehouse) DiffProject(ctx context.Context, dir string, o DiffOptions) 
 // lend gives a trial the live batches, the current release, and what has been built, so that it builds only what differs.
 func (t *turn) lend(ctx context.Context, warehouse *folder.Folder, area *scratch.Area, trial *turn) (current int, err error) {
 	trial.ledger = t.ledger
+	trial.ledger.Review(trial.sources)
 	if trial.state, err = models.ReadState(ctx, t.store); err != nil {
 		return 0, err
 	}
@@ -74,7 +77,7 @@ func (t *turn) lend(ctx context.Context, warehouse *folder.Folder, area *scratch
 		files = append(files, folder.ReleaseFile(current))
 	}
 	for _, source := range trial.sources {
-		for _, b := range t.ledger.Live(source) {
+		for _, b := range slices.Concat(t.ledger.Live(source), t.ledger.Copies(source)) {
 			if !b.Gone() {
 				files = append(files, land.RawFolder+"/"+b.Blob.File)
 			}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/tieout/tieout/contracts"
@@ -64,10 +63,18 @@ func (w *Warehouse) take(ctx context.Context, load func(*turn, context.Context) 
 	if t.unlock, err = w.store.Lock(ctx, w.options.Wait); err != nil {
 		return err
 	}
-	if t.ledger, err = land.ReadLedger(ctx, w.store); err != nil {
+	if err := t.readLedger(ctx); err != nil {
 		return err
 	}
 	return do(t)
+}
+
+// readLedger reads the ledger as the sources' contracts now have it.
+func (t *turn) readLedger(ctx context.Context) (err error) {
+	if t.ledger, err = land.ReadLedger(ctx, t.store); err == nil {
+		t.ledger.Review(t.sources)
+	}
+	return err
 }
 
 func (t *turn) loadSources(context.Context) error {
@@ -105,7 +112,10 @@ func (t *turn) close() (err error) {
 
 // nextBuild returns what there is to build now.
 func (t *turn) nextBuild() models.Build {
-	return models.Build{Project: t.project, Batches: models.LiveBatches(t.sources, t.ledger, t.store), State: t.state, AsOf: t.clock()}
+	return models.Build{
+		Project: t.project, State: t.state, AsOf: t.clock(),
+		Batches: models.LiveBatches(t.sources, t.ledger, t.store), Copies: models.ChosenBatches(t.sources, t.ledger, t.store, t.ledger.Copies),
+	}
 }
 
 // candidate returns what has been built, as of the time when it was unless the caller has named another.
@@ -114,10 +124,14 @@ func (t *turn) candidate() reconcile.Candidate {
 	if t.options.AsOf == "" {
 		build = build.AsBuilt()
 	}
-	return reconcile.Candidate{Build: build, Ledger: t.ledger, Engine: t.engine}
+	return reconcile.Candidate{Build: build, Ledger: t.ledger, Engine: t.engine, Store: t.store}
 }
 
 func (t *turn) run(ctx context.Context, s models.Selection) ([]models.Step, error) {
+	// Rows take their ids from the places that the review has settled.
+	if err := t.ledger.SaveChanges(ctx, t.store); err != nil {
+		return nil, err
+	}
 	next, steps, err := t.nextBuild().Run(ctx, t.engine, s, t.options.Progress)
 	if next == nil && err == nil {
 		// A run that was killed after it had saved may have left the parts that it gave up.
@@ -165,15 +179,13 @@ func (t *turn) refuse(ctx context.Context, r *Result, check reconcile.Check, err
 	return cmp.Or(readErr, err)
 }
 
-// stop ends a build that got no further than landing or running, so that `status` can say why.
-func (t *turn) stop(ctx context.Context, r *Result, check reconcile.Check, err error) error {
-	for _, outcome := range r.Landed {
-		if outcome.Action == land.Refused {
-			r.Findings = append(r.Findings, reconcile.Finding{Check: check, Message: fmt.Sprintf("%s: %s", outcome.Path, outcome.Why)})
-		}
+// stop ends a build that got no further than running, so that `status` can say why.
+func (t *turn) stop(ctx context.Context, r *Result, err error) error {
+	if err = t.refuse(ctx, r, reconcile.Unreadable, err); len(r.Findings) == 0 {
+		return err
 	}
-	if err = t.refuse(ctx, r, check, err); len(r.Findings) > 0 {
-		return cmp.Or(publish.NoteRefusal(ctx, t.store, r.Report), err)
-	}
-	return err
+	noted := publish.NoteRefusal(ctx, t.store, r.Report)
+	verdict, accountErr := t.candidate().WithDeliveries(ctx, &reconcile.Verdict{Report: r.Report})
+	r.Report = verdict.Report
+	return cmp.Or(noted, accountErr, err)
 }

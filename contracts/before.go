@@ -1,9 +1,12 @@
 package contracts
 
 import (
+	"errors"
 	"io"
 	"slices"
 	"strings"
+
+	"github.com/tieout/tieout/internal/problem"
 )
 
 // HoldBefore returns the verdicts to keep of a file that a screen is about to change, since its controls
@@ -14,6 +17,10 @@ func (s *Source) HoldBefore(open func() (io.ReadCloser, error), screen Screen, k
 		return withoutStatements(kept, screen), nil
 	}
 	totals, err := s.Total(Input{Open: open})
+	// Such a file refuses every release, and must not hold up an erasure.
+	if _, unreadable := errors.AsType[problem.Refusal](err); unreadable {
+		return withoutStatements(kept, screen), nil
+	}
 	if err != nil {
 		return nil, err
 	}

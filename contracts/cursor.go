@@ -40,8 +40,8 @@ type cursor struct {
 	notes *notes
 	noted int
 	// These are room to work in.
-	figure   column.Vector
-	oddities []oddities
+	figure column.Vector
+	marks  []oddMark
 }
 
 func newCursor(sc *Scan) *cursor {

@@ -104,31 +104,35 @@ func (c *cursor) noteTyped() {
 	if f == nil || from == to {
 		return
 	}
-	odd := c.oddRows(f, from, to)
-	for row := from; row < to; row++ {
-		if odd[row] == 0 && row < to-1 {
-			continue
-		}
-		s := stretch{records: int64(row - from), sums: c.notes.zeros(len(f.amounts))}
-		last := row
-		if odd[row] == 0 {
-			s.records, last = s.records+1, to
-		} else {
-			s.odd = c.oddRow(f, row, odd[row])
-		}
+	plain := func(to int) stretch {
+		s := stretch{records: int64(to - from), sums: c.notes.zeros(len(f.amounts))}
 		for i, field := range f.amounts {
-			s.sums[i].addRange(&c.chunk.Vectors[field], from, last)
+			s.sums[i].addRange(&c.chunk.Vectors[field], from, to)
 		}
+		return s
+	}
+	marks := c.markOdd(f, from, to)
+	for len(marks) > 0 {
+		row, odd := marks[0].row, oddities(0)
+		for ; len(marks) > 0 && marks[0].row == row; marks = marks[1:] {
+			odd |= marks[0].oddity
+		}
+		s := plain(row)
+		s.odd = c.oddRow(f, row, odd)
 		c.notes.strays, from = append(c.notes.strays, s), row+1
 	}
-	c.noted = to
+	c.notes.strays, c.noted = append(c.notes.strays, plain(to)), to
 }
 
-// oddRows returns the oddities of some of the chunk's rows, by row.
-func (c *cursor) oddRows(f *strayFinder, from, to int) []oddities {
-	c.oddities = slices.Grow(c.oddities[:0], column.ChunkRows)[:to]
-	clear(c.oddities[from:])
-	ordinary := f.ordinary.Load()
+// oddMark is one oddity of one of the chunk's rows.
+type oddMark struct {
+	row    int
+	oddity oddities
+}
+
+// markOdd returns the oddities of some of the chunk's rows, in the rows' order.
+func (c *cursor) markOdd(f *strayFinder, from, to int) []oddMark {
+	marks, ordinary := c.marks[:0], f.ordinary.Load()
 	for i := range min(len(c.source.Fields), mostOddFields) {
 		nulls := c.chunk.Vectors[i].Nulls
 		if ordinary&(1<<i) != 0 || len(nulls) == 0 {
@@ -137,23 +141,27 @@ func (c *cursor) oddRows(f *strayFinder, from, to int) []oddities {
 		first, _ := slices.BinarySearch(nulls, uint32(from))
 		for _, row := range nulls[first:] {
 			if int(row) < to {
-				c.oddities[row] |= 1 << i
+				marks = append(marks, oddMark{int(row), 1 << i})
 			}
 		}
 	}
-	if ordinary&isLabelled != 0 {
-		return c.oddities
-	}
-	for _, field := range f.labels {
-		v := &c.chunk.Vectors[field]
-		for row := from; row < to; row++ {
-			if saysTotal(v.Text(row)) {
-				c.oddities[row] |= isLabelled
+	for i := 0; i < len(f.labels) && ordinary&isLabelled == 0; i++ {
+		v := &c.chunk.Vectors[f.labels[i]]
+		text := v.Bytes
+		start, _ := v.Range(from)
+		for n, end := range v.Ends[from:to] {
+			if end-start >= 3 && mayStartTotal[text[start]] && saysTotal(text[start:end]) {
+				marks = append(marks, oddMark{from + n, isLabelled})
 			}
+			start = end
 		}
 	}
-	return c.oddities
+	slices.SortFunc(marks, func(a, b oddMark) int { return a.row - b.row })
+	c.marks = marks
+	return marks
 }
+
+var mayStartTotal = [256]bool{'t': true, 'T': true, 's': true, 'S': true, 'g': true, 'G': true}
 
 var totalWords = []string{"total", "totaal", "subtotal", "sub-total", "sub total", "sum ", "summe", "summa", "grand total", "gesamt"}
 
@@ -161,8 +169,8 @@ func saysTotal(text []byte) bool {
 	if len(text) < len("sum") {
 		return false
 	}
-	switch string([]byte{text[0] | ' ', text[1] | ' '}) {
-	case "to", "su", "gr", "ge":
+	switch [3]byte{text[0] | ' ', text[1] | ' ', text[2] | ' '} {
+	case [3]byte{'t', 'o', 't'}, [3]byte{'s', 'u', 'b'}, [3]byte{'s', 'u', 'm'}, [3]byte{'g', 'r', 'a'}, [3]byte{'g', 'e', 's'}:
 		return bytes.EqualFold(text, []byte("sum")) || slices.ContainsFunc(totalWords, func(word string) bool {
 			return len(text) >= len(word) && strings.EqualFold(string(text[:len(word)]), word)
 		})
@@ -244,7 +252,7 @@ func (f *strayFinder) follow(oddity int, o *oddRecord, above stretch) {
 	}
 	hasAmount := slices.ContainsFunc(o.amounts, func(s sum) bool { return s != sum{} })
 	switch {
-	case above.records-t.before.records >= 2 && f.isTotal(o, section):
+	case above.records-t.before.records >= f.fewest(o) && f.isTotal(o, section):
 		t.totals = append(t.totals, o)
 	case hasAmount && above.records > t.before.records:
 		t.misses++
@@ -256,15 +264,23 @@ func (f *strayFinder) follow(oddity int, o *oddRecord, above stretch) {
 	}
 }
 
+// fewest returns how many records a total must add up. Ids 1 and 2 come to the next, so whole numbers alone need a third.
+func (f *strayFinder) fewest(o *oddRecord) int64 {
+	if saysTotal([]byte(o.label)) || slices.ContainsFunc(f.amounts, func(i int) bool { return f.source.Fields[i].isMoney() }) {
+		return 2
+	}
+	return 3
+}
+
+func (f *Field) isMoney() bool { return f.Type.Kind == column.Decimal || f.Currency != "" }
+
 // isTotal reports whether one of a record's amounts is one of these sums. Where all numbers are
 // whole, some are ids that add up by chance, so then every one that the record has must be.
 func (f *strayFinder) isTotal(o *oddRecord, sums []sum) bool {
 	summed := make([]bool, len(sums))
 	for i, amount := range o.amounts {
-		field := &f.source.Fields[f.amounts[i]]
-		isMoney := field.Type.Kind == column.Decimal || field.Currency != ""
 		summed[i] = amount != sum{} && amount == sums[i]
-		if !summed[i] && !isMoney && amount != (sum{}) {
+		if !summed[i] && !f.source.Fields[f.amounts[i]].isMoney() && amount != (sum{}) {
 			return false
 		}
 	}
@@ -286,7 +302,7 @@ func (f *strayFinder) close() *Stray {
 		for i := range others {
 			others[i].add(o.amounts[i].negated())
 		}
-		if f.total.records > 2 && f.isRare(o) && f.isTotal(o, others) {
+		if f.total.records > f.fewest(o) && f.isRare(o) && f.isTotal(o, others) {
 			return f.describe([]*oddRecord{o})
 		}
 	}

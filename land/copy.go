@@ -61,6 +61,7 @@ func (l *Ledger) CopyFrom(ctx context.Context, from, to engine.Store, report pro
 		return Copied{}, err
 	}
 	l.Batches, l.Decisions, l.Seen = theirs.Batches, theirs.Decisions, theirs.Seen
+	l.Renamed = theirs.Renamed
 	l.Erasures, l.Salt, l.KeyCheck = theirs.Erasures, theirs.Salt, theirs.KeyCheck
 	return copied, l.Save(ctx, to)
 }
@@ -79,7 +80,7 @@ func (l *Ledger) canTake(theirs *Ledger) (bool, error) {
 	case theirs.Unfinished() != nil:
 		return false, problem.Refusal("an erasure there was cut short; finish it with `tieout gc` on that warehouse first")
 	}
-	if i := slices.IndexFunc(theirs.Batches, func(b Batch) bool { return b.Gone() && !b.Excluded }); i >= 0 {
+	if i := slices.IndexFunc(theirs.Batches, func(b Batch) bool { return b.DroppedOn != "" && !b.Excluded }); i >= 0 {
 		return false, problem.Refusal(fmt.Sprintf("retention dropped the bytes of batch %d, so its rows could not be built here; "+
 			"exclude such batches there first, or stay on that engine", theirs.Batches[i].Number))
 	}

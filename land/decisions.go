@@ -2,7 +2,11 @@ package land
 
 import (
 	"cmp"
+	"os"
+	"os/user"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 )
 
@@ -14,16 +18,27 @@ const (
 	Exclude Ruling = "exclude"
 	Include Ruling = "include"
 	Accept  Ruling = "accept"
+	// Waive lets a batch through one check that it fails.
+	Waive Ruling = "waive"
+	// Absent says that an expected file will not come.
+	Absent Ruling = "absent"
 )
 
 // Decision is a ruling on a batch, as the ledger and receipts keep it.
 type Decision struct {
-	Ruling Ruling    `json:"ruling"`
-	Batch  int       `json:"batch"`
-	Reason string    `json:"reason"`
-	At     time.Time `json:"at"`
+	Ruling Ruling `json:"ruling"`
+	Batch  int    `json:"batch,omitempty"`
+	Reason string `json:"reason"`
+	// By is who decided. Format 1 did not record it.
+	By string    `json:"by,omitempty"`
+	At time.Time `json:"at"`
 	// Rejects are the positions of the records that an Accept covers, by model.
 	Rejects map[string]Positions `json:"rejects,omitempty"`
+	// Check is the control or the check that is waived.
+	Check string `json:"check,omitempty"`
+	// Source and Day say which file is absent.
+	Source string `json:"source,omitempty"`
+	Day    string `json:"day,omitempty"`
 }
 
 // Positions is a set of records in a batch, as runs of first and last position, in order.
@@ -54,19 +69,64 @@ func Merge(sets ...Positions) (merged Positions) {
 // Decide records a decision, and reports whether it changed anything. One that
 // does not is left out, so a command that is run again gives the same ledger.
 func (l *Ledger) Decide(d Decision) bool {
-	changes := false
-	if d.Ruling == Accept {
+	if !l.apply(d) {
+		return false
+	}
+	l.Decisions, l.changed = append(l.Decisions, d), true
+	return true
+}
+
+func (l *Ledger) apply(d Decision) (changes bool) {
+	if d.Ruling == Absent {
+		return !l.Absences(d.Source)[d.Day]
+	}
+	switch b := &l.Batches[d.Batch-1]; {
+	case d.Ruling == Waive:
+		return l.Waiver(d.Batch, d.Check) == nil
+	case d.Ruling == Accept:
 		for model, rejects := range d.Rejects {
 			accepted := Merge(l.Accepted(d.Batch, model)...)
 			changes = changes || Merge(accepted, rejects).Len() > accepted.Len()
 		}
-	} else if b := &l.Batches[d.Batch-1]; b.Excluded != (d.Ruling == Exclude) {
-		b.Excluded, changes = !b.Excluded, true
-	}
-	if changes {
-		l.Decisions = append(l.Decisions, d)
+	case d.Ruling == Exclude:
+		changes, b.Excluded = !b.Excluded, true
+	case b.Excluded:
+		changes, b.Excluded = true, false
+	case b.Kind == Copy, b.Kind == Backup, b.Kind == InDoubt:
+		changes, b.Included = !b.Included, true
 	}
 	return changes
+}
+
+// Waiver returns the decision that lets a batch through a check, or nil.
+func (l *Ledger) Waiver(batch int, check string) *Decision {
+	i := slices.IndexFunc(l.Decisions, func(d Decision) bool { return d.Ruling == Waive && d.Batch == batch && d.Check == check })
+	if i < 0 {
+		return nil
+	}
+	return &l.Decisions[i]
+}
+
+// Absences returns the days for which it is on the record that a source sends no file.
+func (l *Ledger) Absences(source string) map[string]bool {
+	days := map[string]bool{}
+	for _, d := range l.Decisions {
+		if d.Ruling == Absent && l.NameNow(d.Source) == source {
+			days[d.Day] = true
+		}
+	}
+	return days
+}
+
+// Who returns the name to record with a decision: the one that was given, or else the user's login name.
+func Who(given string) string {
+	if given = strings.TrimSpace(given); given != "" {
+		return given
+	}
+	if current, err := user.Current(); err == nil {
+		return current.Username
+	}
+	return "user " + strconv.Itoa(os.Getuid()) // as in a container that has no name for it
 }
 
 // Accepted returns the sets of a model's rejects in a batch that no longer refuse
@@ -74,10 +134,14 @@ func (l *Ledger) Decide(d Decision) bool {
 // except for a last line that may have been cut and so may now say something else.
 func (l *Ledger) Accepted(batch int, model string) []Positions {
 	var sets []Positions
-	for _, d := range l.Decisions {
-		if rejects := d.Rejects[model]; len(rejects) > 0 && slices.Contains(l.growth(batch), d.Batch) {
-			// No position is below the count of records up to it.
-			if was, last := l.Batch(d.Batch), len(rejects)-1; d.Batch != batch && was.Unended && rejects[last][1] >= was.Records {
+	versions := l.growth(batch)
+	for i := range l.Decisions {
+		d := &l.Decisions[i]
+		if rejects := d.Rejects[model]; slices.Contains(versions, d.Batch) && len(rejects) > 0 {
+			was, last := l.Batch(d.Batch), len(rejects)-1
+			// Positions count lines, so the last record's is at least the number of records.
+			coversLastLine := rejects[last][1] >= was.Records
+			if d.Batch != batch && was.Unended && coversLastLine {
 				rejects = slices.Clone(rejects)
 				rejects[last][1]--
 			}

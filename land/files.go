@@ -49,7 +49,8 @@ func (d Disk) Match(pattern string) ([]Input, error) {
 	}
 	var found []Input
 	for _, name := range names {
-		if IsLitter(filepath.Base(name)) && !strings.HasPrefix(filepath.Base(glob), ".") {
+		askedFor := IsLitter(filepath.Base(glob))
+		if IsLitter(filepath.Base(name)) && !askedFor {
 			continue
 		}
 		inputs, err := d.inputs(filepath.Join(base, name))
@@ -61,9 +62,27 @@ func (d Disk) Match(pattern string) ([]Input, error) {
 	return found, nil
 }
 
-// IsLitter knows the files that editors, spreadsheets and file managers leave beside the data.
+// File returns the file at exactly this path, or the zero Input if there is none.
+func (d Disk) File(path string) (Input, error) {
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(d.Project, path)
+	}
+	info, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && !info.Mode().IsRegular() {
+		return Input{}, nil
+	}
+	if err != nil {
+		return Input{}, err
+	}
+	return d.input(path, info), nil
+}
+
+// unfinished are the extensions that browsers and transfer tools give a file until it is whole.
+var unfinished = []string{".part", ".partial", ".filepart", ".crdownload", ".download", ".opdownload", ".tmp", ".temp", "._copying_"}
+
+// IsLitter knows unfinished downloads, and the files that editors, spreadsheets and file managers leave beside the data.
 func IsLitter(name string) bool {
-	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "~$") ||
+	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "~$") || slices.Contains(unfinished, strings.ToLower(filepath.Ext(name))) ||
 		slices.Contains([]string{"Thumbs.db", "desktop.ini", "__MACOSX"}, name)
 }
 
@@ -106,7 +125,7 @@ func (d Disk) input(path string, info fs.FileInfo) Input {
 		in.Open = func(context.Context) (io.ReadCloser, error) { return os.Open(path) }
 		return in
 	}
-	in.Size, in.Stamp = info.Size(), settledStamp(info)
+	in.Size, in.Stamp, in.onDisk, in.written = info.Size(), settledStamp(info), path, info.ModTime()
 	in.Open = func(context.Context) (io.ReadCloser, error) { return openSteady(path) }
 	return in
 }

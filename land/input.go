@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"time"
 )
 
 // Input is a file that can be landed.
@@ -21,6 +22,10 @@ type Input struct {
 	// Open returns the bytes. Reading has to fail if they turn out cut short or mixed.
 	// It is called once when Size is 0, and otherwise perhaps again.
 	Open func(context.Context) (io.ReadCloser, error)
+
+	// onDisk is the absolute path of a file on disk, which was last written at that time.
+	onDisk  string
+	written time.Time
 }
 
 // Stream returns an input that reads r once.

@@ -5,10 +5,15 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"os"
 	"runtime"
+	"slices"
 	"sync"
+	"time"
 
 	"github.com/minio/minlz"
 
@@ -27,19 +32,24 @@ type intake struct {
 	Input
 	// known is the batch with the bytes that were last seen at this path, or zero.
 	known Batch
-	// kin are others that it may have grown from, and start is the longest of all these that it has, or zero.
-	kin   []Batch
-	start Batch
+	// kin are others that it may have grown from, and starts the numbers of all these that it has, shortest first.
+	kin    []Batch
+	starts []int
+	// unchanged is true when its stamp shows it to be as it was last seen, and growing when it is still being written.
+	unchanged, growing bool
 
 	sha256        string
 	size, records int64
 	text, stem    Content
 	// unended is true when it has no last line end.
 	unended bool
-	err     error
+	// mayBeCut is true when its bytes end as those of a file might that is still being written.
+	mayBeCut bool
+	err      error
 
 	// These are what screening made of it.
 	altered  Content
+	held     []contracts.Held
 	erased   contracts.Erased
 	keyCheck string
 
@@ -109,7 +119,11 @@ func (in *intake) pass(ctx context.Context, to io.Writer, meter progress.Meter, 
 	defer r.Close()
 	delivered := newTap(ctx, progress.Reader{ReadCloser: r, Meter: meter}, to, in.forebears())
 	if source != nil {
-		if err := in.examine(ctx, delivered, source, survey); err != nil {
+		err := in.examine(ctx, delivered, source, survey)
+		if refusal, refused := errors.AsType[problem.Refusal](err); refused {
+			return cmp.Or[error](in.identify(delivered), refusal)
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -127,6 +141,16 @@ func (in *intake) pass(ctx context.Context, to io.Writer, meter progress.Meter, 
 			"if the file is complete, lower min_records in %s", in.records, source.MinRecords, source.Path))
 	}
 	return nil
+}
+
+// identify takes the digest of an input that is refused, so that it is known when it is seen again.
+func (in *intake) identify(delivered *tap) error {
+	delivered.to = io.Discard
+	ended, err := delivered.drainRefused(in.Size)
+	if ended {
+		in.sha256, in.size, in.starts, in.mayBeCut = digest.Sum(delivered.hash), delivered.size, delivered.starts, delivered.last != '\n'
+	}
+	return err
 }
 
 // examine surveys the input's text, and holds that against the known batch's: however
@@ -153,13 +177,41 @@ func (in *intake) examine(ctx context.Context, delivered *tap, source *contracts
 	if text.closed && !source.Format.Tabular() {
 		in.stem = text.elements
 	}
-	in.start, in.unended = text.start, text.last != '\n' && in.stem == Content{}
+	in.starts, in.unended = text.starts, text.last != '\n' && in.stem == Content{}
+	if packed {
+		in.starts = append(delivered.starts, in.starts...)
+	}
+	in.mayBeCut = in.unended && !packed
 	return nil
 }
 
-func (in *intake) forebears() []Batch { return append([]Batch{in.known}, in.kin...) }
+func (in *intake) forebears() []Batch {
+	if in.known.Number == 0 {
+		return slices.Clone(in.kin)
+	}
+	return append([]Batch{in.known}, in.kin...)
+}
 
-func (in *intake) grown() bool { return in.start.Number != 0 }
+// moment is how long a file that may be cut must have stayed the same.
+const moment = time.Second
+
+// lookAgain finds out whether a file that may be cut is still being written.
+func (in *intake) lookAgain(ctx context.Context) error {
+	if !in.mayBeCut || in.onDisk == "" {
+		return nil
+	}
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(min(moment, time.Until(in.written.Add(moment)))):
+	}
+	info, err := os.Stat(in.onDisk)
+	in.growing = err == nil && info.Size() > in.size
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
 
 // identity is as [Batch.identity].
 func (in *intake) identity() string { return cmp.Or(in.text.SHA256, in.sha256) }

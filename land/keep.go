@@ -9,8 +9,8 @@ import (
 	"github.com/tieout/tieout/internal/progress"
 )
 
-// holds reports whether raw has an intake's bytes, or is about to. A copy that is damaged does not count.
-func (l *landing) holds(ctx context.Context, in *intake) bool {
+// hasBytes reports whether raw has an intake's bytes, or is about to. A copy that is damaged does not count.
+func (l *landing) hasBytes(ctx context.Context, in *intake) bool {
 	blob, stored := l.blobs[in.content()]
 	if !stored || blob.File == "" || in.upload == nil && in.small.Len() == 0 {
 		return stored

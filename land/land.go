@@ -24,6 +24,8 @@ const window = 256
 type Delivery struct {
 	Source *contracts.Source
 	Inputs []Input
+	// Find, if set, returns the file at a path or the zero Input, for a manifest that is not among the inputs.
+	Find func(path string) (Input, error)
 }
 
 // Options adjust a landing.
@@ -31,23 +33,6 @@ type Options struct {
 	// DryRun reads and judges the files, and stores nothing.
 	DryRun   bool
 	Progress progress.Reporter
-}
-
-// Outcome is what happened to one file.
-type Outcome struct {
-	Source string `json:"source"`
-	Path   string `json:"path"`
-	Action Action `json:"action"`
-	// Batch holds the file's bytes, unless it was refused.
-	Batch    int    `json:"batch,omitempty"`
-	Replaces int    `json:"replaces,omitempty"`
-	SHA256   string `json:"sha256,omitempty"`
-	Size     int64  `json:"size"`
-	Records  int64  `json:"records"`
-	// Erased counts the records that an earlier erasure kept out.
-	Erased int64 `json:"erased,omitempty"`
-	// Why explains a refusal.
-	Why string `json:"why,omitempty"`
 }
 
 // landing is one run of [Land].
@@ -60,12 +45,10 @@ type landing struct {
 	blobs     map[string]Blob // by the SHA-256 of their content, of every source
 	forgotten *contracts.Forgotten
 	outcomes  []Outcome
-	changed   bool
-	lastPlace int
+	// run is this landing's number, and lastPlace the highest place that has been given out.
+	run, lastPlace int
 	// large is how many times the largest of the inputs to read goes into all of them.
 	large int
-	// paths are those of the delivery at hand.
-	paths map[string]bool
 
 	// In a shared store, tag keeps this landing's files apart from any other's. Its
 	// readings are the intakes so far, and earlier those of the attempt before.
@@ -73,9 +56,18 @@ type landing struct {
 	readings, earlier []*intake
 }
 
-// Land copies the deliveries into raw, in the order of their paths. A refused file
-// is an outcome and does not hold up the others. After an error nothing has
-// landed, and the ledger must be read again.
+// delivering is a landing's work on one source.
+type delivering struct {
+	*landing
+	*history
+	ledger *Ledger
+	seen   map[string]Sighting
+	// paths are those of the source's inputs.
+	paths map[string]bool
+}
+
+// Land copies the deliveries into raw, in the order of their dates or their paths. A refused file is an
+// outcome and does not hold up the others. After an error nothing has landed, and the ledger must be read again.
 func Land(ctx context.Context, store engine.Store, ledger *Ledger, deliveries []Delivery, o Options) ([]Outcome, error) {
 	l := &landing{Options: o, store: store, ledger: ledger, now: time.Now().UTC().Truncate(time.Second), blobs: map[string]Blob{}}
 	bytes, largest := ledger.unread(deliveries)
@@ -92,41 +84,64 @@ func Land(ctx context.Context, store engine.Store, ledger *Ledger, deliveries []
 }
 
 func (l *landing) attempt(ctx context.Context, deliveries []Delivery) error {
-	ledger := l.ledger
-	l.forgotten, l.lastPlace, l.outcomes, l.changed = ledger.Forgotten(), ledger.lastPlace(), nil, false
-	for _, b := range ledger.Batches {
+	l.forgotten, l.run, l.lastPlace, l.outcomes = l.ledger.Forgotten(), 1, 0, nil
+	for i := range l.ledger.Batches {
+		b := &l.ledger.Batches[i]
+		l.run, l.lastPlace = max(l.run, b.Run+1), max(l.lastPlace, b.Place)
 		if !b.Gone() {
 			l.blobs[b.Stored().SHA256] = b.Blob
 		}
 	}
-	for _, d := range deliveries {
-		inputs := slices.SortedStableFunc(slices.Values(d.Inputs), func(a, b Input) int { return cmp.Compare(a.Path, b.Path) })
-		inputs = slices.CompactFunc(inputs, func(a, b Input) bool { return a.Path == b.Path && !a.Nameless })
-		if ledger.Seen[d.Source.Name] == nil {
-			ledger.Seen[d.Source.Name] = map[string]Sighting{}
-		}
-		l.paths = map[string]bool{}
-		for _, in := range inputs {
-			l.paths[in.Path] = true
-		}
-		h := ledger.history(d.Source)
-		for some := range slices.Chunk(inputs, window) {
-			if err := l.landAll(ctx, d.Source, h, some); err != nil {
-				return err
-			}
+	for _, delivery := range deliveries {
+		if err := l.deliver(ctx, delivery); err != nil {
+			return err
 		}
 	}
-	if l.DryRun || !l.changed {
+	if l.DryRun {
 		return nil
 	}
-	return ledger.Save(ctx, l.store)
+	return l.ledger.SaveChanges(ctx, l.store)
+}
+
+func (l *landing) deliver(ctx context.Context, delivery Delivery) error {
+	source, first := delivery.Source, len(l.outcomes)
+	l.ledger.Review([]*contracts.Source{source})
+	d := &delivering{landing: l, history: l.ledger.history(source), ledger: l.ledger, seen: l.ledger.Seen[source.Name], paths: map[string]bool{}}
+	inputs, manifests := partManifests(source, delivery.Inputs)
+	inputs = inOrder(source, inputs)
+	for _, in := range inputs {
+		d.paths[in.Path] = !in.Nameless
+	}
+	for some := range slices.Chunk(inputs, window) {
+		if err := d.landAll(ctx, some); err != nil {
+			return err
+		}
+	}
+	// A later file of this run may have corrected the batch that an earlier one is a copy of.
+	l.ledger.Review([]*contracts.Source{source})
+	return d.readManifests(ctx, l.outcomes[first:], manifests, delivery.Find)
+}
+
+// inOrder sorts inputs by their declared dates and then by their paths, and leaves out a path that is named twice.
+func inOrder(source *contracts.Source, inputs []Input) []Input {
+	dates := map[string]contracts.FileDate{}
+	if source.Dated.ByPattern() {
+		for _, in := range inputs {
+			dates[in.Path] = source.DateOf(in.Path, time.Time{})
+		}
+	}
+	slices.SortStableFunc(inputs, func(a, b Input) int {
+		x, y := dates[a.Path], dates[b.Path]
+		return cmp.Or(x.Day.Compare(y.Day), cmp.Compare(x.Clock, y.Clock), compareNaturally(a.Path, b.Path))
+	})
+	return slices.CompactFunc(inputs, func(a, b Input) bool { return a.Path == b.Path && !a.Nameless })
 }
 
 // unread returns the size of the inputs that landing has to read, and of the largest.
 func (l *Ledger) unread(deliveries []Delivery) (bytes, largest int64) {
 	for _, d := range deliveries {
 		for _, in := range d.Inputs {
-			if !l.Seen[d.Source.Name][in.Path].vouchesFor(in) {
+			if !l.vouches(l.Seen[d.Source.Name][in.Path], in) {
 				bytes, largest = bytes+in.Size, max(largest, in.Size)
 			}
 		}
@@ -134,33 +149,20 @@ func (l *Ledger) unread(deliveries []Delivery) (bytes, largest int64) {
 	return bytes, largest
 }
 
-func (s Sighting) vouchesFor(in Input) bool { return s.Stamp != "" && s.Stamp == in.Stamp }
-
 // landAll reads inputs side by side, and then judges and stores them in order.
-func (l *landing) landAll(ctx context.Context, source *contracts.Source, h *history, inputs []Input) error {
+func (d *delivering) landAll(ctx context.Context, inputs []Input) error {
 	intakes := make([]*intake, len(inputs))
 	g, readCtx := errgroup.WithContext(ctx)
 	g.SetLimit(runtime.GOMAXPROCS(0))
 	for i, input := range inputs {
-		in := &intake{Input: input}
+		in := d.intakeOf(input)
 		intakes[i] = in
 		defer in.discard()
-		seen := l.sighting(source.Name, input)
-		if seen.Batch != 0 {
-			in.known = l.ledger.Batch(seen.Batch)
-		}
-		if !in.Nameless && !seen.vouchesFor(input) {
-			in.kin = h.kin(in.Path)
-		}
-		if l.recall(in) {
-			continue
-		}
-		if seen.vouchesFor(input) {
-			in.sha256 = in.known.SHA256
+		if d.recall(in) || in.unchanged {
 			continue
 		}
 		g.Go(func() error {
-			in.err = l.read(readCtx, source, in)
+			in.err = d.read(readCtx, d.source, in)
 			if _, refused := errors.AsType[problem.Refusal](in.err); in.err != nil && !refused {
 				return fmt.Errorf("land %s: %w", in.Path, in.err)
 			}
@@ -171,77 +173,31 @@ func (l *landing) landAll(ctx context.Context, source *contracts.Source, h *hist
 		return err
 	}
 
-	first := len(l.ledger.Batches)
+	var entered []int
 	var fresh []*intake
 	for _, in := range intakes {
-		if l.enter(source, h, in) {
-			if !l.holds(ctx, in) {
-				l.blobs[in.content()] = Blob{}
-				fresh = append(fresh, in)
-			}
+		if err := in.lookAgain(ctx); err != nil {
+			return err
+		}
+		number := d.enter(in)
+		if number == 0 {
+			continue
+		}
+		entered = append(entered, number)
+		if !d.hasBytes(ctx, in) {
+			d.blobs[in.content()] = Blob{}
+			fresh = append(fresh, in)
 		}
 	}
-	if l.DryRun {
+	if d.DryRun {
 		return nil
 	}
-	if err := l.keep(ctx, fresh); err != nil {
-		return fmt.Errorf("store the files of %s: %w", source.Name, err)
+	if err := d.keep(ctx, fresh); err != nil {
+		return fmt.Errorf("store the files of %s: %w", d.source.Name, err)
 	}
-	for i := first; i < len(l.ledger.Batches); i++ {
-		l.ledger.Batches[i].Blob = l.blobs[l.ledger.Batches[i].Stored().SHA256]
+	for _, number := range entered {
+		b := d.batch(number)
+		b.Blob = d.blobs[b.Stored().SHA256]
 	}
 	return nil
-}
-
-// enter notes an input's outcome, and reports whether it became a batch.
-func (l *landing) enter(source *contracts.Source, h *history, in *intake) bool {
-	seen := l.ledger.Seen[source.Name]
-	before := l.sighting(source.Name, in.Input)
-	if before.Batch != 0 {
-		// It may have become a batch of its own since it was read.
-		in.known = l.ledger.Batch(before.Batch)
-	}
-	action, b, err := Refused, Batch{}, in.err
-	if err == nil {
-		action, b, err = h.judge(source, in, func(path string) bool { return l.paths[path] })
-	}
-	outcome := Outcome{Source: source.Name, Path: in.Path, Action: action}
-	if err != nil {
-		if before == (Sighting{}) && !in.Nameless {
-			// Once it is mended, it must not displace the files that came after it.
-			seen[in.Path], l.changed = Sighting{Place: l.placeFor(before)}, true
-		}
-		outcome.Why = err.Error()
-		l.outcomes = append(l.outcomes, outcome)
-		return false
-	}
-
-	now, isNew := Sighting{Stamp: in.Stamp}, action != Unchanged && action != Skipped
-	switch {
-	case action == Unchanged:
-		now.Place = before.Place
-	case action == Skipped && !in.Nameless:
-		now.Place = l.placeFor(before)
-	case action == Landed:
-		b.Place = l.placeFor(before)
-	}
-	if isNew {
-		if source.Snapshot && b.Place < l.lastPlace {
-			l.keepTwins(h, source.Name, b.Place)
-		}
-		b = l.append(h, Batch{
-			Source: source.Name, Path: in.Path, SHA256: in.sha256, Size: in.size, Text: in.text, Stem: in.stem,
-			Records: in.records, Unended: in.unended,
-			Place: b.Place, Replaces: b.Number, Grown: action == Grown,
-			Altered: in.altered, Redacted: source.Redact, Erased: in.erased,
-		})
-		l.ledger.KeyCheck = cmp.Or(l.ledger.KeyCheck, in.keyCheck)
-		outcome.Replaces, outcome.Erased = b.Replaces, b.Erased.Records
-	}
-	if now.Batch = b.Number; !in.Nameless && seen[in.Path] != now {
-		seen[in.Path], l.changed = now, true
-	}
-	outcome.Batch, outcome.SHA256, outcome.Size, outcome.Records = b.Number, b.SHA256, b.Size, b.Records
-	l.outcomes = append(l.outcomes, outcome)
-	return isNew
 }

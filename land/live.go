@@ -1,88 +1,126 @@
 package land
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
 	"github.com/tieout/tieout/contracts"
 )
 
-// history indexes one source's batches.
-type history struct {
-	ledger   *Ledger
-	snapshot bool
-	// holders has, for each place in landing order, its newest batch that is not excluded.
-	holders   map[int]int
-	lastPlace int
-	// byDigest has the batches by their identity, and byName by their bare path.
-	byDigest, byName map[string][]int
-}
+// State says what has become of a delivery.
+type State string
 
-func (l *Ledger) history(source *contracts.Source) *history {
-	h := &history{ledger: l, snapshot: source.Snapshot, holders: map[int]int{}, byDigest: map[string][]int{}, byName: map[string][]int{}}
-	for _, b := range l.Batches {
-		if b.Source == source.Name {
-			h.add(b)
+// The states. Only the records of a live batch count.
+const (
+	Live       State = "live"
+	Superseded State = "superseded"
+	IsCopy     State = "copy"
+	Excluded   State = "excluded"
+	// These three hold up releases.
+	Doubtful   State = "doubtful"
+	WasRefused State = "refused"
+	Orphaned   State = "orphaned" // its source is no longer in the project
+)
+
+// States returns the state of each batch, in the order of their numbers.
+func (l *Ledger) States(sources []*contracts.Source) []State {
+	states := make([]State, len(l.Batches))
+	claimed := map[string]bool{}
+	for _, source := range sources {
+		claimed[source.Name] = true
+		for _, b := range l.Copies(source) {
+			states[b.Number-1] = IsCopy
+		}
+		for _, b := range l.Live(source) {
+			states[b.Number-1] = Live
 		}
 	}
-	return h
-}
-
-func (h *history) add(b Batch) {
-	h.byDigest[b.identity()] = append(h.byDigest[b.identity()], b.Number)
-	name := bare(b.Path)
-	h.byName[name] = append(h.byName[name], b.Number)
-	if !b.Excluded {
-		h.holders[b.Place] = b.Number
-		h.lastPlace = max(h.lastPlace, b.Place)
-	}
-}
-
-func (h *history) stands(b Batch) bool {
-	return h.holders[b.Place] == b.Number && (!h.snapshot || b.Place == h.lastPlace)
-}
-
-// holding returns a batch that makes these bytes old news. Bytes that were
-// superseded are news again, unless a grown copy still has them.
-func (h *history) holding(identity string) (Batch, bool) {
-	for _, number := range slices.Backward(h.byDigest[identity]) {
-		b := h.ledger.Batch(number)
-		if b.Lost {
-			continue // it can never count again, so its bytes may come again
-		}
-		if b.Excluded || h.stands(b) || !h.snapshot && h.grewFrom(b) {
-			return b, true
+	for i, b := range l.Batches {
+		switch {
+		case b.Excluded:
+			states[i] = Excluded
+		case !claimed[b.Source] && b.MendedBy == 0:
+			states[i] = Orphaned
+		case b.Open() && b.Kind == Unreadable:
+			states[i] = WasRefused
+		case b.Open():
+			states[i] = Doubtful
+		case b.Kind == Backup:
+			states[i] = IsCopy
+		case states[i] == "":
+			states[i] = Superseded
 		}
 	}
-	return Batch{}, false
-}
-
-// grewFrom reports whether the batch that has b's place came from b by growth alone.
-func (h *history) grewFrom(b Batch) bool {
-	return slices.Contains(h.ledger.growth(h.holders[b.Place]), b.Number)
-}
-
-// growth returns a batch's number and those of the batches that it grew from, newest first.
-func (l *Ledger) growth(number int) []int {
-	numbers := []int{number}
-	for b := l.Batch(number); b.Grown; b = l.Batch(b.Replaces) {
-		numbers = append(numbers, b.Replaces)
-	}
-	return numbers
+	return states
 }
 
 // Live returns the batches whose records count, in landing order. Excluding a
 // batch brings back the one that it had superseded.
 func (l *Ledger) Live(source *contracts.Source) []Batch {
-	h := l.history(source)
-	var live []Batch
-	counted := map[string]bool{}
-	for _, place := range slices.Sorted(maps.Keys(h.holders)) {
-		// A file may have been replaced by bytes that another path had brought already.
-		if b := l.Batch(h.holders[place]); h.stands(b) && !counted[b.identity()] {
-			counted[b.identity()] = true
-			live = append(live, b)
+	if !source.Snapshot {
+		return l.holders(source, Batch.Counts)
+	}
+	succession := l.Succession(source)
+	return succession[max(0, len(succession)-1):]
+}
+
+// Copies returns the batches that do not count because another has their text, in landing order.
+func (l *Ledger) Copies(source *contracts.Source) []Batch {
+	return l.holders(source, func(b Batch) bool { return b.Kind == Copy })
+}
+
+// holders returns the newest version in each place, if it is of the wanted sort.
+func (l *Ledger) holders(source *contracts.Source, wanted func(Batch) bool) (batches []Batch) {
+	holders := map[int]int{}
+	for i := range l.Batches {
+		if b := &l.Batches[i]; b.Source == source.Name && !b.Excluded && b.MendedBy == 0 && b.Kind != Unreadable {
+			holders[b.Place] = b.Number
 		}
 	}
-	return live
+	for _, place := range slices.Sorted(maps.Keys(holders)) {
+		if b := l.Batch(holders[place]); wanted(b) {
+			batches = append(batches, b)
+		}
+	}
+	return batches
+}
+
+// Succession returns the snapshots that have been the latest, in turn. Each that
+// arrives is the latest, unless one with a later date has come before it.
+func (l *Ledger) Succession(source *contracts.Source) (succession []Batch) {
+	var arrivals []Batch
+	for _, b := range l.Batches {
+		if b.Source == source.Name && b.Counts() && !b.Excluded {
+			arrivals = append(arrivals, b)
+		}
+	}
+	slices.SortStableFunc(arrivals, func(a, b Batch) int { return cmp.Compare(a.Run, b.Run) })
+	var latest contracts.FileDate
+	for _, b := range arrivals {
+		date := l.DateOf(source, b)
+		if date.Compare(latest) < 0 {
+			continue
+		}
+		succession = append(succession, b)
+		if date.Known() {
+			latest = date
+		}
+	}
+	return succession
+}
+
+// Rivals returns the snapshots that may be later than the live one, for all that their dates and names tell.
+func (l *Ledger) Rivals(source *contracts.Source, live Batch) []Batch {
+	date := l.DateOf(source, live)
+	return l.holders(source, func(b Batch) bool {
+		if !b.Counts() || b.Path == live.Path || b.identity() == live.identity() || l.DateOf(source, b).Compare(date) != 0 {
+			return false
+		}
+		order, numbered := CompareNumbered(b.Path, live.Path)
+		if b.Run == live.Run {
+			return !numbered || order > 0
+		}
+		return order > 0 && !source.Dated.ByArrival()
+	})
 }

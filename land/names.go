@@ -1,9 +1,11 @@
 package land
 
 import (
+	"cmp"
+	"path"
 	"regexp"
-	"slices"
 	"strings"
+	"unicode"
 )
 
 var (
@@ -13,67 +15,82 @@ var (
 	serialSuffix = regexp.MustCompile(`(\.[A-Za-z]\w*)(\.\d{1,3}|-\d{8})$`)
 )
 
-// mostKin is how many earlier batches of its name a file is held against, to see if it has grown from one.
-const mostKin = 4
-
-func without(path string, suffixes []string) string {
+func without(file string, suffixes []string) string {
 	for _, suffix := range suffixes {
-		if rest, ok := strings.CutSuffix(path, suffix); ok {
+		if rest, ok := strings.CutSuffix(file, suffix); ok {
 			return rest
 		}
 	}
-	return path
+	return file
 }
 
-func unpacked(path string) string { return without(path, packings) }
+func unpacked(file string) string { return without(file, packings) }
 
 // bare returns a path without what compressing its file or backing it up has added.
-func bare(path string) string { return without(unpacked(path), backups) }
+func bare(file string) string { return without(unpacked(file), backups) }
 
-func unrotated(path string) string { return serialSuffix.ReplaceAllString(bare(path), "$1") }
+func unrotated(file string) string { return serialSuffix.ReplaceAllString(bare(file), "$1") }
 
-// sighting returns what was last seen of a file: at its path, or where it was before it was compressed or unpacked.
-func (l *landing) sighting(source string, in Input) Sighting {
-	if in.Nameless {
-		return Sighting{}
-	}
-	seen := l.ledger.Seen[source]
-	last := seen[in.Path]
-	if last.vouchesFor(in) {
-		return last
-	}
-	for _, packing := range packings {
-		if path := unpacked(in.Path) + packing; !l.paths[path] && seen[path].Batch > last.Batch {
-			last = Sighting{Batch: seen[path].Batch, Place: seen[path].Place}
-		}
-	}
-	return last
+// title returns a file's name without its folder and its extensions.
+func title(file string) string {
+	name := path.Base(bare(file))
+	return strings.TrimSuffix(name, path.Ext(name))
 }
 
-// kin returns the last few batches that a file may have grown from before it was archived at this path.
-func (h *history) kin(path string) (batches []Batch) {
-	if h.snapshot {
-		return nil
-	}
-	for _, name := range slices.Compact([]string{bare(path), unrotated(path)}) {
-		numbers := h.byName[name]
-		for _, number := range numbers[max(0, len(numbers)-mostKin):] {
-			if b := h.ledger.Batch(number); b.Records > 0 && (b.Excluded || h.stands(b)) && b.Path != path {
-				batches = append(batches, b)
-			}
-		}
-	}
-	return batches
+// isNamesake reports whether a file is called as another is with some word more, such as jan_old.csv or "Copy of jan.csv".
+func isNamesake(file, of string) bool {
+	before, after, found := strings.Cut(path.Base(bare(file)), title(of))
+	after = strings.TrimSuffix(after, path.Ext(bare(of)))
+	apart := func(r byte) bool { return !unicode.IsLetter(rune(r)) && !isDigit(r) }
+	return found && before+after != "" && (before == "" || apart(before[len(before)-1])) && (after == "" || apart(after[0]))
 }
 
-// archived returns the batch whose file has only been compressed, backed up or rotated. Such a file has not come again.
-func (h *history) archived(in *intake, seen map[string]Sighting, delivered func(path string) bool) (Batch, bool) {
-	for _, number := range slices.Backward(h.byDigest[in.identity()]) {
-		b := h.ledger.Batch(number)
-		stayed := delivered(b.Path) && seen[b.Path].Batch == number
-		if b.Path != in.Path && (bare(b.Path) == bare(in.Path) || seen[bare(in.Path)].Batch == number || bare(b.Path) == unrotated(in.Path) && !stayed) {
-			return b, true
+func isDigit(c byte) bool { return c >= '0' && c <= '9' }
+
+// number returns the digits that a text starts with.
+func number(text string) string {
+	end := 0
+	for end < len(text) && isDigit(text[end]) {
+		end++
+	}
+	return text[:end]
+}
+
+// firstDifference compares two texts up to their first difference, with numbers by their value.
+// It returns what follows that in each, and whether it is in a number.
+func firstDifference(a, b string) (order int, inNumber bool, restA, restB string) {
+	for a != "" && b != "" {
+		x, y := number(a), number(b)
+		inNumber = x != "" && y != ""
+		if inNumber {
+			m, n := strings.TrimLeft(x, "0"), strings.TrimLeft(y, "0")
+			order = cmp.Or(cmp.Compare(len(m), len(n)), strings.Compare(m, n))
+		} else {
+			x, y, order = a[:1], b[:1], cmp.Compare(a[0], b[0])
+		}
+		a, b = a[len(x):], b[len(y):]
+		if order != 0 {
+			return order, inNumber, a, b
 		}
 	}
-	return Batch{}, false
+	return cmp.Compare(len(a), len(b)), false, a, b
+}
+
+// compareNaturally puts day_9 before day_10.
+func compareNaturally(a, b string) int {
+	order, _, _, _ := firstDifference(a, b)
+	return cmp.Or(order, strings.Compare(a, b))
+}
+
+// CompareNumbered orders two files whose names, or else whose paths, differ in one number alone.
+func CompareNumbered(a, b string) (order int, numbered bool) {
+	a, b = bare(a), bare(b)
+	if path.Base(a) != path.Base(b) {
+		a, b = path.Base(a), path.Base(b)
+	}
+	order, inNumber, restA, restB := firstDifference(a, b)
+	if !inNumber || restA != restB {
+		return 0, false
+	}
+	return order, true
 }

@@ -48,6 +48,9 @@ type batchReader struct {
 // Open returns a batch's bytes as they were delivered, less what was redacted or erased.
 // It refuses a batch whose bytes are gone. Damage in raw is an error from Read.
 func Open(ctx context.Context, store engine.Store, b Batch) (io.ReadCloser, error) {
+	if b.Kind == Unreadable {
+		return nil, problem.Refusal(fmt.Sprintf("batch %d was refused, so none of its bytes were stored", b.Number))
+	}
 	if b.Gone() {
 		return nil, problem.Refusal(fmt.Sprintf("retention dropped the bytes of batch %d on %s; only its validated rows are left",
 			b.Number, b.DroppedOn))

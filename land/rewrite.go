@@ -43,6 +43,11 @@ func Sift(ctx context.Context, store engine.Store, b Batch, source *contracts.So
 // then is. Nothing has changed until that is given to [Ledger.Amend].
 func Rewrite(ctx context.Context, store engine.Store, b Batch, source *contracts.Source, screen contracts.Screen) (Batch, error) {
 	next := b
+	open := func() (io.ReadCloser, error) { return Open(ctx, store, b) }
+	held, err := source.HoldBefore(open, screen, b.Held, len(b.Erased.Gaps) == 0)
+	if err != nil {
+		return b, err
+	}
 	blob, err := upload(ctx, store, func(w io.Writer) error {
 		compressor := newCompressor(w, runtime.GOMAXPROCS(0)+1)
 		var sifted contracts.Sifted
@@ -53,7 +58,7 @@ func Rewrite(ctx context.Context, store engine.Store, b Batch, source *contracts
 		next.Altered, next.Erased = content, b.Erased.Plus(sifted.Erased)
 		return errors.Join(err, compressor.Close())
 	})
-	next.Blob = blob
+	next.Blob, next.Held = blob, held
 	return next, err
 }
 

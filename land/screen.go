@@ -64,6 +64,11 @@ func (l *landing) readScreened(ctx context.Context, source *contracts.Source, sc
 		return err
 	}
 
+	if sifted.Changed {
+		if in.held, err = source.HoldBefore(in.reopen(ctx), screen, nil, true); err != nil {
+			return err
+		}
+	}
 	r, err := in.Open(ctx)
 	if err != nil {
 		return err
@@ -89,6 +94,17 @@ func (l *landing) readScreened(ctx context.Context, source *contracts.Source, sc
 		}
 		return nil
 	})
+}
+
+// reopen opens the bytes that were read once more, without any that have been added since.
+func (in *intake) reopen(ctx context.Context) func() (io.ReadCloser, error) {
+	return func() (io.ReadCloser, error) {
+		r, err := in.Open(ctx)
+		return struct {
+			io.Reader
+			io.Closer
+		}{io.LimitReader(r, in.size), r}, err
+	}
 }
 
 // measure names the bytes that are written.

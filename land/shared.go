@@ -49,7 +49,8 @@ func (l *landing) recall(in *intake) bool {
 		return false
 	}
 	i := len(l.readings)
-	if l.readings = append(l.readings, in); i >= len(l.earlier) {
+	l.readings = append(l.readings, in)
+	if i >= len(l.earlier) || in.unchanged || l.earlier[i].unchanged {
 		return false
 	}
 	was := l.earlier[i]

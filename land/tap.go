@@ -23,9 +23,9 @@ type tap struct {
 	size  int64
 	ended bool
 
-	// earlier are the batches that it has not yet read past, shortest first, and start the last that it began with.
+	// earlier are the batches that it has not yet read past, and starts the numbers of those that it began with. Both are shortest first.
 	earlier []Batch
-	start   Batch
+	starts  []int
 
 	// elements reaches to the last element of a JSON array, if closed says that only its bracket has come since.
 	elements Content
@@ -62,8 +62,8 @@ func (t *tap) Read(p []byte) (int, error) {
 
 func (t *tap) note(p []byte) {
 	for ; len(t.earlier) > 0 && t.earlier[0].stem().Size == t.size; t.earlier = t.earlier[1:] {
-		if b := t.earlier[0]; b.stem() == t.content() && b.stem() != t.start.stem() {
-			t.start = b
+		if b := t.earlier[0]; b.stem() == t.content() {
+			t.starts = append(t.starts, b.Number)
 		}
 	}
 	body := bytes.TrimRight(p, "] \t\r\n")
@@ -80,6 +80,13 @@ func (t *tap) note(p []byte) {
 func (t *tap) add(p []byte) {
 	t.hash.Write(p)
 	t.size += int64(len(p))
+}
+
+// drainRefused reads a refused input to its end, for its digest. It reports false for a stream that goes on too long.
+func (t *tap) drainRefused(size int64) (ended bool, err error) {
+	const longestStream = 64 << 20
+	_, err = io.Copy(io.Discard, io.LimitReader(t, max(size+1, longestStream)))
+	return t.ended, err
 }
 
 func (t *tap) drain() error {

@@ -19,6 +19,9 @@ type Batch struct {
 	// Siblings are the other sources that hold the same file, and may take some of its records.
 	Siblings []*contracts.Source
 	Open     func(context.Context) (io.ReadCloser, error)
+	Date     contracts.FileDate
+	// controls is the print of those that it is held against as it is typed.
+	controls string
 	// salt is that of the keys of its erased versions.
 	salt string
 }
@@ -36,7 +39,9 @@ func ChosenBatches(sources []*contracts.Source, ledger *land.Ledger, store engin
 	holders := map[string][]*contracts.Source{}
 	for _, source := range sources {
 		for _, b := range ledger.Batches {
-			if b.Source == source.Name && !slices.Contains(holders[b.SHA256], source) {
+			// An earlier release's project may have the source under its former name.
+			isItsOwn := b.Source == source.Name || b.Source == ledger.NameNow(source.Name)
+			if isItsOwn && b.Kind != land.Unreadable && !slices.Contains(holders[b.SHA256], source) {
 				holders[b.SHA256] = append(holders[b.SHA256], source)
 			}
 		}
@@ -46,6 +51,8 @@ func ChosenBatches(sources []*contracts.Source, ledger *land.Ledger, store engin
 		for _, b := range choose(source) {
 			batches[source.Name] = append(batches[source.Name], Batch{
 				Batch:    b,
+				Date:     ledger.DateOf(source, b),
+				controls: source.ControlPrint(),
 				salt:     ledger.Salt,
 				Siblings: slices.DeleteFunc(slices.Clone(holders[b.SHA256]), func(s *contracts.Source) bool { return s == source }),
 				Open:     func(ctx context.Context) (io.ReadCloser, error) { return land.Open(ctx, store, b) },
@@ -55,8 +62,9 @@ func ChosenBatches(sources []*contracts.Source, ledger *land.Ledger, store engin
 	return batches
 }
 
+// key is the same while the batch would be typed the same, with the same totals, under one contract.
 func (b Batch) key() string {
-	texts := []string{fmt.Sprint(b.Number), b.Stored().SHA256}
+	texts := []string{fmt.Sprint(b.Number, b.Place, b.Date.Day.Unix()), b.Stored().SHA256, b.controls}
 	for _, sibling := range b.Siblings {
 		texts = append(texts, sibling.Fingerprint())
 	}
@@ -69,7 +77,7 @@ func Scan(ctx context.Context, source *contracts.Source, batches []Batch, withPr
 	var records int64
 	for i, b := range batches {
 		records += b.Records
-		inputs[i] = contracts.Input{Batch: b.Number, Place: b.Place, File: b.Path, Siblings: b.Siblings, Open: func() (io.ReadCloser, error) {
+		inputs[i] = contracts.Input{Batch: b.Number, Place: b.Place, File: b.Path, Date: b.Date, Siblings: b.Siblings, Open: func() (io.ReadCloser, error) {
 			r, err := b.Open(ctx)
 			return progress.Reader{ReadCloser: r, Meter: meter}, err
 		}}

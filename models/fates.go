@@ -42,7 +42,7 @@ func (j *job) settleFates(ctx context.Context, earlier int) error {
 		t.Fates = j.prior.Fates
 	}
 	later, erased := rowsOf(t.Parts[earlier:]), j.erasedIn(t.Parts)
-	contested, met, err := j.contested(ctx, rowsOf(t.Parts[:earlier]), later)
+	contested, met, err := j.contested(ctx, rowsOf(t.Parts[:earlier]), later, keyed{j.competing, j.Grain, j.SharingGrain})
 	if contested == "" && len(erased) == 0 || err != nil {
 		return err
 	}
@@ -64,20 +64,28 @@ func (j *job) settleFates(ctx context.Context, earlier int) error {
 	return err
 }
 
+// keyed says how to look for rows with the same key in some parts.
+type keyed struct {
+	rows func([]engine.Part) string
+	key  []string
+	// sharing returns the query for those rows of a relation whose key another has.
+	sharing func(relation, other string) string
+}
+
 // contested returns the rows that may share a key with a later row, and those of the earlier rows that do.
-func (j *job) contested(ctx context.Context, earlier, later []engine.Part) (contested, met string, err error) {
-	index, pool := engine.Keys(j.session), j.competing(later)
+func (j *job) contested(ctx context.Context, earlier, later []engine.Part, k keyed) (contested, met string, err error) {
+	index, pool := engine.Keys(j.session), k.rows(later)
 	if len(earlier) == 0 {
-		contested, err = index.RepeatsIn(ctx, later, pool, j.Grain)
+		contested, err = index.RepeatsIn(ctx, later, pool, k.key)
 		return contested, "", err
 	}
-	if earlier, err = index.Holding(ctx, earlier, pool, j.Grain); err != nil {
+	if earlier, err = index.Holding(ctx, earlier, pool, k.key); err != nil {
 		return "", "", err
 	}
-	if met, _, err = j.session.Stage(ctx, j.SharingGrain(j.competing(earlier), pool)); err != nil {
+	if met, _, err = j.session.Stage(ctx, k.sharing(k.rows(earlier), pool)); err != nil {
 		return "", "", err
 	}
-	contested, err = j.session.Repeats(ctx, fmt.Sprintf("(select * from %s union all select * from %s)", met, pool), j.Grain)
+	contested, err = j.session.Repeats(ctx, fmt.Sprintf("(select * from %s union all select * from %s)", met, pool), k.key)
 	return contested, met, err
 }
 
@@ -87,7 +95,7 @@ func (j *job) withEarlierFates(ctx context.Context, query, met string) (string, 
 	if err != nil {
 		return "", err
 	}
-	before := j.tables.fates(j.prior)
+	before := j.engine.Scan(present(j.prior.Fates), fateColumns)
 	moved, err := j.session.Query(ctx, fmt.Sprintf(`
 		select 1 from %s as m
 		left join %s as was on was._row = m._row
@@ -103,7 +111,11 @@ func (j *job) withEarlierFates(ctx context.Context, query, met string) (string, 
 
 // competing returns the rows that have a say in which one stands for their key.
 func (j *job) competing(parts []engine.Part) string {
-	return fmt.Sprintf("(select _row, _verdict, %s from %s where %s)", j.content(), j.engine.Scan(parts, j.table.storedColumns()), j.competes())
+	competes := j.competes()
+	if j.table.dropsRepeats() {
+		competes += " and _row not in (select _row from " + j.tables.repeats(j.table) + ")"
+	}
+	return fmt.Sprintf("(select _row, _verdict, %s from %s where %s)", j.content(), j.engine.Scan(parts, j.table.storedColumns()), competes)
 }
 
 // competes is the condition for such a row. Unless the first is to stand, filtered and rejected

@@ -30,6 +30,9 @@ func (c *check) fingerprint() {
 	switch {
 	case c.Source != nil:
 		c.Fingerprint = digest.Of(c.queryPrint, judgement, string(c.Contract.OnConflict.Policy), digest.Of(c.latest...))
+		if c.feelsOverlap() && c.Source.Overlap != "" {
+			c.Fingerprint = digest.Of(c.Fingerprint, string(c.Source.Overlap))
+		}
 	case c.Layer == Published:
 		c.Fingerprint = digest.Of(c.queryPrint, c.Order)
 	default:

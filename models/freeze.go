@@ -93,7 +93,7 @@ func (m *Model) pare(b *Typed) {
 		})
 		return sums
 	}
-	b.NewFields, b.Unread = nil, nil
+	b.NewFields, b.Unread, b.Stray = nil, nil, nil
 	// Frozen totals are not held currency by currency, so only the currencies' names are still of use.
 	var names contracts.ByCurrency
 	for field := range b.Currencies {

@@ -55,7 +55,7 @@ func (f Frozen) Save(ctx context.Context, store engine.Store) error {
 func (f Frozen) Stored() (stored []engine.Part) {
 	for _, t := range f {
 		for _, part := range t.Parts {
-			stored = slices.Concat(append(stored, part.Rows), present(part.Untyped), present(part.Marks))
+			stored = slices.Concat(append(stored, part.Rows), present(part.Untyped), present(part.Digests), present(part.Marks))
 		}
 	}
 	return stored
@@ -153,7 +153,7 @@ func (j *job) narrow(ctx context.Context, part Part, wanted func(Typed) bool, re
 }
 
 func (p FrozenPart) check(ctx context.Context, e engine.Engine) error {
-	for _, stored := range slices.Concat([]engine.Part{p.Rows}, present(p.Untyped), present(p.Marks)) {
+	for _, stored := range slices.Concat([]engine.Part{p.Rows}, present(p.Untyped), present(p.Digests), present(p.Marks)) {
 		intact, err := e.Intact(ctx, stored)
 		if err != nil {
 			return err

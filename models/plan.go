@@ -40,7 +40,9 @@ type Step struct {
 type Build struct {
 	Project *Project
 	Batches Batches
-	State   *State
+	// Copies do not count, and are only weighed to see whether that matters.
+	Copies Batches
+	State  *State
 	// AsOf is the time that SQL is told when it reads the clock.
 	AsOf time.Time
 }
@@ -141,6 +143,7 @@ func (b Build) decide(m *Model, marks map[string]Mark, force string) Step {
 	step := Step{Model: m.Name, Action: Skip, Why: "it is up to date"}
 	if m.Source != nil {
 		step.added, step.dropped = compare(prior, b.Batches[m.Source.Name])
+		b.retypeUndigested(m, prior, &step)
 	}
 	force = cmp.Or(force, b.basis(m).changeFrom(prior.Basis))
 	step.onlyAdds = prior.Fingerprint == m.Fingerprint && len(step.dropped) == 0 && (force == "" || force == whyClock)
@@ -188,11 +191,24 @@ func (b Build) decideTyped(m *Model, prior *Table, step Step, changed []string, 
 	default:
 		return step
 	}
-	if len(step.added) > 0 {
-		why = append(why, words.Count(len(step.added), "new batch"))
+	held := map[int]bool{}
+	for _, typed := range prior.Batches() {
+		held[typed.Batch] = true
 	}
-	if len(step.dropped) > 0 {
-		why = append(why, words.Count(len(step.dropped), "batch")+" no longer live")
+	again := 0
+	for _, batch := range step.added {
+		if held[batch.Number] {
+			again++
+		}
+	}
+	if added := len(step.added) - again; added > 0 {
+		why = append(why, words.Count(added, "new batch"))
+	}
+	if dropped := len(step.dropped) - again; dropped > 0 {
+		why = append(why, words.Count(dropped, "batch")+" no longer live")
+	}
+	if again > 0 {
+		why = append(why, words.Count(again, "batch")+" to be read again")
 	}
 	step.Why = strings.Join(why, ", ")
 	return step

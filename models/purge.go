@@ -192,11 +192,20 @@ func (p *Purge) part(ctx context.Context, e engine.Engine, session engine.Sessio
 	if err := p.keepVersions(ctx, session, queryPrint, part, where(part.Rows, columns, "in")); err != nil {
 		return err
 	}
-	if part.Rows, err = session.Store(ctx, where(part.Rows, columns, "not in"), columns); err != nil || part.Marks == nil {
+	without := func(stored *engine.Part, columns []engine.Column) (*engine.Part, error) {
+		if stored == nil {
+			return nil, nil
+		}
+		kept, err := session.Store(ctx, where(*stored, columns, "not in"), columns)
+		return &kept, err
+	}
+	if part.Rows, err = session.Store(ctx, where(part.Rows, columns, "not in"), columns); err != nil {
 		return err
 	}
-	marks, err := session.Store(ctx, where(*part.Marks, markColumns, "not in"), markColumns)
-	part.Marks = &marks
+	if part.Digests, err = without(part.Digests, digestColumns); err != nil {
+		return err
+	}
+	part.Marks, err = without(part.Marks, markColumns)
 	return err
 }
 

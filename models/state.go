@@ -55,6 +55,9 @@ type Table struct {
 	Conditions []Condition     `json:"conditions,omitempty"`
 	// Fates lists the rows that lost to another with the same grain.
 	Fates *engine.Part `json:"fates,omitempty"`
+	// Repeats lists the records that an earlier file had too. Once is true when they are therefore duplicates.
+	Repeats *engine.Part `json:"repeats,omitempty"`
+	Once    bool         `json:"once,omitempty"`
 }
 
 // Part is the rows of some batches, or of one step of a model that reads no source.
@@ -62,6 +65,8 @@ type Part struct {
 	Rows engine.Part `json:"rows"`
 	// Untyped lists the records that were rejected before the model saw them.
 	Untyped *engine.Part `json:"untyped,omitempty"`
+	// Digests has a digest of each typed record, for those batches that are Digested.
+	Digests *engine.Part `json:"digests,omitempty"`
 	Batches []Typed      `json:"batches,omitempty"`
 	// Dropped are the first few records that the query gave no row for.
 	Dropped []int64 `json:"dropped,omitempty"`
@@ -75,7 +80,8 @@ type Typed struct {
 	Place int    `json:"place"`
 	File  string `json:"file"`
 	// Erased are the batch's records that are in none of the other totals.
-	Erased contracts.Erased `json:"erased,omitzero"`
+	Erased   contracts.Erased `json:"erased,omitzero"`
+	Digested bool             `json:"digested,omitempty"`
 }
 
 // ReadState returns what a warehouse has built.
@@ -115,7 +121,7 @@ func (s *State) Stored() []engine.Part {
 }
 
 func (t *Table) stored() []engine.Part {
-	stored := present(t.Fates)
+	stored := slices.Concat(present(t.Fates), present(t.Repeats), digestsOf(t.Parts))
 	for _, part := range t.Parts {
 		stored = append(append(stored, part.Rows), present(part.Untyped)...)
 	}

@@ -126,7 +126,7 @@ func (ts *Tables) SourceRows(table string, skip int, acceptedOnly bool) string {
 // _verdict, and its _fate or 0. A row with a verdict is counted under that.
 func (ts *Tables) Outcomes(table string, skip int) string {
 	t := ts.Built[table]
-	if t.Fates == nil {
+	if !t.hasFates() {
 		return fmt.Sprintf("(select *, 0 as _fate from %s)", ts.scan(t, t.Parts[skip:]))
 	}
 	return fmt.Sprintf(`(
@@ -152,13 +152,22 @@ func (ts *Tables) accepted(t *Table, rows string) string {
 	if t.Source != "" {
 		rows += " where _verdict = 0"
 	}
-	if t.Fates != nil {
+	if t.hasFates() {
 		rows += " and _row not in (select _row from " + ts.fates(t) + ")"
 	}
 	return rows
 }
 
-func (ts *Tables) fates(t *Table) string { return ts.Engine.Scan(present(t.Fates), fateColumns) }
+func (t *Table) hasFates() bool { return t.Fates != nil || t.dropsRepeats() }
+
+// fates returns the rows that lost to another: by their key, or by being the same record in a later file.
+func (ts *Tables) fates(t *Table) string {
+	byKey := ts.Engine.Scan(present(t.Fates), fateColumns)
+	if !t.dropsRepeats() {
+		return byKey
+	}
+	return fmt.Sprintf("(select _row, _fate from %s union all select _row, %d from %s)", byKey, Duplicate, ts.repeats(t))
+}
 
 func (ts *Tables) scan(t *Table, parts []Part) string {
 	return ts.Engine.Scan(rowsOf(parts), t.storedColumns())

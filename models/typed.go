@@ -47,8 +47,14 @@ func (j *job) buildTyped(ctx context.Context) error {
 		}
 		t.Parts, batches = append(t.Parts, part), batches[n:]
 	}
+	if j.takesDigests(j.Model) && !t.followsAll(earlier) {
+		t.Mark.Epoch = j.id
+	}
 	if t.Mark.Epoch == j.id {
 		earlier = 0
+	}
+	if err := j.findRepeats(ctx, earlier); err != nil {
+		return err
 	}
 	return j.settleFates(ctx, earlier)
 }
@@ -103,13 +109,21 @@ func (j *job) rewrite(ctx context.Context, parts []Part) (Part, error) {
 	if next.Rows, err = j.storeJudged(ctx, live(j.tables.scan(j.table, parts))); err != nil {
 		return next, err
 	}
+	if digests := digestsOf(parts); digests != nil {
+		if err := j.storeDigestsOf(ctx, &next, live(j.engine.Scan(digests, digestColumns))); err != nil {
+			return next, err
+		}
+	}
 	return next, j.storeUntyped(ctx, &next, func(int64) (string, error) { return live(j.tables.untyped(parts)), nil })
 }
 
 // typePart types batches, runs the model's query on them, and stores every row with its verdict.
 func (j *job) typePart(ctx context.Context, batches []Batch) (part Part, err error) {
-	scan, records := Scan(ctx, j.Source, batches, j.namesProvenance() || len(j.carried) > 0, j.meter)
+	scan, records := Scan(ctx, j.Source, batches, j.needsProvenance(), j.meter)
 	defer func() { err = errors.Join(err, scan.Close()) }()
+	if j.takesDigests(j.Model) {
+		scan.KeepDigests()
+	}
 	feed := &drainable{Feed: scan}
 	source, err := j.session.Feed(ctx, feed, records)
 	if err != nil {
@@ -128,8 +142,13 @@ func (j *job) typePart(ctx context.Context, batches []Batch) (part Part, err err
 
 	var typed int64
 	for i, totals := range scan.Totals() {
-		part.Batches = append(part.Batches, Typed{totals, batches[i].key(), batches[i].Place, batches[i].Path, batches[i].Erased})
+		part.Batches = append(part.Batches, Typed{Totals: totals, Key: batches[i].key(), Place: batches[i].Place, File: batches[i].Path, Erased: batches[i].Erased})
 		typed += totals.Typed
+	}
+	if j.takesDigests(j.Model) {
+		if err := j.storeDigests(ctx, &part, scan, typed); err != nil {
+			return part, err
+		}
 	}
 	if typed != part.Rows.Rows {
 		if part.Dropped, err = j.findDropped(ctx, batches, part); err != nil {
@@ -141,6 +160,8 @@ func (j *job) typePart(ctx context.Context, batches []Batch) (part Part, err err
 		return "select * from " + relation, err
 	})
 }
+
+func (m *Model) needsProvenance() bool { return m.namesProvenance() || len(m.carried) > 0 }
 
 // overSource returns the model's query on typed records, with the carried fields beside each row.
 func (j *job) overSource(ctx context.Context, source string) (string, error) {

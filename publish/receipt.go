@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"time"
 
 	"github.com/tieout/tieout/internal/digest"
@@ -38,14 +39,17 @@ type Receipt struct {
 	// Candidate is the digest that the verdict was given on.
 	Candidate string `json:"candidate"`
 	// Project names the stored copy of the sources, macros and models.
-	Project   string          `json:"project"`
-	Batches   []Batch         `json:"batches"`
-	Decisions []land.Decision `json:"decisions,omitempty"`
+	Project string  `json:"project"`
+	Batches []Batch `json:"batches"`
+	// Others are the deliveries that were not live, and the live ones that had replaced another.
+	Others    []reconcile.Delivery `json:"others,omitempty"`
+	Decisions []land.Decision      `json:"decisions,omitempty"`
 	// Erasures are those that had been made by then.
 	Erasures []land.Request `json:"erasures,omitempty"`
 	Models   []Model        `json:"models"`
 	// Warnings are without their keys and records.
 	Warnings []reconcile.Finding `json:"warnings,omitempty"`
+	Waivers  []land.Decision     `json:"waivers,omitempty"`
 	Notes    []string            `json:"notes,omitempty"`
 }
 
@@ -72,6 +76,16 @@ type Model struct {
 	Currency string `json:"currency,omitempty"`
 	// Build names the run that last wrote a published table.
 	Build string `json:"build,omitempty"`
+}
+
+// Deliveries returns all that had been seen by the time of the release.
+func (r *Receipt) Deliveries() []reconcile.Delivery {
+	deliveries := slices.Clone(r.Others)
+	for _, b := range r.Batches {
+		deliveries = append(deliveries, reconcile.Delivery{Batch: b.Number, Source: b.Source, Path: b.Path, SHA256: b.SHA256, State: land.Live})
+	}
+	slices.SortStableFunc(deliveries, func(a, b reconcile.Delivery) int { return a.Batch - b.Batch })
+	return slices.CompactFunc(deliveries, func(a, b reconcile.Delivery) bool { return a.Batch == b.Batch })
 }
 
 // ReadReceipt returns a release's receipt.
@@ -133,6 +147,12 @@ func newReceipt(release int, c reconcile.Candidate, verdict *reconcile.Verdict) 
 		}
 		r.Models = append(r.Models, released)
 	}
+	for _, d := range verdict.Report.Deliveries {
+		if d.State != land.Live || d.Remark != "" {
+			r.Others = append(r.Others, d)
+		}
+	}
+	r.Waivers = verdict.Report.Waivers
 	for _, warning := range verdict.Report.Warnings {
 		r.Warnings = append(r.Warnings, warning.Public())
 	}

@@ -49,6 +49,7 @@ func (h *History) shows(ctx context.Context, store engine.Store, c reconcile.Can
 // substance returns the receipt without what differs between two builds that gave the same result.
 func (r Receipt) substance() Receipt {
 	r.PublishedAt, r.AsOf, r.Previous, r.SHA256, r.Candidate = time.Time{}, time.Time{}, "", "", ""
+	r.Others = nil // a copy that changes nothing is in the next receipt
 	r.Models = slices.Clone(r.Models)
 	for i := range r.Models {
 		r.Models[i].Build = ""

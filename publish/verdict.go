@@ -23,18 +23,21 @@ func ForgetVerdict(ctx context.Context, store engine.Store) error {
 	return store.Remove(ctx, verdictFile)
 }
 
-// Judge returns the verdict on a candidate: the stored one if it is on exactly
-// this candidate, and otherwise a new one, which it stores.
+// Judge returns the verdict on a candidate. That on its tables is the stored one if
+// it is on exactly this candidate, and otherwise a new one, which it stores.
 func Judge(ctx context.Context, store engine.Store, c reconcile.Candidate) (*reconcile.Verdict, error) {
 	last, err := LastVerdict(ctx, store)
 	if err != nil {
 		return nil, err
 	}
-	verdict, err := reconcile.Reconcile(ctx, c, last)
-	if err != nil || verdict == last {
-		return verdict, err
+	verdict, err := c.JudgeTables(ctx, last)
+	if err == nil && verdict != last {
+		err = engine.Save(ctx, store, verdictFile, verdict)
 	}
-	return verdict, engine.Save(ctx, store, verdictFile, verdict)
+	if err != nil {
+		return nil, err
+	}
+	return c.WithDeliveries(ctx, verdict)
 }
 
 // NoteRefusal stores why a build stopped before it had a candidate, as the last

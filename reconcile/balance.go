@@ -79,9 +79,7 @@ func (ch *checker) checkBalance(ctx context.Context) error {
 			s := places.at(int64(b.Place))
 			delete(places, int64(b.Place))
 			ch.holdAgainstControl(b, s, part.Dropped, multiplied)
-			if err := ch.checkRejects(ctx, b, s); err != nil {
-				return err
-			}
+			ch.noteRejects(b, s)
 		}
 	}
 	for _, place := range slices.Sorted(maps.Keys(places)) {

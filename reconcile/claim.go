@@ -26,6 +26,7 @@ func (r Report) LetThrough() []string {
 		{untied, "untied column"},
 		{int64(len(r.Notes)), "unread source"},
 		{rejects, "reject"},
+		{int64(len(r.Waivers)), "waiver"},
 		{int64(len(r.Warnings)), "warning"},
 	} {
 		if kind.count > 0 {

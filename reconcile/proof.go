@@ -5,6 +5,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
+	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/digest"
 	"github.com/tieout/tieout/models"
 )
@@ -53,11 +54,35 @@ func (c Candidate) ID() string {
 	for _, m := range c.Project.Models {
 		texts = append(texts, c.key(m))
 	}
+	for _, source := range c.Project.Sources {
+		texts = append(texts, c.stated(source)...)
+	}
 	return digest.Of(texts...)
+}
+
+// stated returns what a source's controls are, and what its manifests say.
+func (c Candidate) stated(source *contracts.Source) (texts []string) {
+	for _, control := range source.Controls {
+		texts = append(texts, control.Name, control.Print, control.SHA256, string(source.Overlap))
+		for _, b := range c.Batches[source.Name] {
+			if manifest := b.Manifests[control.Name]; manifest != nil {
+				texts = append(texts, fmt.Sprint(b.Number, manifest.Values))
+			}
+		}
+	}
+	return texts
 }
 
 func (c Candidate) key(m *models.Model) string {
 	texts := []string{m.Name, m.CheckPrint, fmt.Sprint(len(c.Ledger.Decisions))}
+	if m.Source != nil {
+		texts = append(texts, m.Source.Dated.Text)
+	}
+	if m.ComparesRecords() {
+		for _, b := range c.Copies[m.Source.Name] {
+			texts = append(texts, fmt.Sprint(b.Number))
+		}
+	}
 	for _, name := range m.Involved() {
 		if t := c.State.Tables[name]; t != nil {
 			texts = append(texts, fmt.Sprint(t.Mark))

@@ -24,6 +24,8 @@ type Candidate struct {
 	// Ledger says which rejects have been accepted.
 	Ledger *land.Ledger
 	Engine engine.Engine
+	// Store holds raw, so that a finding on a delivery can give its amounts. It may be nil.
+	Store engine.Store
 	// Replayed is true for a release that is built again. It is judged on its own batches, whatever has been delivered since.
 	Replayed bool
 }
@@ -35,11 +37,22 @@ type Verdict struct {
 	Report    Report `json:"report"`
 	// Proofs are what the next verdict can build on, by model.
 	Proofs map[string]Proof `json:"proofs"`
+	// Waivable has, for each name that --waive takes, all the batches that have such a finding. It is not stored.
+	Waivable map[string][]int `json:"-"`
 }
 
 // Reconcile judges a candidate. Whatever the last verdict proved of rows that
 // have not changed since is not proved again; last may be nil.
 func Reconcile(ctx context.Context, c Candidate, last *Verdict) (*Verdict, error) {
+	verdict, err := c.JudgeTables(ctx, last)
+	if err != nil {
+		return nil, err
+	}
+	return c.WithDeliveries(ctx, verdict)
+}
+
+// JudgeTables is the part of [Reconcile] that is worth storing. It returns last itself if that is on this candidate.
+func (c Candidate) JudgeTables(ctx context.Context, last *Verdict) (*Verdict, error) {
 	if last == nil {
 		last = &Verdict{}
 	}
@@ -77,9 +90,13 @@ func Reconcile(ctx context.Context, c Candidate, last *Verdict) (*Verdict, error
 				Message: "the file that holds its rows has been changed or removed since it was built", Mend: []string{"tieout run"}})
 		}
 	}
-	if v.Report.OK = len(v.Report.Findings) == 0; len(altered) == 0 {
+	if len(altered) == 0 {
 		v.Candidate = c.ID()
+		if err := c.checkControls(ctx, &v.Report); err != nil {
+			return nil, err
+		}
 	}
+	v.Report.Waivers, v.Report.OK = c.waivers(), len(v.Report.Findings) == 0
 	return v, nil
 }
 
@@ -150,6 +167,7 @@ type checker struct {
 	// skip is how many of the table's parts the last proof still covers.
 	skip        int
 	last, proof Proof
+	excesses    []excess
 }
 
 func (ch *checker) run(ctx context.Context) (err error) {
@@ -165,7 +183,7 @@ func (ch *checker) run(ctx context.Context) (err error) {
 	ch.proof = Proof{Key: ch.key(ch.Model), CheckPrint: ch.CheckPrint, Mark: ch.table.Mark, Balance: Balance{
 		Name: ch.Name, Untied: ch.Untied(), Unreconciled: ch.Contract.Unreconciled, Exempt: ch.Exempt(),
 	}}
-	for _, check := range []func(context.Context) error{ch.checkBalance, ch.checkGrain, ch.checkConditions, ch.checkTies, ch.checkAudits} {
+	for _, check := range []func(context.Context) error{ch.checkBalance, ch.checkRejects, ch.checkOverlap, ch.checkOrder, ch.checkGrain, ch.checkConditions, ch.checkTies, ch.checkAudits} {
 		if err := check(ctx); err != nil {
 			return err
 		}

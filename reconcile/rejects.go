@@ -15,53 +15,112 @@ import (
 	"github.com/tieout/tieout/models"
 )
 
-// checkRejects judges a batch on its own, so that history cannot dilute a bad delivery.
-func (ch *checker) checkRejects(ctx context.Context, b models.Typed, s *stored) error {
+// excess is a batch's rejects, where they may be more than it is allowed.
+type excess struct {
+	models.Typed
+	// keyless are those of the rejects that could not be typed.
+	allowed, rejects, keyless int64
+}
+
+func (ch *checker) passes(e excess) bool {
+	return e.rejects <= e.allowed && (e.keyless == 0 || !ch.NewestWins())
+}
+
+// noteRejects judges a batch on its own, so that history cannot dilute a bad delivery.
+func (ch *checker) noteRejects(b models.Typed, s *stored) {
 	allowed := ch.Contract.MaxRejects.Limit
 	if ch.Contract.MaxRejects.Percent {
 		allowed = allowed.Mul(decimal.NewFromInt(b.Records + b.Erased.Records - s.filtered)).Shift(-2)
 	}
-	rejects, keyless := s.untyped+s.rejected, s.untyped
-	passes := func() bool { return rejects <= allowed.IntPart() && (keyless == 0 || !ch.NewestWins()) }
-	if passes() {
+	if e := (excess{b, allowed.IntPart(), s.untyped + s.rejected, s.untyped}); !ch.passes(e) {
+		ch.excesses = append(ch.excesses, e)
+	}
+}
+
+// checkRejects finds the batches that still have too many rejects when those that were accepted are left out.
+func (ch *checker) checkRejects(ctx context.Context) error {
+	if len(ch.excesses) == 0 {
 		return nil
 	}
-
-	unaccepted, err := ch.notAmong(ctx, ch.Ledger.Accepted(b.Batch, ch.Name))
+	open, err := ch.unaccepted(ctx)
 	if err != nil {
 		return err
 	}
-	open := inBatch(b) + unaccepted
-	counts, err := ch.session.Query(ctx, fmt.Sprintf(`
-		select (select count(*) from (%s) where %s), (select count(*) from %s where %[2]s)`,
-		ch.tables.Rejects(ch.Name), open, ch.tables.Untyped(ch.Name, 0)))
+	counts, err := ch.session.Query(ctx, fmt.Sprintf("select %s, count(*), count(case when _keyless then 1 end) from %s group by 1", models.PlaceOf, open))
 	if err != nil {
 		return err
 	}
-	if rejects, keyless = engine.Int(counts.Rows[0][0]), engine.Int(counts.Rows[0][1]); passes() {
-		return nil
+	byPlace := map[int64][2]int64{}
+	for _, row := range counts.Rows {
+		byPlace[engine.Int(row[0])] = [2]int64{engine.Int(row[1]), engine.Int(row[2])}
 	}
+	var failing []int
+	slices.SortFunc(ch.excesses, func(a, b excess) int { return a.Place - b.Place })
+	for _, e := range ch.excesses {
+		e.rejects, e.keyless = byPlace[int64(e.Place)][0], byPlace[int64(e.Place)][1]
+		if ch.passes(e) {
+			continue
+		}
+		failing = append(failing, e.Batch)
+		if len(failing) > mostAlike {
+			continue
+		}
+		if err := ch.refuseRejects(ctx, e, open); err != nil {
+			return err
+		}
+	}
+	if len(failing) > mostAlike {
+		ch.find(Finding{Check: MaxRejects, Message: fmt.Sprintf("%d batches in all have more rejects than max_rejects allows", len(failing)),
+			Mend: mendRejects(failing...)})
+	}
+	return nil
+}
 
-	f := Finding{Check: MaxRejects, Message: fmt.Sprintf("batch %d (%s) has %s in %s, and max_rejects allows %s",
-		b.Batch, b.File, words.Count(rejects, "reject"), words.Count(b.Records, "record"), allowed.Floor()),
-	}.counting(allowed.IntPart(), rejects)
-	from := "(" + ch.tables.Rejects(ch.Name) + ")"
-	if rejects <= allowed.IntPart() {
-		f = Finding{Check: MaxRejects, Message: fmt.Sprintf("batch %d (%s) has %s whose key could not be read; "+
-			"any may be the newest version of a published row, so max_rejects does not cover them", b.Batch, b.File, words.Count(keyless, "reject")),
-		}.counting(0, keyless)
-		from = ch.tables.Untyped(ch.Name, 0)
+// unaccepted returns a relation of the rejects that no decision has accepted.
+func (ch *checker) unaccepted(ctx context.Context) (string, error) {
+	var accepted []int64
+	for _, e := range ch.excesses {
+		for _, run := range slices.Concat(ch.Ledger.Accepted(e.Batch, ch.Name)...) {
+			for position := run[0]; position <= run[1]; position++ {
+				accepted = append(accepted, int64(e.Place)*contracts.RowsPerBatch+position)
+			}
+		}
 	}
-	f.Mend = []string{
-		"correct the file, the source's contract or the model's rules; `tieout rejects` shows the lines",
-		fmt.Sprintf("tieout batch accept %d --reason TEXT", b.Batch), exclude(b.Batch),
+	query := fmt.Sprintf("select _row, _line, _reason, _row in (select _row from %s) as _keyless from (%s) as rejects",
+		ch.tables.Untyped(ch.Name, 0), ch.tables.Rejects(ch.Name))
+	if len(accepted) > 0 {
+		feed, err := ch.session.Feed(ctx, column.Bigints("_accepted", accepted), int64(len(accepted)))
+		if err != nil {
+			return "", err
+		}
+		ids, _, err := ch.session.Stage(ctx, "select * from "+feed)
+		if err != nil {
+			return "", err
+		}
+		query += " where _row not in (select _accepted from " + ids + ")"
 	}
+	open, _, err := ch.session.Stage(ctx, query)
+	return open, err
+}
+
+func (ch *checker) refuseRejects(ctx context.Context, e excess, open string) error {
+	f := Finding{Message: fmt.Sprintf("batch %d (%s) has %s in %s, and max_rejects allows %d",
+		e.Batch, e.File, words.Count(e.rejects, "reject"), words.Count(e.Records, "record"), e.allowed),
+	}.counting(e.allowed, e.rejects)
+	where := fmt.Sprint(models.PlaceOf, " = ", e.Place)
+	if e.rejects <= e.allowed {
+		f = Finding{Message: fmt.Sprintf("batch %d (%s) has %s whose key could not be read; "+
+			"any may be the newest version of a published row, so max_rejects does not cover them", e.Batch, e.File, words.Count(e.keyless, "reject")),
+		}.counting(0, e.keyless)
+		where += " and _keyless"
+	}
+	f.Check, f.Batch, f.Mend = MaxRejects, e.Batch, mendRejects(e.Batch)
 	// One record for each reason comes before a second for any.
 	samples, err := ch.session.Query(ctx, fmt.Sprintf(`
 		select _row, _line, _reason from %s where %s
-		order by row_number() over (partition by _reason order by _row), _row limit %d`, from, open, mostAlike))
+		order by row_number() over (partition by _reason order by _row), _row limit %d`, open, where, mostAlike))
 	for _, row := range samples.Rows {
-		record := recordAt(b, engine.Int(row[0])%contracts.RowsPerBatch, row[2].String)
+		record := recordAt(e.Typed, engine.Int(row[0])%contracts.RowsPerBatch, row[2].String)
 		record.Line = engine.Int(row[1])
 		f.Records = append(f.Records, record)
 	}
@@ -69,28 +128,11 @@ func (ch *checker) checkRejects(ctx context.Context, b models.Typed, s *stored) 
 	return err
 }
 
-func inBatch(b models.Typed) string {
-	first := int64(b.Place) * contracts.RowsPerBatch
-	return fmt.Sprintf("_row between %d and %d", first, first+contracts.RowsPerBatch-1)
-}
-
-// notAmong adds the condition that a record is in none of the accepted sets.
-func (ch *checker) notAmong(ctx context.Context, sets []land.Positions) (string, error) {
-	var positions []int64
-	for _, run := range slices.Concat(sets...) {
-		for position := run[0]; position <= run[1]; position++ {
-			positions = append(positions, position)
-		}
+func mendRejects(batches ...int) []string {
+	return []string{
+		"correct the file, the source's contract or the model's rules; `tieout rejects` shows the lines",
+		land.Command(land.Accept, batches...), land.Command(land.Exclude, batches...),
 	}
-	if len(positions) == 0 {
-		return "", nil
-	}
-	feed, err := ch.session.Feed(ctx, column.Bigints("_position", positions), int64(len(positions)))
-	if err != nil {
-		return "", err
-	}
-	accepted, _, err := ch.session.Stage(ctx, "select * from "+feed)
-	return fmt.Sprintf(" and %s not in (select _position from %s)", models.PositionOf, accepted), err
 }
 
 // checkConflicts reports keys whose rows differ with nothing to say which one stands.

@@ -3,6 +3,8 @@ package reconcile
 import (
 	"fmt"
 	"slices"
+
+	"github.com/tieout/tieout/land"
 )
 
 // Report is the reconciler's account of a candidate. Every amount is exact, as text.
@@ -14,6 +16,10 @@ type Report struct {
 	Warnings []Finding `json:"warnings"`
 	// Notes are worth knowing and refuse nothing.
 	Notes []string `json:"notes,omitempty"`
+	// Waivers are the decisions that let a live batch through a check.
+	Waivers []land.Decision `json:"waivers,omitempty"`
+	// Deliveries are all the files that have been seen.
+	Deliveries []Delivery `json:"deliveries,omitempty"`
 }
 
 // NewReport returns a report that has only these findings.
@@ -39,7 +45,9 @@ type Balance struct {
 	Name    string `json:"name"`
 	Source  string `json:"source,omitempty"`
 	Batches int    `json:"batches,omitempty"`
-	Records int64  `json:"records"`
+	// Stated is what the sender says of those batches, by control.
+	Stated  []Stated `json:"stated,omitempty"`
+	Records int64    `json:"records"`
 	Outcomes[int64]
 	// Ignored are the files' other records: those of another source, or named by `ignore`.
 	Ignored int64   `json:"ignored,omitempty"`
@@ -137,6 +145,15 @@ type Check string
 // The checks.
 const (
 	Landing       Check = "land"
+	Orphans       Check = "formerly"
+	Dated         Check = "dated"
+	MaxShrink     Check = "max_shrink"
+	Expect        Check = "expect"
+	Fresh         Check = "fresh"
+	Overlap       Check = "overlap"
+	Order         Check = "order"
+	Control       Check = "control"
+	TotalLine     Check = "total_line"
 	Held          Check = "hold"
 	Unreadable    Check = "unreadable"
 	Stale         Check = "stale"
@@ -167,8 +184,11 @@ const (
 
 // Finding is a reason to refuse the release or, as a warning, something that its readers should know.
 type Finding struct {
-	Check   Check  `json:"check"`
-	Model   string `json:"model,omitempty"`
+	Check Check  `json:"check"`
+	Model string `json:"model,omitempty"`
+	// Batch is the one that it is about, if it is about one. Waiver is then the name by which --waive lets that through, if it can.
+	Batch   int    `json:"batch,omitempty"`
+	Waiver  string `json:"waiver,omitempty"`
 	Message string `json:"message"`
 	Want    string `json:"want,omitempty"`
 	Got     string `json:"got,omitempty"`
@@ -177,6 +197,8 @@ type Finding struct {
 	// Keys are some of the offending keys or rows, and Records some of the records behind them.
 	Keys    []string `json:"keys,omitempty"`
 	Records []Record `json:"records,omitempty"`
+	// Readings are the ways to take what is in doubt.
+	Readings []Reading `json:"readings,omitempty"`
 	// Mend lists what would put it right, any one of them.
 	Mend []string `json:"mend,omitempty"`
 }

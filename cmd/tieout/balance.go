@@ -13,6 +13,7 @@ import (
 
 // printReport writes the reconciler's report for an accountant: the balances, then the findings.
 func (c *cli) printReport(report reconcile.Report) {
+	c.printDeliveries(report.Deliveries)
 	for _, b := range report.Models {
 		if b.Source != "" {
 			c.printf("%s, from %s of %s\n", b.Name, words.Count(b.Batches, "batch"), b.Source)
@@ -36,6 +37,9 @@ func (c *cli) printReport(report reconcile.Report) {
 	}
 	for _, note := range report.Notes {
 		c.printf("Note: %s.\n\n", note)
+	}
+	for _, d := range report.Waivers {
+		c.printf("Waived for batch %d: %s, by %s: %s\n\n", d.Batch, words.Visible(d.Check), words.Visible(d.By), words.Visible(d.Reason))
 	}
 	c.printWarnings(report.Warnings)
 	for _, f := range report.Findings {
@@ -73,6 +77,9 @@ func balanceGrid(b reconcile.Balance) *printer.Grid {
 			}
 			line("  of which", cause.Records, func(m reconcile.Money) string { return cause.Amount(m) }, remark)
 		}
+	}
+	for _, stated := range b.StatedLines() {
+		grid.Add(slices.Concat([]string{"stated", stated.Records}, stated.Amounts, []string{stated.Remark})...)
 	}
 	line("landed", b.Records, func(m reconcile.Money) string { return m.Total }, strings.Join(unreadable, ", "))
 	line("accepted", b.Accepted, func(m reconcile.Money) string { return m.Accepted }, "")
@@ -121,8 +128,14 @@ func (c *cli) printFinding(f reconcile.Finding) { c.printUnder("REFUSED", f) }
 
 func (c *cli) printUnder(heading string, f reconcile.Finding) {
 	c.printf("%s %s [%s]\n  %s\n", heading, cmp.Or(f.Model, "the release"), f.Check, words.Visible(f.Message))
-	if f.Want != "" {
+	switch {
+	case f.Difference != "":
 		c.printf("  want %s, got %s, difference %s\n", f.Want, f.Got, f.Difference)
+	case f.Want != "":
+		c.printf("  want %s, got %s\n", f.Want, f.Got)
+	}
+	for _, reading := range f.Readings {
+		c.printf("  %s\n", words.Visible(reading.String()))
 	}
 	for _, key := range f.Keys {
 		c.printf("    %s\n", words.Visible(key))
@@ -132,9 +145,9 @@ func (c *cli) printUnder(heading string, f reconcile.Finding) {
 	}
 	for i, mend := range f.Mend {
 		if i == 0 {
-			c.printf("  to mend: %s\n", mend)
+			c.printf("  to mend: %s\n", words.Visible(mend))
 		} else {
-			c.printf("       or: %s\n", mend)
+			c.printf("       or: %s\n", words.Visible(mend))
 		}
 	}
 	c.printf("\n")

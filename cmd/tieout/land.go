@@ -28,8 +28,8 @@ func (c *cli) landCommand() *cobra.Command {
 		Use:     "land [SOURCE [FILE...]]",
 		GroupID: groupBuild,
 		Short:   "Copy files into raw, untouched, one batch each",
-		Long: `Copy files into raw, untouched, one batch each. Bytes that a source already holds
-are skipped. With no FILE, the source's own "files" are landed. A FILE may be a
+		Long: `Copy files into raw, untouched, one batch each. A copy of a file that has landed
+goes on the record, and does not count. With no FILE, the source's own "files" are landed. A FILE may be a
 folder, a glob, an https or s3 URL, or - for standard input.`,
 		Example: "  tieout land\n  tieout land payments exports/march/\n  fetch-events | tieout land payments -",
 		RunE: c.on(func(ctx context.Context, w *tieout.Warehouse, args []string) error {
@@ -83,16 +83,21 @@ func (c *cli) printOutcomes(outcomes []land.Outcome) {
 			detail += fmt.Sprintf(", %d of them erased", o.Erased)
 		}
 		switch o.Action {
-		case land.Grown, land.Replaced:
+		case land.Extended, land.Replaced:
 			detail += fmt.Sprintf(", in place of batch %d", o.Replaces)
 		case land.Skipped:
-			detail = fmt.Sprintf("these bytes already landed as batch %d", o.Batch)
+			detail = fmt.Sprintf("these bytes already landed as batch %d", o.CopyOf)
+			if o.CopyOf != o.Batch {
+				detail += fmt.Sprintf("; batch %d records the copy", o.Batch)
+			}
+		case land.Waiting:
+			detail = "it is still being written"
 		case land.Refused:
-			detail = ""
+			detail = fmt.Sprintf("batch %d of %s", o.Batch, o.Source)
 		}
 		grid.Add(string(o.Action), o.Path, detail)
 	}
-	for _, action := range []land.Action{land.Landed, land.Grown, land.Replaced, land.Skipped, land.Refused} {
+	for _, action := range []land.Action{land.Landed, land.Extended, land.Replaced, land.Skipped, land.Waiting, land.Refused} {
 		if more := counts[action] - listedFiles; more > 0 {
 			grid.Add(string(action), words.Count(more, "more file"))
 		}

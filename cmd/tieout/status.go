@@ -28,6 +28,9 @@ func (c *cli) statusCommand() *cobra.Command {
 				return err
 			}
 			show(c, status, c.printStatus)
+			if status.Pending != nil && len(status.Pending.Warnings) > 0 {
+				return tieout.Refusal("stale: " + status.Pending.Warnings[0].Message)
+			}
 			return maxAge.check(status.Release)
 		}),
 	}
@@ -51,14 +54,16 @@ func (c *cli) printStatus(s tieout.Status) {
 	if s.Pending == nil {
 		return
 	}
+	c.printStates(s.Pending.Deliveries)
 	if n := len(s.Pending.Batches); n > 0 {
 		c.printf("Landed and not published: %s, from batch %d on.\n", words.Count(n, "batch"), s.Pending.Batches[0])
 	}
 	if s.Pending.ProjectEdited {
 		c.printf("The project's files have been edited since this release.\n")
 	}
+	c.printWarnings(s.Pending.Warnings)
 	if len(s.Pending.Findings) > 0 {
-		c.printf("The last build was refused:\n\n")
+		c.printf("The next release is held up:\n\n")
 	}
 	for _, f := range s.Pending.Findings {
 		c.printFinding(f)

@@ -6,7 +6,7 @@ import (
 )
 
 // Format is the version of the warehouse's layout that this program writes.
-const Format = 1
+const Format = 2
 
 const formatFile = "format.json"
 
@@ -16,17 +16,23 @@ type format struct {
 
 // CheckFormat reports whether a warehouse exists, and refuses one that a newer tieout wrote.
 func CheckFormat(ctx context.Context, store Files) (bool, error) {
-	var stored format
-	found, err := Load(ctx, store, formatFile, &stored)
-	if err == nil && stored.Version > Format {
-		err = fmt.Errorf("the warehouse has format %d, and this tieout reads up to format %d; upgrade tieout", stored.Version, Format)
-	}
+	_, found, err := readFormat(ctx, store)
 	return found, err
 }
 
-// MarkFormat records the format of a new warehouse.
+func readFormat(ctx context.Context, store Files) (stored format, found bool, err error) {
+	found, err = Load(ctx, store, formatFile, &stored)
+	if err == nil && stored.Version > Format {
+		err = fmt.Errorf("the warehouse has format %d, and this tieout reads up to format %d; upgrade tieout", stored.Version, Format)
+	}
+	return stored, found, err
+}
+
+// MarkFormat records that this program writes the warehouse, so that an older one keeps off it.
+// Whatever format 1 wrote is read as it is, and takes its new form when it is next saved.
 func MarkFormat(ctx context.Context, store Files) error {
-	if found, err := CheckFormat(ctx, store); found || err != nil {
+	stored, _, err := readFormat(ctx, store)
+	if stored.Version == Format || err != nil {
 		return err
 	}
 	return Save(ctx, store, formatFile, format{Format})

@@ -5,7 +5,6 @@ package rejects
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -43,16 +42,19 @@ func Open(ctx context.Context, c reconcile.Candidate, choose func(*models.Model)
 // Close ends the reader's session.
 func (r *Reader) Close() error { return r.session.Close() }
 
-// Positions returns a batch's rejects by model.
-func (r *Reader) Positions(ctx context.Context, batch int) (map[string]land.Positions, error) {
-	positions := map[string]land.Positions{}
+// Positions returns the rejects of some batches, by batch and by model.
+func (r *Reader) Positions(ctx context.Context, batches []int) (map[int]map[string]land.Positions, error) {
+	positions := map[int]map[string]land.Positions{}
 	for _, m := range r.chosen {
-		runs, err := r.runs(ctx, m, []int{batch})
+		runs, err := r.runs(ctx, m, batches)
 		if err != nil {
 			return nil, fmt.Errorf("read the rejects of %s: %w", m.Name, err)
 		}
-		if len(runs) > 0 {
-			positions[m.Name] = land.Merge(slices.Collect(maps.Values(runs))...)
+		for c, more := range runs {
+			if positions[c.batch] == nil {
+				positions[c.batch] = map[string]land.Positions{}
+			}
+			positions[c.batch][m.Name] = land.Merge(positions[c.batch][m.Name], more)
 		}
 	}
 	return positions, nil

@@ -32,13 +32,15 @@ type Subject struct {
 	// Engine spells the types of the sources' fields.
 	Engine engine.Engine
 	// Receipt is nil for the candidate.
-	Receipt   *publish.Receipt
-	Balances  []reconcile.Balance
-	Findings  []reconcile.Finding
-	Warnings  []reconcile.Finding
-	Notes     []string
-	Decisions []land.Decision
-	History   *publish.History
+	Receipt    *publish.Receipt
+	Balances   []reconcile.Balance
+	Findings   []reconcile.Finding
+	Warnings   []reconcile.Finding
+	Notes      []string
+	Waivers    []land.Decision
+	Deliveries []reconcile.Delivery
+	Decisions  []land.Decision
+	History    *publish.History
 	// Releases are newest first.
 	Releases []Release
 }
@@ -124,7 +126,7 @@ func Write(to io.Writer, s Subject) error {
 	}
 	s.Balances = slices.Clone(s.Balances)
 	p := page{Subject: s, Style: template.CSS(style), Written: time.Now()}
-	checked := reconcile.Report{Models: s.Balances, Warnings: s.Warnings, Notes: s.Notes}
+	checked := reconcile.Report{Models: s.Balances, Warnings: s.Warnings, Notes: s.Notes, Waivers: s.Waivers}
 	p.Claim, p.LetThrough = checked.Claim(), checked.LetThrough()
 	for i := range s.Balances {
 		b := s.Balances[i].Public()

@@ -23,7 +23,8 @@ func (v *verifier) checkLedger(receipt *publish.Receipt) (batches []land.Batch) 
 			break
 		}
 		b := v.Ledger.Batch(released.Number)
-		if b.Number != released.Number || b.Source != released.Source || b.Path != released.Path || b.SHA256 != released.SHA256 {
+		sameSource := b.Source == released.Source || b.Source == v.Ledger.NameNow(released.Source)
+		if b.Number != released.Number || !sameSource || b.Path != released.Path || b.SHA256 != released.SHA256 {
 			v.changed(Ledger, ledgerFile, "batch %d is not as the receipt of release %d has it", released.Number, receipt.Release)
 		}
 		batches = append(batches, b)
@@ -58,10 +59,11 @@ func (v *verifier) checkExclusions() {
 }
 
 func (v *verifier) checkRaw(ctx context.Context, batches []land.Batch) error {
-	all := len(batches)
-	if batches = slices.DeleteFunc(slices.Clone(batches), land.Batch.Gone); len(batches) < all {
-		v.Notes = append(v.Notes, "retention has dropped the bytes of "+words.Count(all-len(batches), "batch"))
+	dropped := slices.DeleteFunc(slices.Clone(batches), func(b land.Batch) bool { return b.DroppedOn == "" })
+	if len(dropped) > 0 {
+		v.Notes = append(v.Notes, "retention has dropped the bytes of "+words.Count(len(dropped), "batch"))
 	}
+	batches = slices.DeleteFunc(slices.Clone(batches), land.Batch.Gone)
 	for _, b := range batches {
 		v.Batches, v.Bytes = v.Batches+1, v.Bytes+b.Stored().Size
 	}

@@ -20,3 +20,12 @@ func ParseAge(text string) (time.Duration, error) {
 	}
 	return age, nil
 }
+
+// Age writes a length of time as [ParseAge] reads it, without the units that are zero.
+func Age(age time.Duration) string {
+	const day = 24 * time.Hour
+	if age > day && age%day == 0 {
+		return fmt.Sprintf("%dd", age/day)
+	}
+	return strings.Replace(strings.Replace(age.String(), "m0s", "m", 1), "h0m", "h", 1)
+}

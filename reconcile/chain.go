@@ -1,0 +1,186 @@
+package reconcile
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/tieout/tieout/contracts"
+	"github.com/tieout/tieout/models"
+)
+
+// statement is one link in an account's chain.
+type statement struct {
+	contracts.Statement
+	batch models.Batch
+}
+
+// chain follows the balances of one control from statement to statement.
+type chain struct {
+	*controlling
+	index int
+	// movements are by batch, and read only where statements may overlap.
+	movements map[int][]contracts.Movement
+}
+
+// checkChain makes sure that each statement opens at its account's balance, so that none is missing between them.
+func (k *controlling) checkChain(ctx context.Context, index int, batches []heldBatch) error {
+	accounts := map[string][]statement{}
+	for _, b := range batches {
+		// Its own finding says enough, and would make its neighbours seem wrong.
+		if len(b.Breaches) > 0 && k.Ledger.Waiver(b.Number, k.source.Controls[index].Name) == nil {
+			return nil
+		}
+		for _, s := range b.Statements {
+			accounts[s.Account] = append(accounts[s.Account], statement{s, b.Batch})
+		}
+	}
+	c := &chain{k, index, map[int][]contracts.Movement{}}
+	for _, account := range slices.Sorted(maps.Keys(accounts)) {
+		if err := c.follow(ctx, inOrder(accounts[account])); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// inOrder sorts statements by the times of their records if all have some, or else by their files' dates, or else as they landed.
+func inOrder(statements []statement) []statement {
+	switch {
+	case !slices.ContainsFunc(statements, func(s statement) bool { return s.During == nil }):
+		slices.SortStableFunc(statements, func(a, b statement) int { return slices.Compare(a.During, b.During) })
+	case !slices.ContainsFunc(statements, func(s statement) bool { return !s.batch.Date.Known() }):
+		slices.SortStableFunc(statements, func(a, b statement) int { return a.batch.Date.Compare(b.batch.Date) })
+	}
+	// Where the dates leave it open, the one that opens at the balance comes first.
+	for i := 1; i < len(statements); i++ {
+		for j := i; j < len(statements) && !statements[i].Opening.Equal(statements[i-1].Closing) && !statements[j].after(statements[i]); j++ {
+			if statements[j].Opening.Equal(statements[i-1].Closing) {
+				statements[i], statements[j] = statements[j], statements[i]
+			}
+		}
+	}
+	return statements
+}
+
+// after reports whether the dates show that s is the later statement.
+func (s statement) after(other statement) bool {
+	if s.During != nil && other.During != nil {
+		return slices.Compare(s.During, other.During) > 0
+	}
+	return s.batch.Date.Compare(other.batch.Date) > 0
+}
+
+// mayOverlap reports whether two statements could hold the same record.
+func (s statement) mayOverlap(other statement) bool {
+	apart := s.During != nil && other.During != nil && (s.During[0] > other.During[1] || other.During[0] > s.During[1])
+	return !apart && s.batch.Number != other.batch.Number
+}
+
+func (c *chain) follow(ctx context.Context, statements []statement) error {
+	control, front := &c.source.Controls[c.index], statements[0]
+	for i, s := range statements[1:] {
+		shared, err := c.overlap(ctx, s, statements[:i+1], s.Opening.Equal(front.Closing))
+		if err != nil {
+			return err
+		}
+		opening := s.Opening.Add(shared.amount)
+		switch {
+		case opening.Equal(front.Closing):
+		case shared.all && !s.Opening.Equal(front.Closing):
+			continue // it lies within those before it
+		case shared.unknown:
+			c.warn(fmt.Sprintf("control %s of %s cannot follow the balance from batch %d to batch %d: they may overlap, and erasure or retention has taken records",
+				control.Name, c.source.Name, front.batch.Number, s.batch.Number))
+		case s.Opening.Equal(front.Closing):
+			c.find(Finding{Check: Control, Batch: s.batch.Number, Waiver: control.Name,
+				Message: fmt.Sprintf("batch %d (%s) fails the control %s: it opens at the last closing balance, so its records are all new, "+
+					"but `overlap: once` leaves some out", s.batch.Number, s.batch.Path, control.Name),
+				Mend: []string{"add a field that tells such records apart, such as the balance, to " + c.source.Path},
+			}.against(front.Closing, opening, scaleOf(control.Scale(0), front.Closing, opening)))
+		default:
+			c.find(Finding{Check: Control, Batch: s.batch.Number, Waiver: control.Name,
+				Message: fmt.Sprintf("batch %d (%s) fails the control %s: it does not go on from the balance at which batch %d (%s) closes, so a statement is missing",
+					s.batch.Number, s.batch.Path, control.Name, front.batch.Number, front.batch.Path),
+				Records: []Record{
+					{Batch: front.batch.Number, File: front.batch.Path, Line: front.Lines[1]}, {Batch: s.batch.Number, File: s.batch.Path, Line: s.Lines[0]},
+				},
+				Mend: []string{"land the statement that lies between them", "if they are of different accounts, name the field that says so under `by`"},
+			}.against(front.Closing, opening, scaleOf(control.Scale(0), front.Closing, opening)))
+		}
+		front = s
+	}
+	return nil
+}
+
+// shared is what a statement has in common with earlier ones.
+type shared struct {
+	amount decimal.Decimal
+	// all is true when it has nothing else, and unknown when the records are no longer there to compare.
+	all, unknown bool
+}
+
+// overlap finds those records of a statement that earlier ones have, and that therefore do not count again.
+func (c *chain) overlap(ctx context.Context, s statement, earlier []statement, goesOn bool) (shared, error) {
+	// One that goes on from the last has lost no record to them, unless `overlap: once` has taken some for the same.
+	if c.source.Overlap == contracts.Each || goesOn && (c.source.Overlap != contracts.Once || c.table.Repeats == nil) {
+		return shared{}, nil
+	}
+	earlier = slices.DeleteFunc(slices.Clone(earlier), func(other statement) bool { return !s.mayOverlap(other) })
+	if len(earlier) == 0 || s.batch.Distinct() {
+		return shared{}, nil
+	}
+	if slices.ContainsFunc(append(earlier, s), func(s statement) bool { return s.batch.Gone() || len(s.batch.Erased.Gaps) > 0 }) {
+		return shared{unknown: true}, nil
+	}
+	most := map[[16]byte]int{}
+	for _, other := range earlier {
+		movements, err := c.movementsOf(ctx, other)
+		if err != nil {
+			return shared{}, err
+		}
+		counts := map[[16]byte]int{}
+		for _, m := range movements {
+			counts[m.Digest]++
+			most[m.Digest] = max(most[m.Digest], counts[m.Digest])
+		}
+	}
+	movements, err := c.movementsOf(ctx, s)
+	found := shared{all: len(movements) > 0}
+	for _, m := range movements {
+		if most[m.Digest] == 0 {
+			found.all = false
+			continue
+		}
+		most[m.Digest]--
+		found.amount = found.amount.Add(m.Amount)
+	}
+	return found, err
+}
+
+func (c *chain) movementsOf(ctx context.Context, s statement) ([]contracts.Movement, error) {
+	all, read := c.movements[s.batch.Number]
+	if !read {
+		var err error
+		all, err = c.source.Movements(contracts.Input{
+			File: s.batch.Path, Siblings: s.batch.Siblings, Open: func() (io.ReadCloser, error) { return s.batch.Open(ctx) },
+		}, c.index)
+		if err != nil {
+			return nil, err
+		}
+		slices.SortStableFunc(all, func(a, b contracts.Movement) int { return cmp.Compare(a.Account, b.Account) })
+		c.movements[s.batch.Number] = all
+	}
+	from := func(line int64) int {
+		i, _ := slices.BinarySearchFunc(all, line, func(m contracts.Movement, line int64) int {
+			return cmp.Or(cmp.Compare(m.Account, s.Account), cmp.Compare(m.Line, line))
+		})
+		return i
+	}
+	return all[from(s.Lines[0]):from(s.Lines[1]+1)], nil
+}

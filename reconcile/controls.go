@@ -1,0 +1,250 @@
+package reconcile
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/tieout/tieout/contracts"
+	"github.com/tieout/tieout/internal/words"
+	"github.com/tieout/tieout/land"
+	"github.com/tieout/tieout/models"
+)
+
+// Stated is what the sender says that a source's live batches hold, by one control.
+type Stated struct {
+	Control string `json:"control"`
+	// Batches is how many it was held against.
+	Batches int `json:"batches"`
+	// Partial is true when it covers only some of their records.
+	Partial bool `json:"partial,omitempty"`
+	// Records is nil unless the control has a count. A control of balances has one sum: closing less opening.
+	Records *int64  `json:"records,omitempty"`
+	Sums    []Total `json:"sums,omitempty"`
+}
+
+// StatedLine is a [Stated] as the first line of a balance.
+type StatedLine struct {
+	// Records and Amounts, one for each column of money, are empty where nothing is stated of just that.
+	Records string
+	Amounts []string
+	// Remark names the control, with those of its figures that have no column.
+	Remark string
+}
+
+// StatedLines returns what the sender stated, to stand above what landed.
+func (b Balance) StatedLines() (lines []StatedLine) {
+	for _, s := range b.Stated {
+		line, remarks := StatedLine{Amounts: make([]string, len(b.Money))}, []string{"by the control " + s.Control}
+		if s.Batches < b.Batches {
+			remarks[0] += " in " + words.Count(s.Batches, "batch")
+		}
+		if s.Partial {
+			remarks[0] += ", of some records"
+		}
+		if s.Records != nil {
+			line.Records = fmt.Sprint(*s.Records)
+		}
+		for _, sum := range s.Sums {
+			if i := slices.IndexFunc(b.Money, func(m Money) bool { return m.Column == sum.Of && (m.Currency == "" || !b.hasSeveral(m.Column)) }); i >= 0 {
+				line.Amounts[i] = sum.Amount
+			} else {
+				remarks = append(remarks, sum.Of+" = "+sum.Amount)
+			}
+		}
+		line.Remark = strings.Join(remarks, "; ")
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+// hasSeveral reports whether a column is shown once for each of several currencies.
+func (b Balance) hasSeveral(column string) bool {
+	return len(slices.DeleteFunc(slices.Clone(b.Money), func(m Money) bool { return m.Column != column })) > 1
+}
+
+// controlling holds one source's batches against what their sender states.
+type controlling struct {
+	Candidate
+	source *contracts.Source
+	table  *models.Table
+	report *Report
+}
+
+// heldBatch is a live batch with one control's verdict.
+type heldBatch struct {
+	models.Batch
+	contracts.Held
+}
+
+// checkControls adds to a report what the senders stated, and where their files say otherwise.
+func (c Candidate) checkControls(ctx context.Context, report *Report) error {
+	for _, source := range c.Project.Sources {
+		readers := slices.DeleteFunc(slices.Clone(c.Project.Models), func(m *models.Model) bool { return m.Source != source })
+		if len(readers) == 0 {
+			continue
+		}
+		// Every model of a source has typed it alike. One that has compared its records knows a little more.
+		reader := readers[max(0, slices.IndexFunc(readers, (*models.Model).ComparesRecords))]
+		k := &controlling{c, source, c.State.Tables[reader.Name], report}
+		typed := map[int]models.Typed{}
+		for _, t := range k.table.Batches() {
+			typed[t.Batch] = t
+			k.checkStray(t)
+		}
+		var stated []Stated
+		for i := range source.Controls {
+			figures, err := k.checkControl(ctx, i, typed)
+			if err != nil {
+				return fmt.Errorf("hold %s against its control %s: %w", source.Name, source.Controls[i].Name, err)
+			}
+			stated = append(stated, figures)
+		}
+		for i := range report.Models {
+			if report.Models[i].Source == source.Name {
+				report.Models[i].Stated = stated
+			}
+		}
+	}
+	return nil
+}
+
+func (k *controlling) find(f Finding) {
+	if f, open := f.unlessWaived(k.Ledger); open {
+		k.report.Findings = append(k.report.Findings, f)
+	}
+}
+
+func (k *controlling) warn(message string) {
+	k.report.Warnings = append(k.report.Warnings, Finding{Check: Control, Message: message})
+}
+
+func (k *controlling) checkStray(b models.Typed) {
+	stray := b.Stray
+	if stray == nil {
+		return
+	}
+	scale := int32(k.source.Fields[slices.IndexFunc(k.source.Fields, func(f contracts.Field) bool { return f.Name == stray.Field })].Type.Scale)
+	all := b.Sums[stray.Field]
+	k.find(Finding{Check: TotalLine, Batch: b.Batch, Waiver: string(TotalLine),
+		Message: fmt.Sprintf("batch %d (%s) has a record that looks like a total: it is not like the others, and its %s is their sum",
+			b.Batch, b.File, stray.Field),
+		Records: []Record{{Batch: b.Batch, File: b.File, Line: stray.Line}},
+		Readings: []Reading{
+			{If: "as a total", Records: b.Typed - stray.Typed, Sums: []Total{{stray.Field, all.Sub(stray.Amount).StringFixed(scale)}}},
+			{If: "as a record", Records: b.Typed, Sums: []Total{{stray.Field, all.StringFixed(scale)}}},
+		},
+		Mend: []string{fmt.Sprintf("declare `controls: {%s}` in %s", stray.Control, k.source.Path)},
+	})
+}
+
+func (k *controlling) checkControl(ctx context.Context, index int, typed map[int]models.Typed) (Stated, error) {
+	control := &k.source.Controls[index]
+	var batches []heldBatch
+	var unchecked []int
+	var total contracts.Figures
+	for _, b := range k.Batches[k.source.Name] {
+		held, known := control.Verdict(b.Held)
+		if !known && len(b.Erased.Gaps) == 0 {
+			held, known = control.Verdict(typed[b.Number].Held)
+		}
+		if !known {
+			unchecked = append(unchecked, b.Number)
+			continue
+		}
+		if control.Kind == contracts.Manifest {
+			held.Stated = k.checkManifest(control, b, held.Landed)
+		}
+		for _, breach := range held.Breaches[:min(len(held.Breaches), 2)] {
+			k.breached(control, b, breach)
+		}
+		batches = append(batches, heldBatch{b, held})
+		total = contracts.Figures{Records: total.Records + held.Stated.Records, Sums: addSums(total.Sums, held.Stated.Sums)}
+	}
+	if unchecked != nil {
+		k.warn(fmt.Sprintf("control %s of %s cannot be held against batch %s: it was declared after erasure or retention had taken records",
+			control.Name, k.source.Name, land.Ranges(unchecked)))
+	}
+	return summarizeStated(control, len(batches), total), k.checkChain(ctx, index, batches)
+}
+
+func summarizeStated(control *contracts.Control, batches int, total contracts.Figures) Stated {
+	stated := Stated{Control: control.Name, Batches: batches, Partial: control.Partial()}
+	if control.Count != "" {
+		stated.Records = &total.Records
+	}
+	for i, sum := range total.Sums {
+		of := control.Sum[i].Field
+		if control.Chains() {
+			of = control.Movement()
+		}
+		stated.Sums = append(stated.Sums, Total{of, sum.StringFixed(scaleOf(control.Scale(i), sum))})
+	}
+	return stated
+}
+
+// scaleOf returns the least scale from a given one up that shows all of some figures' digits.
+func scaleOf(scale int32, figures ...decimal.Decimal) int32 {
+	for _, figure := range figures {
+		for !figure.Round(scale).Equal(figure) {
+			scale++
+		}
+	}
+	return scale
+}
+
+func (k *controlling) breached(control *contracts.Control, b models.Batch, breach contracts.Breach) {
+	f := Finding{Check: Control, Batch: b.Number, Waiver: control.Name,
+		Message: fmt.Sprintf("batch %d (%s) fails the control %s: %s", b.Number, b.Path, control.Name, breach.What),
+		Mend:    []string{"ask the sender for the whole file, and land it in this one's place", exclude(b.Number)},
+	}
+	if breach.Line > 0 {
+		f.Records = []Record{{Batch: b.Number, File: b.Path, Line: breach.Line}}
+	}
+	k.find(f.against(breach.Want, breach.Got, scaleOf(breach.Scale, breach.Want, breach.Got)))
+}
+
+// checkManifest holds a batch against the file beside it, and returns what that states.
+func (k *controlling) checkManifest(control *contracts.Control, b models.Batch, landed contracts.Figures) contracts.Figures {
+	stated := contracts.Figures{Sums: make([]decimal.Decimal, len(control.Sum))}
+	manifest := b.Manifests[control.Name]
+	fail := func(what string, mend string) Finding {
+		return Finding{Check: Control, Batch: b.Number, Waiver: control.Name, Mend: []string{mend, exclude(b.Number)},
+			Message: fmt.Sprintf("batch %d (%s) fails the control %s: %s", b.Number, b.Path, control.Name, what)}
+	}
+	if manifest == nil {
+		k.find(fail("its manifest is missing", "put it at "+strings.Join(land.ManifestPaths(control, b.Path), " or ")+", and land again").counting(1, 0))
+		return stated
+	}
+	hold := func(key, what string, got decimal.Decimal, scale int32) decimal.Decimal {
+		want, isNumber := contracts.ParseFigure(manifest.Values[key])
+		switch {
+		case !isNumber:
+			k.find(fail(fmt.Sprintf("%s has no number under %s", manifest.Path, key), "correct the manifest or the control, and land again"))
+		case !want.Equal(got):
+			k.breached(control, b, contracts.Breach{What: what + " in " + manifest.Path, Want: want, Got: got, Scale: scale})
+		}
+		return want
+	}
+	if control.Count != "" {
+		stated.Records = hold(control.Count, "its records are not as many as stated", decimal.NewFromInt(landed.Records), 0).IntPart()
+	}
+	for i, a := range control.Sum {
+		sign := decimal.NewFromInt(1)
+		if a.Negative {
+			sign = sign.Neg()
+		}
+		stated.Sums[i] = hold(a.Stated, a.Field+" does not add up to the total", landed.Sums[i].Mul(sign), control.Scale(i)).Mul(sign)
+	}
+	digest := strings.TrimPrefix(strings.ToLower(manifest.Values[control.SHA256]), "sha256:")
+	if control.SHA256 != "" && digest != b.SHA256 && digest != cmp.Or(b.Text.SHA256, b.SHA256) {
+		f := fail("its SHA-256 is not that in "+manifest.Path, "ask the sender for the file again")
+		f.Want, f.Got = cmp.Or(words.Visible(digest), "none"), b.SHA256
+		k.find(f)
+	}
+	return stated
+}

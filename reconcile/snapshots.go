@@ -1,0 +1,72 @@
+package reconcile
+
+import (
+	"fmt"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/tieout/tieout/contracts"
+	"github.com/tieout/tieout/internal/words"
+	"github.com/tieout/tieout/land"
+)
+
+// checkSnapshots makes sure that the live snapshot is the latest, and that it is whole.
+func (a *accounting) checkSnapshots(source *contracts.Source) {
+	if !source.Snapshot {
+		return
+	}
+	succession := a.ledger.Succession(source)
+	if len(succession) == 0 {
+		return
+	}
+	live := succession[len(succession)-1]
+	if rivals := a.ledger.Rivals(source, live); len(rivals) > 0 {
+		a.find(undated(source, live, rivals))
+	}
+	// A snapshot that was cut is no measure for the next, which may be cut too.
+	whole := succession[0]
+	for _, b := range succession[1:] {
+		if whole.Records-b.Records <= mayLose(source, whole.Records) || a.ledger.Waiver(b.Number, string(MaxShrink)) != nil {
+			whole = b
+		}
+	}
+	if whole.Number == live.Number {
+		return
+	}
+	lost, allowed := whole.Records-live.Records, mayLose(source, whole.Records)
+	a.find(Finding{Check: MaxShrink, Batch: live.Number, Waiver: string(MaxShrink),
+		Message: fmt.Sprintf("batch %d (%s) has lost %s since batch %d, and max_shrink allows %d, so it may have been cut",
+			live.Number, live.Path, words.Count(lost, "record"), whole.Number, allowed),
+		Mend: []string{"land the whole snapshot", exclude(live.Number), "if it shrinks so as a rule, raise `max_shrink` in " + source.Path + ", up to 100%"},
+	}.counting(whole.Records, live.Records))
+}
+
+// mayLose returns how many of so many records the next snapshot may lack.
+func mayLose(source *contracts.Source, records int64) int64 {
+	const fewRecords = 100
+	switch allowance := source.MaxShrink; {
+	case allowance == nil:
+		return max(records/2, fewRecords-1)
+	case allowance.Percent:
+		return allowance.Limit.Mul(decimal.NewFromInt(records)).Shift(-2).IntPart()
+	default:
+		return allowance.Limit.IntPart()
+	}
+}
+
+func undated(source *contracts.Source, live land.Batch, rivals []land.Batch) Finding {
+	rival := rivals[len(rivals)-1]
+	f := Finding{Check: Dated, Batch: live.Number, Waiver: string(Dated),
+		Message: fmt.Sprintf("batch %d (%s) and batch %d (%s) came together, and their names do not say which is the later snapshot",
+			rival.Number, rival.Path, live.Number, live.Path),
+		Readings: []Reading{{If: "if " + rival.Path + " is the later", batches: []int{rival.Number}}, {If: "if " + live.Path + " is", batches: []int{live.Number}}},
+		Mend:     []string{"if their names hold their days, declare `dated` in " + source.Path + `, as in dated: "%d-%m-%Y"`},
+	}
+	if rival.Run != live.Run {
+		f.Message = fmt.Sprintf("batch %d (%s) came after batch %d (%s), whose name has a higher number, so either may be the later snapshot",
+			live.Number, live.Path, rival.Number, rival.Path)
+		f.Mend = append(f.Mend, "if the one that comes last always is, declare `dated: arrival` there")
+	}
+	f.Mend = append(f.Mend, fmt.Sprintf("if %s is not the latest, run `%s`", live.Path, exclude(live.Number)))
+	return f
+}
