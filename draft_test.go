@@ -172,6 +172,7 @@ func TestDraftHidesNoRecord(t *testing.T) {
 		"an amount in words":       {files: bank(threeRows + "2026-01-21,Gift,five\n")},
 		"most amounts in words":    {files: bank("date,amount\n2026-01-05,5 mil\n2026-01-06,2 mil\n2026-01-07,3.00\n")},
 		"an amount of any name":    {files: bank("tag,x\na,1.50\nb,2.50\nc,3.5O\n")},
+		"an amount that was lost":  {files: bank(threeRows + "2026-01-21,Gift,#N/A\n")},
 		"a comma without quotes":   {files: bank(threeRows + "2026-01-21,Car,1,250.00\n")},
 		"a record cut short":       {files: bank(threeRows + "2026-01-21,Ca")},
 		"JSON cut short":           {files: map[string]string{"a.jsonl": "{\"id\":1,\"amount\":2.5}\n{\"id\":2,\"am"}},
@@ -183,13 +184,20 @@ func TestDraftHidesNoRecord(t *testing.T) {
 // Fault 82: the header, the columns and the lines that are no records are right, or a question.
 func TestDraftFindsTheTable(t *testing.T) {
 	for name, s := range map[string]draftStory{
-		"a total":            {bank(rentAndPay + ",Total,1300.00\n"), nil, "amount", "2 1300.00", []string{"total: {line: {memo: Total"}},
-		"a bare total":       {bank(rentAndPay + ",,1300.00\n"), nil, "amount", "2 1300.00", []string{"total: {line:"}},
-		"a dated total":      {bank(rentAndPay + "2026-01-31,Total,1300.00\n"), nil, "amount", "2 1300.00", []string{"total: {line:"}},
-		"a total first":      {bank("memo,amount\nTotal,30.50\nTea,10.00\nCake,20.50\n"), nil, "amount", "2 30.50", nil},
-		"a wrong total":      {bank(rentAndPay + ",Total,1297.10\n"), []string{"# no"}, "amount", "2 1300.00", []string{"has lost or gained a record"}},
-		"a shop called so":   {bank(rentAndPay + "2026-01-16,Total,-45.00\n2026-01-20,Tram,-2.90\n"), nil, "amount", "4 1252.10", nil},
-		"a sum by luck":      {bank("id,memo,amount\n1,a,10.00\n2,b,20.00\n3,c,30.00\n"), nil, "amount", "3 60.00", nil},
+		"a total":                {bank(rentAndPay + ",Total,1300.00\n"), nil, "amount", "2 1300.00", []string{"total: {line: {memo: Total"}},
+		"a bare total":           {bank(rentAndPay + ",,1300.00\n"), nil, "amount", "2 1300.00", []string{"total: {line:"}},
+		"a dated total":          {bank(rentAndPay + "2026-01-31,Total,1300.00\n"), nil, "amount", "2 1300.00", []string{"total: {line:"}},
+		"a total first":          {bank("memo,amount\nTotal,30.50\nTea,10.00\nCake,20.50\n"), nil, "amount", "2 30.50", nil},
+		"a wrong total":          {bank(rentAndPay + ",Total,1297.10\n"), []string{"# no"}, "amount", "2 1300.00", []string{"has lost or gained a record"}},
+		"a shop called so":       {bank(rentAndPay + "2026-01-16,Total,-45.00\n2026-01-20,Tram,-2.90\n"), nil, "amount", "4 1252.10", nil},
+		"a sum by luck":          {bank("id,memo,amount\n1,a,10.00\n2,b,20.00\n3,c,30.00\n"), nil, "amount", "3 60.00", nil},
+		"a total in other words": {bank("memo,amount\nTea,3.50\nCake,4.00\nYhteensä,7.50\n"), []string{"# no"}, "amount", "2 7.50", []string{"the sum of the others"}},
+		"a total in one cell":    {bank(rentAndPay + "Total: 1300.00\n"), nil, "amount", "2 1300.00", nil},
+		"a total in JSON": {map[string]string{"a.jsonl": `[{"type":"sale","amount":1.5},{"type":"sale","amount":2},{"type":"total","amount":3.5}]`},
+			[]string{"# no"}, "amount", "2 3.50", nil},
+		"kinds of line":      {bank("H,20260131,ACME\nD,1,10.00,x\nD,2,20.50,y\nD,3,5.00,z\nT,3,35.50\n"), []string{"# no"}, "column_3", "3 35.50", []string{"count: 2"}},
+		"a count":            {bank(threeRows + "Records,3\n"), nil, "amount", "3 1297.10", []string{"count: 2"}},
+		"brought forward":    {bank("date,memo,amount\n2026-01-01,Brought forward,100.00\n2026-01-02,a,1.00\n2026-01-03,b,2.00\n"), []string{"# no"}, "amount", "2 3.00", nil},
 		"a trailer":          {bank(threeRows + "END,3,x,1297.10\n"), nil, "amount", "3 1297.10", []string{"count: 2", "sum: {amount: 4}"}},
 		"a footer":           {bank(threeRows + "Downloaded on 4 March 2026\n"), nil, "amount", "3 1297.10", []string{"1: Downloaded on *"}},
 		"debits and credits": {bank(threeRows + ",Total debits,702.90\n,Total credits,2000.00\n"), nil, "amount", "3 1297.10", nil},
@@ -212,6 +220,8 @@ func TestDraftFindsTheTable(t *testing.T) {
 		"one line of whole numbers": {bank("Rent,700\n"), nil, "", "1", nil},
 		"names or a record":         {bank("Rent,2000\nFood,300\n"), []string{"header: false"}, "", "2", nil},
 		"two columns of one name":   {bank("memo,amount,amount\na,1.00,10.00\nb,2.00,20.00\n"), nil, "amount amount_2", "2 3.00 30.00", nil},
+		"months by number":          {bank("account,1,2\nRent,7.00,8.00\nFood,1.50,2.50\n"), []string{"header: true"}, "field_1 field_2", "2 8.50 10.50", nil},
+		"single quotes":             {bank("'id','amount'\n'1','1,002.50'\n'2','3.50'\n"), nil, "amount", "2 1006.00", nil},
 		"one column":                {bank("amount\n1,250.00\n2,100.50\n"), nil, "amount", "2 3350.50", nil},
 	} {
 		t.Run(name, s.run)
@@ -238,7 +248,7 @@ func TestDraftAssumesNothing(t *testing.T) {
 			[]string{"# no"}, "amount", "4 15.00", []string{"a record may be missing"}},
 		"day or month": {bank("date,posted,amount\n04/05/2026,05/05/2026,1.00\n06/05/2026,07/05/2026,2.00\n"), []string{"%d/%m/%Y"}, "amount", "2 3.00", nil},
 		"overlap": {map[string]string{"a-1.csv": "memo,amount\nRent,-700.00\nTram,-2.90\nTram,-2.90\n", "a-2.csv": "memo,amount\nTram,-2.90\nTram,-2.90\nPay,2000.00\n"},
-			[]string{"overlap: each"}, "amount", "6 1288.40", []string{"4 records, amount 1294.20", "6 records, amount 1288.40"}},
+			[]string{"overlap: once"}, "amount", "4 1294.20", []string{"4 records, amount 1294.20", "6 records, amount 1288.40"}},
 		"ids settle overlap": {map[string]string{"a-1.csv": "id,amount\n1,1.00\n2,2.00\n", "a-2.csv": "id,amount\n2,2.00\n3,4.00\n"}, nil, "amount", "3 7.00", nil},
 	} {
 		t.Run(name, s.run)

@@ -95,7 +95,7 @@ func (d *draft) dialectSettings() (settings []*setting) {
 	add(!isFound, "delimiter: "+yamlText(d.dialect.Delimiter))
 	add(!l.hasHeader(), "header: false")
 	add(d.dialect.Escape != "", "escape: "+d.dialect.Escape)
-	add(d.dialect.Quote != "" && !d.swallows, "quote: "+d.dialect.Quote)
+	add(d.dialect.Quote != "" && !d.swallows, "quote: "+yamlText(d.dialect.Quote))
 	if l.headerOpen {
 		settings = append(settings, measure("Does line 1 name the columns, or is it a record? It reads "+d.show(l.header)+".",
 			Choice{Write: "header: true", Gives: "names"}, Choice{Write: "header: false", Gives: "a record"}))

@@ -123,7 +123,7 @@ func TestDrafts(t *testing.T) {
 		},
 		"two readings": {
 			files{"a.csv": "day;weight\n04/05/2025;1.234\n06/05/2025;2.500\n", "b.csv": "weight,unit\n1.234,kg\n"},
-			[]string{"day: {type: date, <question 2>}", "04/05/2025 is day 05 of month 04", "thousands: 2 records, weight 3734.000", "decimals: 1 record, weight 1.234"},
+			[]string{"day: {type: date, <question 2>}", "04/05/2025 is day 05 of month 04", "as in 1234: 2 records, weight 3734.000", "decimals: 1 record, weight 1.234"},
 		},
 		"dirty prices": {
 			files{"products.csv": "sku,cost,order,,x,x\nA,$19.99,1,,,\nA,N/A,2,,,\nC,€5,3,,,\nD,,4,,,\n"},

@@ -45,6 +45,7 @@ func (d *draft) readJSON() error {
 	d.Fields = flatten(root, nil, root.objects, names{})
 	d.chooseTypes()
 	d.chooseSigns()
+	d.askAboutJSONTotals()
 	if root.objects > int64(len(d.files)) || slices.ContainsFunc(d.Fields, (*field).isOfRecord) {
 		return nil
 	}
@@ -166,7 +167,7 @@ func (f *field) keys() []string {
 	}
 	add(f.from != "", "from", f.from)
 	add(f.optional, "optional", "true")
-	add(f.nullIf != nil, "null_if", yamlList(f.nullIf))
+	add(len(f.nullIf) > 0, "null_if", yamlList(f.nullIf))
 	add(f.mixedSigns, "mixed_signs", "true")
 	add(f.currency != "", "currency", yamlText(f.currency))
 	if f.signs != nil && f.signs.from != nil {

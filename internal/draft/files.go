@@ -60,10 +60,12 @@ func readFile(path string, read func(io.Reader) error) error {
 	}
 	defer f.Close()
 	err = read(f)
-	if refused, ok := errors.AsType[problem.Refusal](err); ok {
-		return refusal(path, refused.Error())
+	refused, ok := errors.AsType[problem.Refusal](err)
+	if !ok {
+		return err
 	}
-	return err
+	// There is no contract yet to declare it in.
+	return refusal(path, strings.Replace(refused.Error(), "declare `encoding: ", "draft again with `--encoding ", 1))
 }
 
 func refusal(path, message string) error { return problem.New(path + ": " + message) }

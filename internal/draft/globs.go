@@ -49,11 +49,11 @@ func withoutDates(name, with string) string {
 func (d *draft) chooseFiles(dir string) error {
 	var exact, dated, numbered []string
 	for _, f := range d.files {
-		path := f.path
-		if inside, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(inside) {
-			path = inside
+		f.shown = f.path
+		if inside, err := filepath.Rel(dir, f.path); err == nil && filepath.IsLocal(inside) {
+			f.shown = inside
 		}
-		folder, name := filepath.Split(globSyntax.ReplaceAllString(filepath.ToSlash(path), `\$0`))
+		folder, name := filepath.Split(globSyntax.ReplaceAllString(filepath.ToSlash(f.shown), `\$0`))
 		undated := withoutDates(name, "*")
 		exact = append(exact, folder+name)
 		dated = append(dated, folder+tidyPattern(undated, name))

@@ -13,6 +13,7 @@ import (
 // file is what one file shows of itself at its start.
 type file struct {
 	path      string
+	shown     string // from the project's folder, if it is inside
 	dialect   contracts.Dialect
 	readings  []text
 	isForeign bool    // its text is not UTF-8, and no encoding was declared

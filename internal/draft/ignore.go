@@ -120,10 +120,12 @@ func (d *draft) chooseIgnore() {
 		return
 	}
 	first := doubts[0]
-	question := fmt.Sprintf("Is line %d of %s a record? It reads %s, which is unlike the others, and no sum of theirs explains it.",
-		first.Line, excerpt(first.file.name()), d.show(first.Row))
-	if isLabel(first.labelText()) {
-		question += " If it is their total, the file has lost or gained a record."
+	question := fmt.Sprintf("Is line %d of %s a record? It reads %s.", first.Line, excerpt(first.file.name()), d.show(first.Row))
+	switch {
+	case first.states != nil:
+		question += " Its amount is the sum of the others."
+	case saysTotal(first.labelText()):
+		question += " If it is a total, the file has lost or gained a record."
 	}
 	if len(doubts) > 1 {
 		question += fmt.Sprintf(" There are %d such lines; keep the entries for those that are not records.", len(doubts))
@@ -143,4 +145,18 @@ func (d *draft) titlesLikeRecords() (titles []*line) {
 		}
 	}
 	return titles
+}
+
+// askAboutJSONTotals asks about records whose kind is total or the like.
+func (d *draft) askAboutJSONTotals() {
+	for _, f := range d.Fields {
+		kinds := slices.DeleteFunc(slices.Clone(f.profile.distinct), func(value string) bool {
+			return !bareTotal.MatchString(value) && !isOneOf(value, []string{"trailer", "footer", "summary"})
+		})
+		if len(kinds) > 0 && len(kinds) < len(f.profile.distinct) && len(d.amounts()) > 0 {
+			d.Ignore = measure(fmt.Sprintf("Is an object whose %s is %s a record?", f.name, excerpt(kinds[0])),
+				Choice{Gives: "yes"}, Choice{Write: "ignore: " + pick{key: yamlText(f.name), labels: kinds}.String(), Gives: "no"})
+			return
+		}
+	}
 }

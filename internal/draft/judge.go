@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/shopspring/decimal"
 )
@@ -27,87 +26,6 @@ func (v verdict) isControl() bool { return v >= isTotal }
 
 // statement is a cell that equals the sum of a column, or the count of records if column is -1.
 type statement struct{ column, cell int }
-
-// facts is what can be seen in a line by itself.
-type facts struct {
-	unsplit       bool // its quotes are wrong
-	fits          bool
-	lacksCurrency bool // and that is all that it could be told by
-	anchored      bool // it has the date, or else the first cell, that records have
-	dated         bool
-	lone          bool // one cell is filled
-	wordy         bool // it reads as a sentence or a rule, not as a value
-	detailed      bool // it has as many texts as only a record would
-	hasAmount     bool
-	hasDigits     bool // where an amount belongs
-	saysTotal     bool
-	saysBalance   bool
-	isBareTotal   bool // its label says total and nothing else
-	tableHasSums  bool
-}
-
-// decide judges a line that states no sum.
-func (f facts) decide() verdict {
-	labelled := f.saysTotal || f.saysBalance
-	switch {
-	case f.unsplit:
-		return isBroken
-	case f.saysBalance && (!f.hasAmount || !f.fits || !f.anchored):
-		return isRemark
-	case f.fits && f.anchored && !f.lone && (f.saysBalance || f.isBareTotal && !f.dated):
-		return inDoubt
-	case f.fits && f.anchored && !f.lone:
-		return isRecord
-	case !f.fits && f.anchored && !f.lone && !labelled && (f.dated || f.hasDigits):
-		return isBroken
-	case f.fits && (f.detailed || f.lacksCurrency && f.hasAmount) && !labelled, f.fits && !f.tableHasSums && !f.wordy:
-		return isRecord
-	case f.hasAmount, f.hasDigits, f.anchored && !f.wordy:
-		return inDoubt
-	}
-	return isRemark
-}
-
-func (d *draft) factsOf(l *line) facts {
-	label := l.labelText()
-	f := facts{
-		unsplit: l.Cells == nil, fits: l.fits, anchored: d.isAnchored(*l), lone: filled(l.Cells) == 1,
-		saysTotal: isLabel(label) && !balanceLabel.MatchString(label), saysBalance: balanceLabel.MatchString(label), isBareTotal: bareTotal.MatchString(label),
-		wordy: len(strings.Fields(label)) > 2 || strings.ContainsAny(label, ":#") || label != "" && !strings.ContainsFunc(label, unicode.IsLetter),
-	}
-	f.dated = f.anchored && d.anchor.isDate
-	f.lacksCurrency = !f.anchored && d.Fields[d.anchor.column].isCurrency()
-	texts := 0
-	for i, cell := range l.Cells {
-		if hasDigit(cell) || strings.ContainsFunc(cell, unicode.IsLetter) {
-			texts++
-		}
-		if !l.fits {
-			f.hasAmount = f.hasAmount || isAmount(cell)
-			f.hasDigits = f.hasDigits || isNumber(cell)
-			continue
-		}
-		field := d.Fields[i]
-		switch {
-		case !hasDigit(cell):
-		case field.looksLikeBalance():
-			texts--
-			f.saysBalance = f.saysBalance || label == "" || field.profile.scalars == 0
-		case field.isNumber() && !field.isLabel() && i != d.anchor.column || field.isMoney():
-			texts--
-			f.hasAmount = f.hasAmount || field.profile.scalars > 0 || !f.saysBalance
-			f.hasDigits = f.hasAmount
-		}
-	}
-	// A blank date does not make a balance of a record that has its amount.
-	f.saysBalance = f.saysBalance && (balanceLabel.MatchString(label) || !f.hasAmount && !f.anchored)
-	if !l.fits && !f.dated {
-		f.hasDigits = f.hasDigits && f.anchored
-	}
-	const detail = 3
-	f.detailed, f.tableHasSums = texts >= detail && f.hasAmount, len(d.amountColumns()) > 0
-	return f
-}
 
 // judge gives a verdict on each line that was set aside in one file. plain is the tally of its other records.
 func (d *draft) judge(lines []*line, plain tally) {
@@ -159,10 +77,10 @@ func (d *draft) tallyOf(l *line, columns []int) (t tally) {
 // statesSum reports whether a line gives the sums or the count of some records, and notes in which cells.
 func (d *draft) statesSum(l *line, records tally) bool {
 	label := l.labelText()
-	saysTotal := isLabel(label) && !balanceLabel.MatchString(label)
+	labelled := saysTotal(label)
 	// One record is the sum of itself, so more than its amount must show that the next line is no record.
-	enough := records.count > 1 || records.count == 1 && saysTotal && (l.verdict != isRecord || bareTotal.MatchString(label))
-	couldBeTotal := saysTotal || !balanceLabel.MatchString(label) && !(l.verdict == isBroken && d.anchor.isDate && d.isAnchored(*l))
+	enough := records.count > 1 || records.count == 1 && labelled && (l.verdict != isRecord || bareTotal.MatchString(label))
+	couldBeTotal := labelled || !balanceLabel.MatchString(label) && !(l.verdict == isBroken && d.anchor.isDate && d.isAnchored(*l))
 	if !enough || !couldBeTotal || l.Cells == nil {
 		return false
 	}
@@ -187,14 +105,14 @@ func (d *draft) statesSum(l *line, records tally) bool {
 		case !isStated || d.Fields[column].looksLikeBalance():
 		case value.Equal(sum):
 			states = append(states, statement{column, cell})
-		case !saysTotal:
+		case !labelled:
 			return false
 		}
 	}
-	if !saysTotal && !slices.ContainsFunc(states, func(s statement) bool { return !records.sums[s.column].IsZero() }) {
+	if !labelled && !slices.ContainsFunc(states, func(s statement) bool { return !records.sums[s.column].IsZero() }) {
 		states = nil
 	}
-	if !l.fits && (states != nil || l.verdict == isRemark) {
+	if !l.fits && (states != nil || l.verdict != isBroken && !slices.ContainsFunc(l.Cells, isAmount) && filled(l.Cells) == 2) {
 		cell := slices.IndexFunc(l.Cells, func(text string) bool { return strings.TrimLeft(text, "0") == strconv.FormatInt(records.count, 10) })
 		if cell > 0 && !slices.ContainsFunc(states, func(s statement) bool { return s.cell == cell }) {
 			states = append(states, statement{-1, cell})
@@ -208,6 +126,9 @@ func (d *draft) statesSum(l *line, records tally) bool {
 func (d *draft) statesOneSide(l *line, records tally) bool {
 	return slices.ContainsFunc(l.Cells, func(cell string) bool {
 		value, ok := d.value(cell, nil)
+		if !ok {
+			value, ok = d.value(amountIn(cell), nil)
+		}
 		return ok && slices.ContainsFunc(d.amountColumns(), func(column int) bool {
 			sum, credits := records.sums[column], records.credits[column]
 			return slices.ContainsFunc([]decimal.Decimal{sum, credits, sum.Sub(credits)}, func(side decimal.Decimal) bool {
@@ -248,4 +169,27 @@ func (d *draft) balances(opening, closing *line, records tally) bool {
 		}
 	}
 	return false
+}
+
+// doubtLastRecord asks about one that is the sum of all the others, since it may say total in a language that
+// is not known here. An id of its own, a balance, or a total that takes it in shows that it is a record.
+func (d *draft) doubtLastRecord(f *file, s sums) {
+	last, columns := s.last[f], d.amountColumns()
+	isProved := d.running != nil || slices.ContainsFunc(d.aside, func(l *line) bool { return l.file == f && l.verdict == isTotal })
+	if isProved || !last.fits || last.label() < 0 || d.anchor.isID {
+		return
+	}
+	others := s.byFile[f].plus(d.tallyOf(&last, columns), -1)
+	for _, l := range d.aside {
+		if l.file == f && l.verdict == isRecord {
+			others = others.plus(d.tallyOf(l, columns), 1)
+		}
+	}
+	for column, value := range d.amountsOf(last, columns) {
+		if others.count > 1 && d.Fields[column].isDecimal() && !value.IsZero() && value.Equal(others.sums[column]) {
+			last.verdict, last.states = inDoubt, []statement{{column, column}}
+			d.aside = append(d.aside, &last)
+			return
+		}
+	}
 }

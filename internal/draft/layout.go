@@ -24,7 +24,12 @@ type layout struct {
 // delimiters are the candidates. Of two that fit equally, the earlier is less likely to be part of a text.
 var delimiters = []string{"\x1f", "\x01", "\t", "||", "|", ";", ",", "~", "^"}
 
+var singleQuoted = regexp.MustCompile(`^'[^'\n]*'[,;\t|]'[^'\n]*'`)
+
 func (f *file) findLayout() error {
+	if singleQuoted.Match(f.readings[0].start) {
+		f.dialect.Quote = "'"
+	}
 	var rows []contracts.Row
 	best := 0
 	for _, delimiter := range delimiters {
@@ -141,7 +146,8 @@ func layOut(rows []contracts.Row, width int) *layout {
 		}
 		return false
 	})
-	l.headerOpen = at == 0 && l.names[0] != "" && !aboveFigures && !slices.ContainsFunc(l.names, isKnownName)
+	areKnown := figures(header) == 0 && slices.ContainsFunc(l.names, isKnownName)
+	l.headerOpen = at == 0 && l.names[0] != "" && !aboveFigures && !areKnown
 	return l
 }
 
@@ -181,13 +187,27 @@ func findHeader(rows []contracts.Row, width int) (at int, found bool) {
 			at, best, found = i, score, true
 		}
 	}
-	if found || records[0] == 0 {
-		return at, found
+	if found {
+		return at, true
+	}
+	if len(records) > 1 && namesByNumber(rows[records[0]], rows[records[1]], rows[middle]) {
+		return records[0], true
+	}
+	if records[0] == 0 {
+		return 0, false
 	}
 	// Under names of another width the rows are broken, as by a comma that lacks quotes. They are not a table without names.
 	above := rows[records[0]-1]
 	isTitle := len(above.Cells) < 2 || strings.HasSuffix(above.Cells[0], ":")
 	return records[0] - 1, !isTitle && couldName(above)
+}
+
+// namesByNumber reports whether a row such as account,1,2,3 could name the amounts of the records below it.
+func namesByNumber(row contracts.Row, below ...contracts.Row) bool {
+	if isFigure(row.Cells[0]) || slices.ContainsFunc(row.Cells, isAmount) || slices.ContainsFunc(row.Cells, isDate) {
+		return false
+	}
+	return !slices.ContainsFunc(below, func(record contracts.Row) bool { return !slices.ContainsFunc(record.Cells, isAmount) })
 }
 
 var year = regexp.MustCompile(`^(19|20)\d\d$`)

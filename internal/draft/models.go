@@ -11,7 +11,7 @@ import (
 // amounts lists the fields that add up.
 func (d *draft) amounts() []*field {
 	return slices.DeleteFunc(slices.Clone(d.Fields), func(f *field) bool {
-		adds := f.isDecimal() || f.typ == "bigint" && countName.MatchString(f.name)
+		adds := f.isDecimal() || f.typ == "bigint" && (countName.MatchString(f.name) || f.profile.negative)
 		return !adds || f.mixedSigns || f.looksLikeBalance() || keyName.MatchString(f.name) || unsummedName.MatchString(f.name)
 	})
 }

@@ -148,7 +148,7 @@ func (d *draft) noteMisfits(r *rehearsal) {
 			if rejected.Count > 1 {
 				message += " (" + words.Count(rejected.Count, "record") + ")"
 			}
-			d.misfits.Add(problem.Position{File: f.path, Line: int(lines[0])}, message)
+			d.misfits.Add(problem.Position{File: f.shown, Line: int(lines[0])}, message)
 		}
 	}
 }
@@ -156,11 +156,11 @@ func (d *draft) noteMisfits(r *rehearsal) {
 func (d *draft) noteBreaches(f *file, totals contracts.Totals) {
 	for _, held := range totals.Held {
 		for _, breach := range held.Breaches {
-			d.misfits.Add(problem.Position{File: f.path, Line: int(breach.Line)}, breach.What)
+			d.misfits.Add(problem.Position{File: f.shown, Line: int(breach.Line)}, breach.What)
 		}
 	}
 	if totals.Stray != nil {
-		d.misfits.Add(problem.Position{File: f.path, Line: int(totals.Stray.Line)},
+		d.misfits.Add(problem.Position{File: f.shown, Line: int(totals.Stray.Line)},
 			"this record is the sum of others; if it is their total, declare under controls `"+totals.Stray.Control+"`")
 	}
 }

@@ -27,7 +27,7 @@ func (s *signs) settle(answer int) {
 }
 
 // counterparts gives the marks that a short file may lack.
-var counterparts = map[string]string{"CR": "DR", "DR": "CR", "Cr": "Dr", "Dr": "Cr", "Af": "Bij", "DEBIT": "CREDIT", "Debit": "Credit", "debit": "credit"}
+var counterparts = map[string]string{"CR": "DR", "DR": "CR", "Cr": "Dr", "Dr": "Cr", "Af": "Bij", "D": "C", "DEBIT": "CREDIT", "Debit": "Credit", "debit": "credit"}
 
 // chooseSigns finds the marks beside each amount, or else a column of them for the first amount that has no sign of its own.
 func (d *draft) chooseSigns() {
@@ -51,9 +51,11 @@ func (d *draft) chooseSigns() {
 		if f.typ != "text" || cardName.MatchString(f.name) || !areMarks(values, blanks) {
 			continue
 		}
-		// C and D, or S and H, could be grades or sizes.
-		isSide := sideName.MatchString(f.name) || !slices.ContainsFunc(values, func(value string) bool { return len(value) == 1 && signOf(value) != 0 })
-		if !isSide && len(values) != 2 {
+		// Letters could be grades, sizes or kinds of line, unless the column's name speaks for them.
+		letters := slices.DeleteFunc(slices.Clone(values), func(value string) bool { return len(value) > 1 })
+		isSide := len(letters) == 0 || sideName.MatchString(f.name) && !strings.Contains(f.name, "record")
+		isPair := slices.Contains([]string{"cd", "hs"}, strings.ToLower(strings.Join(slices.Sorted(slices.Values(letters)), "")))
+		if !isPair && (!isSide || len(letters) > 1) {
 			continue
 		}
 		amount.signs = newSigns(amount, values, blanks, isSide)

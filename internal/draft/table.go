@@ -45,9 +45,9 @@ func (d *draft) eachLine(f *file, visit func(line)) error {
 
 // anchor is the column that a record has and other lines lack: its date, or else the first that holds no amount.
 type anchor struct {
-	column int // or -1
-	holds  func(cell string) bool
-	isDate bool
+	column       int // or -1
+	holds        func(cell string) bool
+	isDate, isID bool
 }
 
 // chooseAnchor goes by the rows at the start of the files that hold a figure.
@@ -70,7 +70,7 @@ func (d *draft) chooseAnchor() {
 	for column := range d.Fields {
 		dates := count(column, isDate)
 		if dates > most && 2*dates >= len(rows) && !d.Fields[column].isLabel() {
-			d.anchor, most = anchor{column, isDate, true}, dates
+			d.anchor, most = anchor{column: column, holds: isDate, isDate: true}, dates
 		}
 	}
 	for column, f := range d.Fields {
@@ -80,9 +80,9 @@ func (d *draft) chooseAnchor() {
 		switch {
 		case f.isMoney() || 2*count(column, isAmount) > len(rows) || 2*count(column, isFilled) <= len(rows):
 		case 2*count(column, isNumber) > len(rows):
-			d.anchor = anchor{column: column, holds: hasDigit}
+			d.anchor = anchor{column: column, holds: hasDigit, isID: true}
 		default:
-			d.anchor = anchor{column: column, holds: isFilled}
+			d.anchor = anchor{column: column, holds: isFilled, isID: f.isLabel() && count(column, hasDigit) == len(rows)}
 		}
 	}
 	if len(d.Fields) == 1 {
@@ -208,6 +208,7 @@ func (d *draft) amountColumns() (columns []int) {
 // sums is what adding up the plain records of the files has shown.
 type sums struct {
 	byFile map[*file]tally
+	last   map[*file]line
 	runs   [][]entry // the first records, cut wherever another line or file comes between
 }
 
@@ -219,7 +220,7 @@ type entry struct {
 // addUp reads the files again now that their amounts can be read, and tells each line that was set aside what stands above it.
 func (d *draft) addUp() (sums, error) {
 	const sampled = 2000
-	s, columns, aside, kept := sums{byFile: map[*file]tally{}}, d.amountColumns(), d.aside, 0
+	s, columns, aside, kept := sums{byFile: map[*file]tally{}, last: map[*file]line{}}, d.amountColumns(), d.aside, 0
 	for _, f := range d.files {
 		var total tally
 		s.runs = append(s.runs, nil)
@@ -228,9 +229,10 @@ func (d *draft) addUp() (sums, error) {
 			case len(aside) > 0 && aside[0].file == f && aside[0].Line == l.Line:
 				aside[0].before, aside = total.plus(tally{}, 1), aside[1:]
 				s.runs = append(s.runs, nil)
-			case l.fits && (kept < sampled || len(d.aside) > 0):
+			case l.fits:
 				amounts := d.amountsOf(l, columns)
 				total.add(amounts)
+				s.last[f] = l
 				if kept < sampled {
 					s.runs[len(s.runs)-1] = append(s.runs[len(s.runs)-1], entry{l.Cells, amounts})
 					kept++
@@ -261,13 +263,17 @@ func (d *draft) readTable() error {
 	if err := d.settleSigns(); err != nil {
 		return err
 	}
-	if _, err := d.prove(); err != nil {
+	s, err := d.prove()
+	if err != nil {
 		return err
 	}
 	for _, l := range d.aside {
 		if l.fits && (l.verdict == isRecord || l.verdict == inDoubt) {
 			d.learn(*l)
 		}
+	}
+	for _, f := range d.files {
+		d.doubtLastRecord(f, s)
 	}
 	d.chooseTypes()
 	d.chooseSigns()
@@ -276,20 +282,22 @@ func (d *draft) readTable() error {
 	return nil
 }
 
-// prove judges the lines that were set aside, and reports whether the files state something that their amounts meet.
-func (d *draft) prove() (proved bool, err error) {
-	if len(d.aside) == 0 && len(d.amountColumns()) < 2 {
-		return false, nil
-	}
+// prove adds up the records, and by their sums finds a running balance and judges the lines that were set aside.
+func (d *draft) prove() (sums, error) {
 	s, err := d.addUp()
 	if err != nil {
-		return false, err
+		return s, err
 	}
 	d.running = d.findRunning(s.runs)
 	for _, f := range d.files {
 		d.judge(slices.DeleteFunc(slices.Clone(d.aside), func(l *line) bool { return l.file != f }), s.byFile[f])
 	}
-	return d.running != nil && d.running.missed == 0 || slices.ContainsFunc(d.aside, func(l *line) bool { return l.verdict.isControl() && l.states != nil }), nil
+	return s, nil
+}
+
+// isProved reports whether the files state something that their amounts meet.
+func (d *draft) isProved() bool {
+	return d.running != nil && d.running.missed == 0 || slices.ContainsFunc(d.aside, func(l *line) bool { return l.verdict.isControl() && l.states != nil })
 }
 
 // settleSigns answers a question about signs when only one choice meets the files' own totals or balances.
@@ -301,11 +309,10 @@ func (d *draft) settleSigns() error {
 		var meeting []int
 		for i := range f.signs.Choices {
 			f.signs.trying = i
-			proved, err := d.prove()
-			if err != nil {
+			if _, err := d.prove(); err != nil {
 				return err
 			}
-			if proved {
+			if d.isProved() {
 				meeting = append(meeting, i)
 			}
 		}

@@ -43,7 +43,10 @@ func (d *draft) chooseScalar(f *field) {
 	}
 	if f.typ != "text" && p.values < p.scalars {
 		f.optional, f.nullIf = true, slices.Sorted(slices.Values(p.nullWords))
-		if f.nullIf != nil {
+		if f.isDecimal() && f.isMoney() {
+			f.nullIf = slices.DeleteFunc(f.nullIf, func(word string) bool { return isOneOf(word, lostWords) })
+		}
+		if len(f.nullIf) > 0 {
 			f.alsoGuess("the null_if texts mean no value")
 		}
 	}
@@ -109,7 +112,7 @@ func (d *draft) chooseDecimalMark(fields []*field) {
 		if strings.Contains(twoWays, ".") {
 			choices, d.mark = []Choice{comma, point}, ','
 		}
-		choices[0].Gives, choices[1].Gives = "thousands", "decimals"
+		choices[0].Gives, choices[1].Gives = "thousands, as in "+strings.NewReplacer(".", "", ",", "").Replace(twoWays), "decimals"
 		d.DecimalMark = measure(fmt.Sprintf("Does the mark in %s set off thousands or decimals?", excerpt(twoWays)), choices...)
 	}
 }

@@ -25,7 +25,7 @@ var (
 	dateName     = namePattern(`date|day|on|dt|datetime|datum|buchungstag|fecha|data|дата`, `日期|时间|日付|일자`)
 	labelName    = namePattern(`zip|zipcode|postcode|postal|phone|mobile|fax|code|iban|account|card|ssn|last4|check|cheque|kontonummer`, `单号`)
 	textName     = namePattern(`name|description|memo|note|type|status|category|email|city|country|title|text|payee|details`, ``)
-	sideName     = namePattern(`type|side|sign|direction|indicator|dc|cd|d_c|c_d|s_h|dr|cr|debit|credit|soll|haben|column`, ``)
+	sideName     = namePattern(`type|side|sign|direction|indicator|dc|cd|d_c|c_d|s_h|dr|cr|debit|credit|soll|haben`, ``)
 	cardName     = namePattern(`card|funding|method|account`, ``)
 	keyName      = regexp.MustCompile(`(^|_)(id|uuid|guid|key|hash|sku|ref|reference|number|no|nr)$`)
 	ownIDName    = regexp.MustCompile(`^(id|uuid|guid|(balance_transaction|transaction|txn|tx|event|entry|record)_?(id|uuid))$`)
@@ -55,9 +55,9 @@ var (
 	totalLabel   = regexp.MustCompile(`(?i)^(` + totalWords + `)(\PL|$)|\PL(` + totalWords + `):?$`)
 	bareTotal    = regexp.MustCompile(`(?i)^(grand )?(` + totalWords + `):?$`)
 	balanceLabel = regexp.MustCompile(`(?i)^((opening|closing|beginning|ending|starting|previous|new|final|available|account) balance|` +
-		`balance( (brought|carried) forward| [bc]/f| as (of|at)|:?$)|(alter |neuer )?kontostand|(anfangs|end|begin|eind)?saldo|(ancien |nouveau )?solde)`)
+		`(brought|carried) forward|balance( (brought|carried) forward| [bc]/f| as (of|at)|:?$)|(alter |neuer )?kontostand|(anfangs|end|begin|eind)?saldo|(ancien |nouveau )?solde)`)
 	// Every label holds one of these.
-	labelStems = []string{"tota", "sum", "gesamt", "razem", "итого", "计", "計", "balance", "kontostand", "saldo", "solde"}
+	labelStems = []string{"tota", "sum", "gesamt", "razem", "итого", "计", "計", "balance", "forward", "kontostand", "saldo", "solde"}
 )
 
 // marks gives the sign of each way of saying credit or debit. Credits are positive, as on a statement.
@@ -70,7 +70,9 @@ var marks = map[string]int{
 func signOf(mark string) int { return marks[strings.ToLower(strings.TrimSuffix(mark, "."))] }
 
 var (
-	nullWords    = []string{"n/a", "#n/a", "na", "null", "nil", "none", "unknown", "nan", "-", "--", `\n`}
+	nullWords = []string{"n/a", "#n/a", "na", "null", "nil", "none", "unknown", "nan", "-", "--", `\n`}
+	// lostWords stand for an amount that there was, so they must not pass as none.
+	lostWords    = []string{"#n/a", "nan", "unknown"}
 	booleanWords = []string{"true", "false", "yes", "no"}
 )
 
