@@ -220,7 +220,7 @@ func TestDraftFindsTheTable(t *testing.T) {
 		"one line of whole numbers": {bank("Rent,700\n"), nil, "", "1", nil},
 		"names or a record":         {bank("Rent,2000\nFood,300\n"), []string{"header: false"}, "", "2", nil},
 		"two columns of one name":   {bank("memo,amount,amount\na,1.00,10.00\nb,2.00,20.00\n"), nil, "amount amount_2", "2 3.00 30.00", nil},
-		"months by number":          {bank("account,1,2\nRent,7.00,8.00\nFood,1.50,2.50\n"), []string{"header: true"}, "field_1 field_2", "2 8.50 10.50", nil},
+		"months by number":          {bank("account,1,2\nRent,7.00,8.00\nFood,1.50,2.50\n"), []string{"header: true"}, `"1" "2"`, "2 8.50 10.50", nil},
 		"single quotes":             {bank("'id','amount'\n'1','1,002.50'\n'2','3.50'\n"), nil, "amount", "2 1006.00", nil},
 		"one column":                {bank("amount\n1,250.00\n2,100.50\n"), nil, "amount", "2 3350.50", nil},
 	} {
@@ -248,7 +248,7 @@ func TestDraftAssumesNothing(t *testing.T) {
 			[]string{"# no"}, "amount", "4 15.00", []string{"a record may be missing"}},
 		"day or month": {bank("date,posted,amount\n04/05/2026,05/05/2026,1.00\n06/05/2026,07/05/2026,2.00\n"), []string{"%d/%m/%Y"}, "amount", "2 3.00", nil},
 		"overlap": {map[string]string{"a-1.csv": "memo,amount\nRent,-700.00\nTram,-2.90\nTram,-2.90\n", "a-2.csv": "memo,amount\nTram,-2.90\nTram,-2.90\nPay,2000.00\n"},
-			[]string{"overlap: once"}, "amount", "4 1294.20", []string{"4 records, amount 1294.20", "6 records, amount 1288.40"}},
+			[]string{"overlap: each"}, "amount", "6 1288.40", []string{"4 records, amount 1294.20", "6 records, amount 1288.40"}},
 		"ids settle overlap": {map[string]string{"a-1.csv": "id,amount\n1,1.00\n2,2.00\n", "a-2.csv": "id,amount\n2,2.00\n3,4.00\n"}, nil, "amount", "3 7.00", nil},
 	} {
 		t.Run(name, s.run)

@@ -57,7 +57,7 @@ func readText(path, encoding string) (text, error) {
 // wholeCharacters returns the next bufferful, without cutting a character. At the end it returns nothing.
 func wholeCharacters(r *bufio.Reader) ([]byte, error) {
 	piece, err := r.Peek(r.Size())
-	if err != nil && err != io.EOF { //nolint:errorlint // a wrapped EOF is a failure, not the end
+	if err != nil && err != io.EOF {
 		return nil, err
 	}
 	end := len(piece)

@@ -124,7 +124,7 @@ func scalarsOf(fields []*field) (scalars []*field) {
 // nameColumns makes a field of each column. One is read by its number if its name is blank or
 // repeated, or if the name would be another once a question is answered.
 func (d *draft) nameColumns() {
-	l, taken := d.layout, names{}
+	l, keys, taken := d.layout, d.layout.keys(), names{}
 	hasPlainName := slices.ContainsFunc(l.names, func(name string) bool { return name != "" && isASCII(name) })
 	for i, name := range l.names {
 		fallback := "column_" + strconv.Itoa(i+1)
@@ -133,10 +133,11 @@ func (d *draft) nameColumns() {
 		}
 		f := &field{name: taken.claim(snakeCase(name, fallback)), profile: &profile{key: name}}
 		mayChange := l.headerOpen || d.isForeign && !isASCII(name) && hasPlainName
+		canNameField := keys[i] == strings.ToLower(name) && l.hasOwnName(i) && !strings.HasPrefix(name, "_")
 		switch {
 		case !l.hasHeader():
-		case l.headerOpen && i == 0:
-			f.name = name // which finds the header if there is one, and else the first column
+		case l.headerOpen && canNameField:
+			f.name = name // which finds its column by name if there is a header, and else by position
 		case !l.hasOwnName(i) || mayChange:
 			f.from = strconv.Itoa(i + 1)
 		case f.name != name:

@@ -80,7 +80,8 @@ func (d *draft) statesSum(l *line, records tally) bool {
 	labelled := saysTotal(label)
 	// One record is the sum of itself, so more than its amount must show that the next line is no record.
 	enough := records.count > 1 || records.count == 1 && labelled && (l.verdict != isRecord || bareTotal.MatchString(label))
-	couldBeTotal := labelled || !balanceLabel.MatchString(label) && !(l.verdict == isBroken && d.anchor.isDate && d.isAnchored(*l))
+	isDatedWreck := l.verdict == isBroken && d.anchor.isDate
+	couldBeTotal := labelled || !balanceLabel.MatchString(label) && !isDatedWreck
 	if !enough || !couldBeTotal || l.Cells == nil {
 		return false
 	}

@@ -60,8 +60,11 @@ func (f *field) alsoGuess(guess string) {
 }
 
 func (f *field) isMoney() bool {
-	isOther := keyName.MatchString(f.name) || countName.MatchString(f.name) || textName.MatchString(f.name) || dateName.MatchString(f.name) || currencyName.MatchString(f.name)
-	return moneyName.MatchString(f.name) && (!isOther || amountName.MatchString(f.name) && !countName.MatchString(f.name) && !keyName.MatchString(f.name))
+	if !moneyName.MatchString(f.name) || keyName.MatchString(f.name) || countName.MatchString(f.name) {
+		return false
+	}
+	describesMoney := textName.MatchString(f.name) || dateName.MatchString(f.name) || currencyName.MatchString(f.name)
+	return !describesMoney || amountName.MatchString(f.name)
 }
 
 // isSideOfLedger reports whether the field is named for debits or for credits, one of which a short statement may lack.
@@ -143,8 +146,11 @@ func (d *draft) chooseNumber(f *field) bool {
 	isVersion := versionName.MatchString(f.name)
 	counts := countName.MatchString(f.name) || isVersion
 	// An amount stays one though some of its values cannot be read: they must refuse the build, not leave the sum.
-	isAmount := money && (n.fits > 0 || p.point.misses+p.comma.misses > 0 && amountName.MatchString(f.name)) && 2*(n.fits+n.misses) > p.values ||
-		!whole && 2*n.fits > p.values
+	withDigits := p.point.fits + p.point.misses
+	isAmount := !whole && 2*n.fits > p.values
+	if money {
+		isAmount = n.fits > 0 && 2*withDigits >= p.values || withDigits > 0 && amountName.MatchString(f.name)
+	}
 	isWhole := whole && n.fits > 0 && n.fits == p.values && p.marks == nil
 	label := !money && (labelName.MatchString(f.name) && whole || (keyName.MatchString(f.name) || isVersion) && p.decorated)
 	switch {
