@@ -84,31 +84,31 @@ func (l *loader) setCalendar(ctx context.Context, p *Project, problems *problem.
 	if p.declaredZone, err = p.Files.zone(); err != nil {
 		return err
 	}
-	learnt := map[string]*zones.Rules{}
-	learn := func(zone string, at problem.Position) *zones.Rules {
-		if learnt[zone] == nil && err == nil {
-			if learnt[zone], err = zones.Learn(ctx, l.engine, zone); err != nil {
-				err = fmt.Errorf("%s: learn the engine's rules for %s: %w", at.File, zone, err)
-			}
+	names := []string{p.declaredZone}
+	for _, source := range p.Sources {
+		names = append(names, source.Zone())
+	}
+	rules := map[string]*zones.Rules{}
+	for _, name := range slices.DeleteFunc(union(names), zones.IsUTC) {
+		if rules[name], err = zones.Learn(ctx, l.engine, name); err != nil {
+			return fmt.Errorf("ask the engine about the zone %s: %w", name, err)
 		}
-		return learnt[zone]
 	}
 	for _, source := range p.Sources {
-		if zone := source.Zone(); !zones.IsUTC(zone) {
+		if !zones.IsUTC(source.Zone()) {
 			p.zonedSource = cmp.Or(p.zonedSource, source)
-			source.UseZoneRules(learn(zone, source.Keys["timezone"]))
+			source.UseZoneRules(rules[source.Zone()])
 		}
 	}
-	if p.zone() == "" || err != nil {
-		return err
-	}
-	at := problem.Position{File: settingsFile}
-	err = l.engine.SetZone(ctx, p.zone())
-	if refusal, refused := errors.AsType[problem.Refusal](err); refused {
-		problems.Add(at, "timezone: "+string(refusal))
+	if p.zone() == "" {
 		return nil
 	}
-	p.rules = learn(p.zone(), at)
+	p.rules = rules[p.zone()]
+	err = l.engine.SetZone(ctx, p.zone())
+	if refusal, refused := errors.AsType[problem.Refusal](err); refused {
+		problems.Add(problem.Position{File: settingsFile}, "timezone: "+string(refusal))
+		return nil
+	}
 	return err
 }
 
