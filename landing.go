@@ -1,6 +1,7 @@
 package tieout
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -72,7 +73,9 @@ func (t *turn) land(ctx context.Context, l Landing) ([]land.Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	return land.Land(ctx, t.store, t.ledger, deliveries, land.Options{DryRun: l.DryRun, Progress: t.options.Progress})
+	keeper := &lazyKeeper{turn: t}
+	outcomes, err := land.Land(ctx, t.store, t.ledger, deliveries, land.Options{DryRun: l.DryRun, Progress: t.options.Progress, Remains: keeper.remains})
+	return outcomes, cmp.Or(err, keeper.close())
 }
 
 func (t *turn) deliveries(ctx context.Context, l Landing) ([]land.Delivery, error) {

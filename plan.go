@@ -40,6 +40,9 @@ func (w *Warehouse) Plan(ctx context.Context, s models.Selection) (p Plan, err e
 	if t.ledger, err = land.ReadLedger(ctx, w.store); err != nil {
 		return p, err
 	}
+	if err := t.search(ctx); err != nil {
+		return p, err
+	}
 	// A dry run leaves its batches in the ledger at hand, which is never saved.
 	outcomes, err := t.land(ctx, Landing{DryRun: true})
 	_, refused := errors.AsType[Refusal](err)

@@ -6,10 +6,12 @@ import (
 	"os"
 	"time"
 
+	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/erase"
 	"github.com/tieout/tieout/internal/gc"
 	"github.com/tieout/tieout/internal/scratch"
+	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/models"
 )
 
@@ -54,16 +56,74 @@ func (w *Warehouse) Erase(ctx context.Context, e Erasure) (result Erased, err er
 }
 
 func (t *turn) eraser() erase.Warehouse {
-	return erase.Warehouse{Store: t.store, Ledger: t.ledger, Files: t.readProject, Sources: t.sources, Progress: t.options.Progress,
-		Engine: func(ctx context.Context) (engine.Engine, error) {
-			other := &turn{Warehouse: t.Warehouse}
-			err := other.startEngine(ctx)
-			return other.engine, err
-		}}
+	return erase.Warehouse{Engine: t.newEngine, Store: t.store, Ledger: t.ledger, Files: t.readProject, Sources: t.sources, Progress: t.options.Progress}
 }
 
-// Collect applies retention, and drops old releases and leftovers. It first finishes an erasure that was cut short.
-func (w *Warehouse) Collect(ctx context.Context, dryRun bool) (result Collected, err error) {
+// lazyKeeper settles what is kept of the records that an erasure keeps out of a file. Few files have any, so it loads the models only then.
+type lazyKeeper struct {
+	*turn
+	keeper *erase.Keeper
+}
+
+func (k *lazyKeeper) remains(ctx context.Context, b land.Batch, source *contracts.Source, taken []byte) (_ contracts.Erased, err error) {
+	if k.keeper == nil {
+		if k.keeper, err = k.eraser().Keeper(ctx); err != nil {
+			return b.Erased, err
+		}
+	}
+	if _, err := k.local("ranking an erased subject's records"); err != nil && k.keeper.Ranks(b) {
+		return b.Erased, err
+	}
+	return k.keeper.Remains(ctx, b, source, b.Erased, taken)
+}
+
+func (k *lazyKeeper) close() error {
+	if k.keeper == nil {
+		return nil
+	}
+	return k.keeper.Close()
+}
+
+// newEngine starts an engine that has loaded no project.
+func (w *Warehouse) newEngine(ctx context.Context) (engine.Engine, error) {
+	t := &turn{Warehouse: w}
+	err := t.startEngine(ctx)
+	return t.engine, err
+}
+
+// search finds out what landed, and what was released, before a name was forbidden or redacted.
+// A batch that cannot be read stays unsearched, which the reconciler holds against it.
+func (t *turn) search(ctx context.Context) (err error) {
+	if _, err := t.ledger.Search(ctx, t.store, t.sources); err != nil {
+		return err
+	}
+	t.exposing, err = gc.Exposing(ctx, t.store, t.ledger, t.sources)
+	return err
+}
+
+// screen is search, for a turn that may save what it finds.
+func (t *turn) screen(ctx context.Context) error {
+	if err := t.search(ctx); err != nil {
+		return err
+	}
+	return t.ledger.SaveChanges(ctx, t.store)
+}
+
+// Collect applies retention, screens what landed before a name was forbidden or redacted, and drops old releases and
+// leftovers. It first finishes an erasure that was cut short. If values are left that only [Warehouse.Withdraw]
+// deletes, or that cannot be screened, it does all else and the error is a [Refusal].
+func (w *Warehouse) Collect(ctx context.Context, dryRun bool) (Collected, error) {
+	return w.collect(ctx, gc.Options{DryRun: dryRun})
+}
+
+// Withdraw is Collect that also deletes the releases that may hold forbidden or redacted values,
+// the current one included, and such frozen rows as cannot be screened and no build needs.
+func (w *Warehouse) Withdraw(ctx context.Context) (Collected, error) {
+	return w.collect(ctx, gc.Options{Confirmed: true})
+}
+
+func (w *Warehouse) collect(ctx context.Context, o gc.Options) (result Collected, err error) {
+	o.Keep, o.Now, o.NewEngine = w.config.KeepReleases, time.Now(), w.newEngine
 	load := func(t *turn, ctx context.Context) error {
 		if err := t.load(ctx); err != nil {
 			return err
@@ -75,17 +135,26 @@ func (w *Warehouse) Collect(ctx context.Context, dryRun bool) (result Collected,
 		}
 		return t.needWarehouse(ctx)
 	}
+	erasing := false
 	err = w.take(ctx, load, func(t *turn) (err error) {
-		if !dryRun {
+		if !o.DryRun {
 			scratch.Sweep(ctx, os.TempDir())
+			erasing = t.ledger.Unfinished() != nil
 			if err := t.eraser().Finish(ctx); err != nil {
 				return err
 			}
 		}
 		if t.state, err = models.ReadState(ctx, w.store); err == nil {
-			result, err = gc.Collect(ctx, w.store, t.candidate(), gc.Options{DryRun: dryRun, Keep: w.config.KeepReleases, Now: time.Now()})
+			result, err = gc.Collect(ctx, w.store, t.candidate(), o)
 		}
 		return err
 	})
+	if err == nil {
+		err = result.Refusal()
+	}
+	if erasing || o.Confirmed && len(result.Exposing) > 0 {
+		_, undelivered := w.UpdateExports(ctx)
+		err = errors.Join(err, undelivered)
+	}
 	return result, err
 }

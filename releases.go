@@ -2,6 +2,7 @@ package tieout
 
 import (
 	"context"
+	"os"
 	"time"
 
 	"github.com/tieout/tieout/models"
@@ -63,8 +64,15 @@ func (w *Warehouse) release(ctx context.Context, h *publish.History, number int)
 // It does not read the models, so it works when they are what went wrong.
 // The exports follow, as after a build.
 func (w *Warehouse) Rollback(ctx context.Context, release int) (int, error) {
-	err := w.take(ctx, (*turn).needWarehouse, func(*turn) (err error) {
-		release, err = publish.Rollback(ctx, w.store, release)
+	err := w.take(ctx, (*turn).needWarehouse, func(t *turn) (err error) {
+		// The project may be what went wrong, so whichever sources can be read will do.
+		if files, err := models.ReadFiles(os.DirFS(w.dir)); err == nil {
+			t.sources, _ = files.Sources()
+		}
+		if err := t.screen(ctx); err != nil {
+			return err
+		}
+		release, err = publish.Rollback(ctx, w.store, release, t.exposing)
 		return err
 	})
 	if err == nil {

@@ -22,6 +22,8 @@ type turn struct {
 	// patterns holds the files of each source that has URLs, by its name, with their credentials.
 	patterns map[string][]string
 	ledger   *land.Ledger
+	// exposing are the releases that may hold forbidden or redacted values, once the turn has screened.
+	exposing []int
 	// engine, project and state are nil until the call needs them.
 	engine  engine.Engine
 	project *models.Project
@@ -35,6 +37,9 @@ type turn struct {
 func (w *Warehouse) build(ctx context.Context, do func(*turn) error) error {
 	return w.take(ctx, (*turn).load, func(t *turn) (err error) {
 		if err := t.eraser().Finish(ctx); err != nil {
+			return err
+		}
+		if err := t.screen(ctx); err != nil {
 			return err
 		}
 		if t.state, err = models.ReadState(ctx, w.store); err != nil {
@@ -124,7 +129,7 @@ func (t *turn) candidate() reconcile.Candidate {
 	if t.options.AsOf == "" {
 		build = build.AsBuilt()
 	}
-	return reconcile.Candidate{Build: build, Ledger: t.ledger, Engine: t.engine, Store: t.store}
+	return reconcile.Candidate{Build: build, Ledger: t.ledger, Engine: t.engine, Exposing: t.exposing, Store: t.store}
 }
 
 func (t *turn) run(ctx context.Context, s models.Selection) ([]models.Step, error) {

@@ -56,8 +56,9 @@ type Batch struct {
 	// Held are the verdicts of the source's controls from before that.
 	Held []contracts.Held `json:"held,omitempty"`
 	// Redacted are the paths whose values were replaced by hashes.
-	Redacted []string         `json:"redacted,omitempty"`
-	Erased   contracts.Erased `json:"erased,omitzero"`
+	Redacted  []string         `json:"redacted,omitempty"`
+	Erased    contracts.Erased `json:"erased,omitzero"`
+	Screening Screening        `json:"screening,omitzero"`
 	// DroppedOn is the day on which retention took its bytes.
 	DroppedOn string `json:"dropped_on,omitempty"`
 	// Lost is true when it was not live on that day, so that none of its rows are frozen.

@@ -126,6 +126,7 @@ func (d *delivering) judge(in *intake, delivery *Batch, last int) (stored int) {
 	}
 	q.record(reading)
 	delivery.Altered, delivery.Held, delivery.Redacted, delivery.Erased = in.altered, in.held, d.source.Redact, in.erased
+	delivery.Screening = in.screening
 	d.ledger.KeyCheck = cmp.Or(d.ledger.KeyCheck, in.keyCheck)
 	b := d.append(delivery, last)
 	d.conclude(in, b, b.Kind, last)

@@ -48,10 +48,13 @@ type intake struct {
 	err      error
 
 	// These are what screening made of it.
-	altered  Content
-	held     []contracts.Held
-	erased   contracts.Erased
-	keyCheck string
+	altered   Content
+	held      []contracts.Held
+	erased    contracts.Erased
+	keyCheck  string
+	screening Screening
+	// taken is the file with only the records that were erased from it, if there are any.
+	taken []byte
 
 	// The compressed bytes are in one of these.
 	small  bytes.Buffer

@@ -33,6 +33,8 @@ type Options struct {
 	// DryRun reads and judges the files, and stores nothing.
 	DryRun   bool
 	Progress progress.Reporter
+	// Remains, if set, says what is kept of the records that an erasure keeps out of a batch. See [contracts.Screen] for taken.
+	Remains func(ctx context.Context, b Batch, source *contracts.Source, taken []byte) (contracts.Erased, error)
 }
 
 // landing is one run of [Land].
@@ -184,6 +186,9 @@ func (d *delivering) landAll(ctx context.Context, inputs []Input) error {
 			continue
 		}
 		entered = append(entered, number)
+		if err := d.settleRemains(ctx, d.batch(number), in); err != nil {
+			return err
+		}
 		if !d.hasBytes(ctx, in) {
 			d.blobs[in.content()] = Blob{}
 			fresh = append(fresh, in)

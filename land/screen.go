@@ -8,13 +8,11 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 
 	"github.com/minio/minlz"
 
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/digest"
-	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/problem"
 )
 
@@ -40,6 +38,15 @@ func (l *Ledger) Key() ([]byte, error) {
 	return key, nil
 }
 
+// UseKey returns the key that redacts, and binds the warehouse to it.
+func (l *Ledger) UseKey() ([]byte, error) {
+	key, err := l.Key()
+	if err == nil {
+		l.KeyCheck = keyCheck(key)
+	}
+	return key, err
+}
+
 func keyCheck(key []byte) string { return contracts.Redacted(key, KeyVariable)[:16] }
 
 // readScreened reads an input twice: to judge all of it, and only then to store what may be kept.
@@ -60,7 +67,8 @@ func (l *landing) readScreened(ctx context.Context, source *contracts.Source, sc
 		sifted, err = source.Sift(r, io.Discard, screen)
 		return sifted.Records, err
 	})
-	if in.erased = sifted.Erased; err != nil || l.DryRun {
+	in.erased, in.screening = sifted.Erased, Screening{Searched: source.Guarded(), Found: sifted.Found}
+	if err != nil || l.DryRun {
 		return err
 	}
 
@@ -78,8 +86,13 @@ func (l *landing) readScreened(ctx context.Context, source *contracts.Source, sc
 		again := newTap(ctx, io.LimitReader(r, in.size), w, nil)
 		if sifted.Changed {
 			again.to = io.Discard
+			var taken bytes.Buffer
+			if in.erased.Records > 0 {
+				screen.Taken = &taken
+			}
 			in.altered, err = measure(w, func(w io.Writer) error {
 				_, err := source.Sift(again, w, screen)
+				in.taken = taken.Bytes()
 				return err
 			})
 			if err != nil {
@@ -105,6 +118,14 @@ func (in *intake) reopen(ctx context.Context) func() (io.ReadCloser, error) {
 			io.Closer
 		}{io.LimitReader(r, in.size), r}, err
 	}
+}
+
+// settleRemains is for a batch that has just been given its number and its place.
+func (d *delivering) settleRemains(ctx context.Context, b *Batch, in *intake) (err error) {
+	if in.taken != nil && d.Remains != nil {
+		b.Erased, err = d.Remains(ctx, *b, d.source, in.taken)
+	}
+	return err
 }
 
 // measure names the bytes that are written.
@@ -139,21 +160,4 @@ func (in *intake) spool(ctx context.Context) error {
 		return io.NopCloser(minlz.NewReader(bytes.NewReader(held.Bytes()))), nil
 	}
 	return compressor.Close()
-}
-
-// Plain returns the paths that a source redacts now, and did not when the batch was stored.
-func (b Batch) Plain(source *contracts.Source) []string {
-	return slices.DeleteFunc(slices.Clone(source.Redact), func(path string) bool { return slices.Contains(b.Redacted, path) })
-}
-
-// Redact stores a batch again with hashes for what is still [Batch.Plain], as [Rewrite] does.
-func (l *Ledger) Redact(ctx context.Context, store engine.Store, b Batch, source *contracts.Source) (Batch, error) {
-	key, err := l.Key()
-	if err != nil {
-		return b, err
-	}
-	l.KeyCheck = keyCheck(key)
-	screen := contracts.Screen{Redact: b.Plain(source), Key: key}
-	b.Redacted = slices.Sorted(slices.Values(slices.Concat(b.Redacted, screen.Redact)))
-	return Rewrite(ctx, store, b, source, screen)
 }

@@ -155,7 +155,7 @@ func (j *job) withErased(fates, competing string, erased []erasedVersion) (strin
 
 	switch j.Contract.OnConflict.Policy {
 	case contracts.Refuse:
-		q.Beaten, q.Fate = "_verdict = 0", Conflict
+		q.Beaten, q.Fate = "_verdict = 0 and bool_or(_erased) over versions", Conflict
 	case contracts.First:
 		q.Beaten = "_row > min(_row) filter (_erased) over versions"
 	case contracts.Last:

@@ -20,8 +20,8 @@ var markColumns = []engine.Column{rowColumn, {Name: "_mark", Type: "VARCHAR"}}
 // markDigits of a digest are kept for each frozen record: too many for two values to share by chance.
 const markDigits = 24
 
-// whiteSpace is what is trimmed from a value before it is marked or hashed.
-const whiteSpace = " \t\r\n\v\f\u0085\u00a0"
+// whiteSpace is what Go trims from a value before it is marked or hashed.
+const whiteSpace = " \t\r\n\v\f\u0085\u00a0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u2028\u2029\u202f\u205f\u3000"
 
 func trimmed(column string) string {
 	return fmt.Sprintf("trim(cast(%s as varchar), %s)", engine.Ident(column), engine.Literal(whiteSpace))
@@ -61,7 +61,8 @@ func (b Build) Freeze(ctx context.Context, e engine.Engine, m *Model, batches ma
 	}
 	defer func() { err = errors.Join(err, j.session.Close()) }()
 
-	frozen := FrozenTable{m.Name, m.Source.Name, m.Columns, m.carried, m.Amounts, b.State.Frozen[m.queryPrint].Parts}
+	frozen := m.frozenTable()
+	frozen.Parts = b.State.Frozen[m.queryPrint].Parts
 	already := frozen.batches()
 	wanted := func(t Typed) bool { return batches[t.Batch] && !already[t.Batch] }
 	for _, part := range j.table.Parts {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -99,7 +100,8 @@ func (h *History) Readable(ctx context.Context, store engine.Store, release int)
 
 // Rollback swaps readers to an earlier release, and holds them there. For 0 that is
 // the one before the current, or the one that is held already, so that it is safe to repeat.
-func Rollback(ctx context.Context, store engine.Store, release int) (int, error) {
+// It refuses those that are barred, since they hold values that are now forbidden or redacted.
+func Rollback(ctx context.Context, store engine.Store, release int, barred []int) (int, error) {
 	h, err := ReadHistory(ctx, store)
 	if err != nil {
 		return 0, err
@@ -122,6 +124,10 @@ func Rollback(ctx context.Context, store engine.Store, release int) (int, error)
 	}
 	if _, err := h.Readable(ctx, store, release); err != nil {
 		return 0, err
+	}
+	if slices.Contains(barred, release) {
+		return 0, problem.Refusal(fmt.Sprintf("release %d may hold values that are now redacted or forbidden, so readers cannot be sent back to it; "+
+			"`tieout gc --yes` withdraws it", release))
 	}
 	if h.Hold == nil || h.Hold.Release != release || h.Hold.Newest != h.Newest {
 		if err := engine.Save(ctx, store, holdFile, Hold{release, time.Now().UTC().Truncate(time.Second), h.Newest}); err != nil {

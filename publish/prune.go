@@ -36,9 +36,12 @@ func (h *History) Pruned(ctx context.Context, store engine.Store) (pruned Number
 	return pruned, false, nil
 }
 
-// Kept returns the receipts of the releases that still have their tables, oldest first.
-func (h *History) Kept(ctx context.Context, store engine.Store) (receipts []*Receipt, _ error) {
+// Kept returns the receipts of the wanted releases that still have their tables, oldest first.
+func (h *History) Kept(ctx context.Context, store engine.Store, wanted func(release int) bool) (receipts []*Receipt, _ error) {
 	for number := 1; number <= h.Newest; number++ {
+		if !wanted(number) {
+			continue
+		}
 		held, err := store.Holds(ctx, number)
 		if err != nil {
 			return nil, err

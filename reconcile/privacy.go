@@ -5,21 +5,108 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tieout/tieout/contracts"
+	"github.com/tieout/tieout/internal/problem"
+	"github.com/tieout/tieout/internal/words"
 	"github.com/tieout/tieout/land"
+	"github.com/tieout/tieout/models"
 )
 
-// unredacted finds batches that landed before a field was redacted. Their values would be published, and would not join.
+// unredacted finds what holds, or may hold, values that a source forbids or redacts. A release
+// that is built again is spared: it takes the place of one that held the same.
 func (c Candidate) unredacted() (findings []Finding) {
+	if c.Replayed {
+		return nil
+	}
 	for _, source := range c.Project.Sources {
-		for _, b := range c.Batches[source.Name] {
-			if plain := b.Plain(source); len(plain) > 0 && len(findings) < mostAlike {
-				f := Finding{Check: Unredacted, Mend: []string{exclude(b.Number)},
-					Message: fmt.Sprintf("batch %d (%s) landed before %s redacted %s", b.Number, b.Path, source.Path, strings.Join(plain, ", "))}
-				if !b.Gone() {
-					f.Mend = slices.Insert(f.Mend, 0, "tieout gc, which redacts what is stored, with the key in "+land.KeyVariable)
-				}
-				findings = append(findings, f)
+		findings = slices.Concat(findings, c.exposedBatches(source), c.unmatchedNames(source), c.mixedHashes(source))
+	}
+	if len(c.Exposing) > 0 {
+		findings = append(findings, Finding{Check: Unredacted,
+			Message: fmt.Sprintf("values that are now redacted or forbidden may be in %s", words.Numbered("release", c.Exposing)),
+			Mend:    []string{"tieout gc --yes, which withdraws them; readers then have no release until the next build"}})
+	}
+	return findings
+}
+
+// exposedBatches finds those that landed before a path was declared. Their values would be published, and would not join.
+func (c Candidate) exposedBatches(source *contracts.Source) (findings []Finding) {
+	guarded := source.Guarded()
+	if len(guarded) == 0 {
+		return nil
+	}
+	live := map[int]bool{}
+	for _, b := range c.Batches[source.Name] {
+		live[b.Number] = true
+	}
+	unread := func(path string) bool { return len(source.Readers(path, contracts.HasPath(source.Forbid, path))) == 0 }
+	for _, b := range c.Ledger.Batches {
+		if b.Source != source.Name {
+			continue
+		}
+		paths := b.Exposed(guarded)
+		if live[b.Number] {
+			paths = append(paths, slices.DeleteFunc(b.Unsearched(guarded), unread)...)
+		}
+		if len(paths) > 0 && len(findings) < mostAlike {
+			findings = append(findings, exposedBatch(source, b, paths))
+		}
+	}
+	return findings
+}
+
+func exposedBatch(source *contracts.Source, b land.Batch, paths []string) Finding {
+	declared, mend := "forbade", "tieout gc, which takes the values out of what is stored"
+	if slices.ContainsFunc(paths, func(path string) bool { return contracts.HasPath(source.Redact, path) }) {
+		declared, mend = "redacted", "tieout gc, which redacts what is stored, with the key in "+land.KeyVariable
+	}
+	return Finding{Check: Unredacted, Mend: []string{mend},
+		Message: fmt.Sprintf("batch %d (%s) landed before %s %s %s", b.Number, b.Path, source.Path, declared, strings.Join(paths, ", "))}
+}
+
+// unmatchedNames finds the names under redact that no batch has. The values that were meant have come in under another.
+func (c Candidate) unmatchedNames(source *contracts.Source) (findings []Finding) {
+	for _, path := range slices.DeleteFunc(slices.Clone(source.Redact), source.Declares) {
+		searched, found := false, false
+		for _, b := range c.Ledger.Batches {
+			if b.Source == source.Name {
+				searched = searched || b.Records > 0 && !b.Gone() && contracts.HasPath(b.Screening.Searched, path)
+				found = found || contracts.HasPath(b.Screening.Found, path)
 			}
+		}
+		if searched && !found {
+			findings = append(findings, Finding{Check: Unredacted,
+				Message: fmt.Sprintf("%s redacts %s, and no batch has a key or column of that name, so nothing has been redacted for it", source.Path, path),
+				Mend: []string{"correct the name under `redact`; " + suggestField(source, path),
+					fmt.Sprintf("if it has yet to come, declare it as a field: `%s: {type: text, optional: true}`", path)}})
+		}
+	}
+	return findings
+}
+
+func suggestField(source *contracts.Source, path string) string {
+	names := make([]string, len(source.Fields))
+	for i, f := range source.Fields {
+		names[i] = f.Name
+		if strings.Contains(strings.ToLower(f.Name), path) {
+			return fmt.Sprintf("did you mean %q?", f.Name)
+		}
+	}
+	return problem.Suggest(path, names)
+}
+
+// mixedHashes finds a field that is no longer redacted, and so holds hashes in some batches and values in others.
+func (c Candidate) mixedHashes(source *contracts.Source) (findings []Finding) {
+	batches := c.Batches[source.Name]
+	for _, f := range source.Fields {
+		hashed := slices.IndexFunc(batches, func(b models.Batch) bool { return len(b.Redacted) > 0 && f.Among(b.Redacted) })
+		if hashed < 0 || f.Among(source.Redact) {
+			continue
+		}
+		if plain := slices.IndexFunc(batches, func(b models.Batch) bool { return !f.Among(b.Redacted) }); plain >= 0 {
+			findings = append(findings, Finding{Check: Unredacted,
+				Message: fmt.Sprintf("%s is a hash in batch %d and not in batch %d, so equal values would not join", f.Name, batches[hashed].Number, batches[plain].Number),
+				Mend:    []string{fmt.Sprintf("put %s back under `redact` in %s, and run tieout gc", f.Name, source.Path), exclude(batches[hashed].Number)}})
 		}
 	}
 	return findings
@@ -28,7 +115,11 @@ func (c Candidate) unredacted() (findings []Finding) {
 // PrivacyRefusals says why the batches cannot be published, whatever is built from them, and what to do.
 func (c Candidate) PrivacyRefusals() (reasons []string) {
 	for _, f := range c.unredacted() {
-		reasons = append(reasons, f.Message+"; run "+f.Mend[0])
+		mend := f.Mend[0]
+		if strings.HasPrefix(mend, "tieout") {
+			mend = "run " + mend
+		}
+		reasons = append(reasons, f.Message+"; "+mend)
 	}
 	return reasons
 }

@@ -26,6 +26,8 @@ type Candidate struct {
 	Engine engine.Engine
 	// Store holds raw, so that a finding on a delivery can give its amounts. It may be nil.
 	Store engine.Store
+	// Exposing are the releases that may hold values which are now forbidden or redacted.
+	Exposing []int
 	// Replayed is true for a release that is built again. It is judged on its own batches, whatever has been delivered since.
 	Replayed bool
 }

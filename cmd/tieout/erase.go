@@ -49,6 +49,7 @@ the exit code is 3, and readers have no release until a build passes.`,
 		}),
 	}
 	cmd.Flags().StringVar(&erasure.Reason, "reason", "", "why, for the receipts; it must not hold the value")
+	cmd.Flags().StringVar(&erasure.By, "by", "", "the `name` of who decides (default: your login name)")
 	cmd.Flags().BoolVar(&erasure.DryRun, "dry-run", false, "say what would be erased and whether the new release would pass, and change nothing")
 	cmd.Flags().BoolVar(&erasure.Unseen, "unseen", false, "go ahead although no record holds the value, to keep it out of later files")
 	cmd.Flags().StringVar((*string)(&erasure.Case), "case", "", "`any` if the value in another letter case is the same subject, exact if it is not")

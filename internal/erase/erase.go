@@ -87,6 +87,7 @@ type job struct {
 // have no release, and the error is a [problem.Refusal]. If the request itself is refused, the result is zero.
 func (w Warehouse) Erase(ctx context.Context, r Request) (Result, error) {
 	r.Subject, r.Value = strings.ToLower(strings.TrimSpace(r.Subject)), strings.TrimSpace(r.Value)
+	r.By = land.Who(r.By)
 	s, err := w.seek(r)
 	if err != nil {
 		return Result{}, err

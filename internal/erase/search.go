@@ -168,7 +168,7 @@ func (j *job) searchBatch(ctx context.Context, h *hit, ways []*contracts.Source)
 		h.source = source
 		var taken bytes.Buffer
 		screen := h.screen
-		if j.keeper.ranks(h.batch) {
+		if j.keeper.Ranks(h.batch) {
 			screen.Taken = &taken
 		}
 		h.Sifted, err = land.Sift(ctx, j.Store, h.batch, source, screen, io.Discard)

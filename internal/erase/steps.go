@@ -59,9 +59,27 @@ func (j *job) prepare(ctx context.Context) (err error) {
 	}
 	j.released, err = replay.Candidate(ctx, j.Store, j.Ledger, j.receipt, j.engine)
 	if problem.IsVerdict(err) {
-		j.unbuildable, err = err, nil
+		j.unbuildable = err
+		return nil
+	}
+	if err == nil {
+		j.unbuildable = j.lacksForbidden()
 	}
 	return err
+}
+
+// lacksForbidden refuses a release that read values which have since been forbidden and taken out. Built again, it would have other rows.
+func (j *job) lacksForbidden() error {
+	for _, source := range j.released.Project.Sources {
+		for _, b := range j.released.Batches[source.Name] {
+			for path, newest := range b.Screening.Cleared {
+				if j.receipt.Release <= newest && !contracts.HasPath(b.Redacted, path) && len(source.Readers(path, true)) > 0 {
+					return problem.Refusal(fmt.Sprintf("release %d cannot be built again: it read %s, which is now forbidden", j.receipt.Release, path))
+				}
+			}
+		}
+	}
+	return nil
 }
 
 // dropTrials deletes the parts that were written to see what would happen.

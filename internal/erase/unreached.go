@@ -63,7 +63,7 @@ func (j *job) blindSpot(ctx context.Context) (string, error) {
 	if len(blind) == 0 {
 		return "", nil
 	}
-	receipts, err := j.history.Kept(ctx, j.Store)
+	receipts, err := j.history.Kept(ctx, j.Store, func(int) bool { return true })
 	for _, receipt := range receipts {
 		if i := slices.IndexFunc(receipt.Batches, func(b publish.Batch) bool { return blind[b.Number] }); i >= 0 {
 			return fmt.Sprintf("release %d, whose batch %d can no longer be searched; --unseen withdraws it, with all other releases so far",

@@ -120,7 +120,8 @@ func (k *Keeper) rivals() (all []*models.Model) {
 	return all
 }
 
-func (k *Keeper) ranks(b land.Batch) bool {
+// Ranks reports whether a record of the batch could displace another.
+func (k *Keeper) Ranks(b land.Batch) bool {
 	return slices.ContainsFunc(k.rivals(), func(m *models.Model) bool { return m.Source.Name == b.Source })
 }
 

@@ -10,6 +10,8 @@ import (
 	"github.com/tieout/tieout/publish"
 )
 
+const unpublished = "its rows are not published as the models now give them; run `tieout build` first"
+
 // standing says which batches count, and for whom.
 type standing struct {
 	live, released map[int]bool
@@ -34,6 +36,9 @@ func (c *collection) expire(ctx context.Context) error {
 	freezing, stayers := map[int]bool{}, c.stayers(due, s)
 	for _, b := range due {
 		why := s.obstacle(b)
+		if s.live[b.Number] && slices.Contains(c.Result.Redacted, b.Number) {
+			why = unpublished
+		}
 		if other, shared := stayers[b.SHA256]; shared && why == "" {
 			why = fmt.Sprintf("batch %d of %s holds the same bytes; they go when retention drops that one too", other.Number, other.Source)
 		}
@@ -105,6 +110,8 @@ func (c *collection) standing(ctx context.Context) (standing, error) {
 // obstacle says what would be lost with a batch's bytes, if anything. Rows are frozen only as they were published.
 func (s standing) obstacle(b land.Batch) string {
 	switch {
+	case b.Open():
+		return "it holds up the release, and may yet count; `tieout status` says what to decide"
 	case !s.live[b.Number] && s.released[b.Number]:
 		return "readers' release still counts it; run `tieout build` first"
 	case !s.live[b.Number]:
@@ -114,7 +121,7 @@ func (s standing) obstacle(b land.Batch) string {
 	}
 	for _, built := range s.readers[b.Source] {
 		if !built[b.Number] || !s.released[b.Number] {
-			return "its rows are not published as the models now give them; run `tieout build` first"
+			return unpublished
 		}
 	}
 	return ""
