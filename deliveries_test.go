@@ -242,10 +242,15 @@ func (in *inbox) settle(story []string) (questions int) {
 		result, err := w.Build(in.t.Context())
 		if _, refused := errors.AsType[tieout.Refusal](err); !refused {
 			must(in.t, err)
-			if got, want := rowsOf(in.t, w, "from total")[0], fmt.Sprint(in.truth()); got != want || in.cut != nil {
+			if got, want := rowsOf(in.t, w, "from total")[0], fmt.Sprint(in.truth()); got != want || in.cut != nil && !in.snapshot {
 				in.t.Fatalf("published %s, and the truth is %s, after:\n%s", got, want, strings.Join(story, "\n"))
 			}
-			return questions
+			if in.cut == nil {
+				return questions
+			}
+			// A late snapshot is never live, so nobody asks for the rest of it.
+			in.answer(w, reconcile.Finding{})
+			continue
 		}
 		if !in.answer(w, result.Findings[0]) {
 			in.t.Fatalf("no line that is offered is true: %+v, after:\n%s", result.Findings[0], strings.Join(story, "\n"))
