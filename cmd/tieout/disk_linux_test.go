@@ -73,6 +73,8 @@ func TestDiskUseLevelsOff(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	s.write(t, "tieout.yaml", "keep_releases: 3\n")
+	// The same rows again would make no release.
+	s.write(t, "models/published/built.sql", "/*---\ngrain: []\nunreconciled: a test\n---*/\nselect now() as built_at")
 	w, err := tieout.Open(t.Context(), string(s), tieout.Options{Wait: true})
 	must(t, err)
 	var sizes []int64
