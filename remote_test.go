@@ -78,3 +78,35 @@ func TestURLsLandOnceAndLeaveNoCredential(t *testing.T) {
 		t.Error("the warehouse holds a credential")
 	}
 }
+
+// Fault 69.
+func TestRedirects(t *testing.T) {
+	var target atomic.Value
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch r.URL.Path {
+		case "/latest":
+			http.Redirect(w, r, target.Load().(string), http.StatusFound)
+		case "/login":
+			fmt.Fprintln(w, "<html><body>Sign in</body></html>")
+		default:
+			w.Header().Set("ETag", `"1"`)
+			fmt.Fprint(w, sale(len(r.URL.Path)))
+		}
+	}))
+	defer server.Close()
+	files := salesProject()
+	files["sources/sales.yaml"] = strings.Replace(files["sources/sales.yaml"], "data/*", server.URL+"/latest\nredelivery: add", 1)
+	w := open(t, t.TempDir(), files)
+
+	target.Store("/login")
+	if r, err := w.Build(t.Context()); err == nil || !strings.Contains(err.Error(), "login page") || len(r.Landed) > 0 {
+		t.Fatalf("a login page gave %v, %v", r.Landed, err)
+	}
+	for _, day := range []string{"/monday", "/tuesday"} {
+		target.Store(day)
+		build(t, w)
+	}
+	if diff := cmp.Diff([]string{"2.50"}, rowsOf(t, w, "from total")); diff != "" {
+		t.Error(diff)
+	}
+}

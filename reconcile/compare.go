@@ -110,11 +110,12 @@ func (c comparison) run(ctx context.Context, session engine.Session) (compared, 
 	for i := range c.by {
 		keys = append(keys, fmt.Sprintf("k%d", i))
 	}
+	// With FILTER in place of CASE, DuckDB would hold a copy of every measure for each measure.
 	for i := range c.measures {
 		figures = append(figures, fmt.Sprintf(`
-			coalesce(sum(m%[1]d) filter (where not is_here), 0) as want%[1]d,
-			coalesce(sum(m%[1]d) filter (where is_here), 0) as got%[1]d`, i))
-		totals = append(totals, fmt.Sprintf("sum(want%[1]d), sum(got%[1]d), count(*) filter (where want%[1]d <> got%[1]d)", i))
+			coalesce(sum(case when not is_here then m%[1]d end), 0) as want%[1]d,
+			coalesce(sum(case when is_here then m%[1]d end), 0) as got%[1]d`, i))
+		totals = append(totals, fmt.Sprintf("sum(want%[1]d), sum(got%[1]d), count(case when want%[1]d <> got%[1]d then 1 end)", i))
 		differs = append(differs, fmt.Sprintf("want%[1]d <> got%[1]d", i))
 	}
 	both, all, err := session.Stage(ctx, fmt.Sprintf("select %s from (%s) group by (%s)",

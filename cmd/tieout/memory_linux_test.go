@@ -56,7 +56,7 @@ func (s sample) writeWideWindows(files int) {
 func TestTooLittleMemory(t *testing.T) {
 	s := newSample(t)
 	s.writeWideWindows(1)
-	cmd := exec.Command("sh", "-c", `ulimit -d 700000 && GOMAXPROCS=2 exec tieout -C "$0" land`, s.dir)
+	cmd := exec.Command("sh", "-c", `ulimit -d 500000 && GOMAXPROCS=2 exec tieout -C "$0" land`, s.dir)
 	out, err := cmd.CombinedOutput()
 	if cmd.ProcessState.ExitCode() != exitBroke || !strings.Contains(string(out), "container or ulimit more memory") {
 		t.Errorf("%v: %s", err, out)
@@ -88,18 +88,25 @@ func TestTraceOfACommonKey(t *testing.T) {
 	}
 }
 
-// Fault 108, at a small scale: a sort of these rows does not fit, and a table this wide needs none.
+// Fault 108, at a small scale: a sort of these rows does not fit, and each of their amounts is tied.
 func TestWideTable(t *testing.T) {
+	const rows, columns = 120_000, 200
 	s := newSample(t)
+	names, fields := make([]string, columns), make([]string, columns)
+	for n := range columns {
+		names[n], fields[n] = fmt.Sprint("a", n), fmt.Sprintf("a%d: %s", n, []string{"'decimal(28,2)'", "text"}[n%2])
+	}
+	var file strings.Builder
+	file.WriteString("id," + strings.Join(names, ",") + "\n")
+	for id := range rows {
+		fmt.Fprintf(&file, "%d%s\n", id, strings.Repeat(",1", columns))
+	}
+	s.write("wide.csv", file.String())
 	s.write("tieout.yaml", "memory: 256MiB")
-	var payments, columns strings.Builder
-	for n := range 100_000 {
-		payments.WriteString(payment(n))
+	s.write("sources/wide.yaml", "format: csv\nfiles: wide.csv\nfields: {id: integer, "+strings.Join(fields, ", ")+"}")
+	s.write("models/validated/wide.sql", "/*---\ngrain: [id]\n---*/\nselect * from raw.wide")
+	s.write("models/published/wide.sql", "/*---\ngrain: [id]\nreconcile: [{count: 1, sum: [a0]}]\n---*/\nselect * exclude (_row) from validated.wide")
+	if mib := s.peak("build"); mib > 512 {
+		t.Errorf("the build held %d MiB", mib)
 	}
-	for n := range 150 {
-		fmt.Fprintf(&columns, ", currency as c%d", n)
-	}
-	s.write("data/many.jsonl", payments.String())
-	s.write("models/published/wide.sql", "/*---\ngrain: [event_id]\nreconcile: [{count: 1, sum: [amount]}]\n---*/\nselect event_id, amount, currency"+columns.String()+" from validated.payments")
-	s.expect(0, "build")
 }

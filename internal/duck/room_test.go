@@ -47,7 +47,7 @@ func TestMakesRoomForWideRows(t *testing.T) {
 			})
 		},
 	} {
-		if err := run(t.Context(), newFolder(t), small(32<<20)); err == nil || !strings.Contains(err.Error(), "set `memory: 64MiB` or more") {
+		if err := run(t.Context(), newFolder(t), small(32<<20)); err == nil || !strings.Contains(err.Error(), "set `memory: 256MiB` or more") {
 			t.Errorf("%s within a budget that is set: %v", name, err)
 		}
 		if err := run(t.Context(), newFolder(t), small(512<<20)); err != nil {

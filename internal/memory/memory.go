@@ -21,6 +21,8 @@ const (
 	leastThreads = 3
 	// leastHeap leaves Go room for one zstd window.
 	leastHeap = 192 << 20
+	// addressesAtStart is about what Go's runtime and DuckDB's code reserve before any work is done.
+	addressesAtStart = 1792 << 20
 )
 
 // Budget is what a command may use.
@@ -41,7 +43,7 @@ type machine struct {
 
 var here = sync.OnceValue(func() machine {
 	m := machine{runtime.GOMAXPROCS(0), math.MaxInt64}
-	for _, limit := range []memlimit.Provider{memlimit.FromSystem, memlimit.FromCgroup, rlimit(unix.RLIMIT_DATA), rlimit(unix.RLIMIT_AS)} {
+	for _, limit := range []memlimit.Provider{memlimit.FromSystem, memlimit.FromCgroup, rlimit(unix.RLIMIT_DATA, 0), rlimit(unix.RLIMIT_AS, addressesAtStart)} {
 		// A provider fails where there is no such limit.
 		if bytes, err := limit(); err == nil {
 			m.bytes = int64(min(uint64(m.bytes), bytes))
@@ -50,12 +52,12 @@ var here = sync.OnceValue(func() machine {
 	return m
 })
 
-// rlimit reads a limit that ulimit sets. It counts addresses, of which Go, malloc and the threads' stacks reserve many that they never use.
-func rlimit(resource int) memlimit.Provider {
+// rlimit reads a limit that ulimit sets. Those count addresses, of which about half are reserved and never used.
+func rlimit(resource int, taken uint64) memlimit.Provider {
 	return func() (uint64, error) {
 		var limit unix.Rlimit
 		err := unix.Getrlimit(resource, &limit)
-		return limit.Cur / 3, err
+		return (max(limit.Cur, taken+perThread) - taken) / 2, err
 	}
 }
 
@@ -94,9 +96,10 @@ func (b Budget) LimitProcess() {
 
 // Advice says what would help a command that ran out of memory within a limit.
 func (b Budget) Advice(limit int64) string {
-	if more := min(2*limit, b.machine.most()); more > limit {
+	more := max(2*limit, perThread)
+	if more <= b.machine.most() {
 		return fmt.Sprintf("set `memory: %dMiB` or more in tieout.yaml", more>>20)
 	}
-	return fmt.Sprintf("that is all that can be spared of the %s that this process may use, so give its machine, container or ulimit more",
+	return fmt.Sprintf("little more can be spared of the %s that this process may use, so give its machine, container or ulimit more",
 		humanize.IBytes(uint64(b.machine.bytes)))
 }
