@@ -212,6 +212,7 @@ func TestKeysMatchAsPathsDo(t *testing.T) {
 		{"in/*.csv", "in/.a.csv", false}, {"in/.*.csv", "in/.a.csv", true}, {".in/*", ".in/a", true},
 		{"in", "in/x/a", true}, {"in/", "in/a", true}, {"in", "inbox/a", false}, {"in/", "in/", false},
 		{"in/a.csv", "in/a.csv.bak", false}, {"in/a[1].csv", "in/a[1].csv", true}, {"", "a", true},
+		{"in/*", "in/a.csv.part", false}, {"in", "in/a.csv._COPYING_", false}, {"in/*.tmp", "in/a.tmp", true},
 		// Fault 105.
 		{"in", "in/2026_$folder$", false}, {"in*", "in_$folder$", false}, {"in/**", "in/Thumbs.db", false}, {"in/**/.*.csv", "in/__MACOSX/.a.csv", false},
 	} {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -64,15 +65,20 @@ func matches(glob, key string) bool {
 		return true
 	}
 	below := key[strings.LastIndexByte(prefixOf(glob), '/')+1:]
-	asksForHidden := strings.Contains("/"+glob[len(key)-len(below):], "/.")
 	for name := range strings.SplitSeq(below, "/") {
-		askedFor := asksForHidden && strings.HasPrefix(name, ".")
-		if land.IsLitter(name) && !askedFor {
+		if land.IsLitter(name) && !asksFor(glob, name) {
 			return false
 		}
 	}
 	inside := strings.TrimPrefix(strings.TrimSuffix(glob, "/")+"/**/*", "/")
 	return doublestar.MatchUnvalidated(glob, key) || doublestar.MatchUnvalidated(inside, key)
+}
+
+// asksFor reports whether a glob names some litter on purpose, as *.tmp does.
+func asksFor(glob, litter string) bool {
+	return slices.ContainsFunc(strings.Split(glob, "/"), func(part string) bool {
+		return land.IsLitter(part) && doublestar.MatchUnvalidated(part, litter)
+	})
 }
 
 func (f *Finder) object(at s3.Location, listed minio.ObjectInfo) land.Input {
