@@ -130,7 +130,9 @@ func (w *Warehouse) look(ctx context.Context) (*Warehouse, []watch.File, error) 
 	deliveries, err := t.deliveries(ctx, Landing{})
 	files := []watch.File{{Stamp: digest.Of(project.Digest(), fmt.Sprint(len(t.ledger.Decisions)), fmt.Sprintf("%#v", w.config.Exports))}}
 	for _, d := range deliveries {
-		for _, in := range d.Inputs {
+		manifests, findErr := d.Manifests()
+		err = cmp.Or(err, findErr)
+		for _, in := range append(manifests, d.Inputs...) {
 			files = append(files, watched(d.Source.Name, in))
 		}
 	}

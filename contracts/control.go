@@ -194,7 +194,7 @@ func (c *Control) arrange(s *Source) error {
 		picks.arrange(s)
 		text = picks.describe(text)
 	}
-	c.Print = digest.Bytes(text)[:16]
+	text = s.ignore.describe(s.match.describe(append(text, s.decimalMark)))
 
 	for _, name := range c.by {
 		i := s.fieldIndex(name)
@@ -213,12 +213,14 @@ func (c *Control) arrange(s *Source) error {
 		if !field.isAmount() {
 			return fmt.Errorf("sum: %s is not a decimal or an integer, so it has no exact total", field.Name)
 		}
+		text = field.describe(text)
 		a.Field, a.Stated = field.Name, cmp.Or(a.Stated, field.Name)
 		a.own, c.scale = newFigure(field), max(c.scale, field.Type.Scale)
 		if c.Kind != Manifest {
 			a.stated = s.figureAt(a.Stated, field)
 		}
 	}
+	c.Print = digest.Bytes(text)[:16]
 	if c.Count != "" && c.Kind != Manifest {
 		c.count = s.figureAt(c.Count, Field{Type: column.Type{Kind: column.Bigint}})
 	}

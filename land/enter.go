@@ -91,10 +91,13 @@ func (d *delivering) enter(in *intake) (stored int) {
 	return d.judge(in, delivery, last)
 }
 
-// isSameRefusal tells a refused file from another that is as short, such as two empty ones.
+// isSameRefusal tells a refused file that is still there, or has moved, from another with the same bytes, such as the next empty one.
 func (d *delivering) isSameRefusal(in *intake, number, last int) bool {
 	refused := d.batch(number)
-	return number == last || !d.present(refused) && (in.Nameless && refused.Path == in.Path || title(refused.Path) == title(in.Path))
+	if in.Nameless {
+		return refused.Path == in.Path && !refused.Excluded
+	}
+	return number == last || refused.Path != in.Path && title(refused.Path) == title(in.Path) && !d.present(refused)
 }
 
 func (d *delivering) refuseAgain(in *intake, refused *Batch) {

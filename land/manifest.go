@@ -60,6 +60,25 @@ func ManifestPaths(control *contracts.Control, file string) (paths []string) {
 
 type finder = func(path string) (Input, error)
 
+// Manifests returns those that stand beside the delivery's files now.
+func (d Delivery) Manifests() (found []Input, _ error) {
+	for i := range d.Source.Controls {
+		if d.Source.Controls[i].Kind != contracts.Manifest {
+			continue
+		}
+		for _, in := range d.Inputs {
+			manifest, err := locate(ManifestPaths(&d.Source.Controls[i], in.Path), nil, d.Find)
+			if err != nil {
+				return nil, err
+			}
+			if manifest.Open != nil {
+				found = append(found, manifest)
+			}
+		}
+	}
+	return found, nil
+}
+
 // readManifests looks beside the files of this run, and beside those that have left and still lack their manifest.
 func (d *delivering) readManifests(ctx context.Context, outcomes []Outcome, listed map[string]Input, find finder) error {
 	for i := range d.source.Controls {
