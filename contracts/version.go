@@ -7,6 +7,8 @@ type Version struct {
 	Position int64 `json:"position"`
 	// Key is a salted digest of the names and values of its grain.
 	Key string `json:"key"`
+	// Row is a salted digest of all its values, where it matters whether a later file only repeats it.
+	Row string `json:"row,omitempty"`
 	// Order has the values by which `on_conflict: {latest: …}` ranks it, by column.
 	Order map[string]*string `json:"order,omitempty"`
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"text/template"
@@ -68,17 +69,22 @@ func (m *Model) versions(ctx context.Context, session engine.Session, rows, salt
 	if m.Contract.OnConflict.Policy == contracts.Refuse {
 		competes += fmt.Sprintf(" and _verdict between 1 and %d", len(m.Contract.Filters))
 	}
-	values := []string{PlaceOf, PositionOf, m.keyDigest(salt)}
+	whole := "''"
+	if m.ComparesRecords() {
+		ofDelivery := func(name string) bool { return name == RowColumn || slices.Contains(provenance, name) }
+		whole = m.digestOf(salt, slices.DeleteFunc(engine.Names(m.Columns), ofDelivery))
+	}
+	values := []string{PlaceOf, PositionOf, m.digestOf(salt, m.Grain), whole}
 	for _, name := range m.ranks() {
 		values = append(values, engine.Ident(name))
 	}
 	result, err := session.Query(ctx, fmt.Sprintf("select %s from (%s) where %s order by _row", strings.Join(values, ", "), rows, competes))
 	byPlace := map[int][]contracts.Version{}
 	for _, row := range result.Rows {
-		version := contracts.Version{Position: engine.Int(row[1]), Key: row[2].String, Order: map[string]*string{}}
+		version := contracts.Version{Position: engine.Int(row[1]), Key: row[2].String, Row: row[3].String, Order: map[string]*string{}}
 		for i, name := range m.ranks() {
 			version.Order[name] = nil
-			if value := row[3+i]; value.Valid {
+			if value := row[4+i]; value.Valid {
 				version.Order[name] = &value.String
 			}
 		}
@@ -93,10 +99,10 @@ func (m *Model) ranks() []string {
 	return slices.DeleteFunc(slices.Clone(m.latest), func(name string) bool { return name == RowColumn })
 }
 
-// keyDigest is the SQL for [contracts.Version.Key].
-func (m *Model) keyDigest(salt string) string {
+// digestOf is the SQL for a salted digest of the names and values of some columns.
+func (m *Model) digestOf(salt string, columns []string) string {
 	texts := []string{engine.Literal(salt)}
-	for _, name := range union(m.Grain) {
+	for _, name := range union(columns) {
 		value := "cast(" + engine.Ident(name) + " as varchar)"
 		if column, _ := engine.Find(m.Columns, name); column.Type == "TIMESTAMP WITH TIME ZONE" {
 			// Its text would depend on the project's time zone.
@@ -116,21 +122,33 @@ type erasedVersion struct {
 }
 
 // erasedIn returns the versions that were erased from the batches of some parts.
+// Under `overlap: once`, one that stands n times in a file counts only beyond the times that it stood in an earlier one.
 func (j *job) erasedIn(parts []Part) (erased []erasedVersion) {
-	for _, part := range parts {
-		for _, b := range part.Batches {
-			for name, versions := range b.Erased.Versions {
-				// A model that has left the project may be this one under its old name.
-				if name != j.Name && j.Project.Model(name) != nil {
-					continue
-				}
-				for _, v := range versions {
-					erased = append(erased, erasedVersion{int64(b.Place)*contracts.RowsPerBatch + v.Position, v.Key, v.Ranks(j.ranks())})
-				}
+	earlier := map[string]int{}
+	for _, b := range (&Table{Parts: parts}).Batches() {
+		times := map[string]int{}
+		for _, v := range j.versionsIn(b) {
+			times[v.Row]++
+			if j.Source.Overlap == contracts.Once && v.Row != "" && times[v.Row] <= earlier[v.Row] {
+				continue
 			}
+			erased = append(erased, erasedVersion{int64(b.Place)*contracts.RowsPerBatch + v.Position, v.Key, v.Ranks(j.ranks())})
+		}
+		for row, n := range times {
+			earlier[row] = max(earlier[row], n)
 		}
 	}
 	return erased
+}
+
+// versionsIn returns the model's versions in a batch. A model that has left the project may be this one under its old name.
+func (j *job) versionsIn(b Typed) (versions []contracts.Version) {
+	for _, name := range slices.Sorted(maps.Keys(b.Erased.Versions)) {
+		if name == j.Name || j.Project.Model(name) == nil {
+			versions = append(versions, b.Erased.Versions[name]...)
+		}
+	}
+	return versions
 }
 
 // withErased adds to a query for fates those of the competing rows that lose to an erased version.
@@ -143,7 +161,7 @@ func (j *job) withErased(fates, competing string, erased []erasedVersion) (strin
 		Erased, Rows, Key, Beaten, Fates string
 		Latest                           []string
 		Fate, Duplicate                  Fate
-	}{Rows: competing, Key: j.keyDigest(j.Batches[j.Source.Name][0].salt), Fates: fates, Fate: Superseded, Duplicate: Duplicate}
+	}{Rows: competing, Key: j.digestOf(j.Batches[j.Source.Name][0].salt, j.Grain), Fates: fates, Fate: Superseded, Duplicate: Duplicate}
 	values := []string{"_row", "_key", "_ranks is null as _unranked"}
 	for i, name := range j.ranks() {
 		column, _ := engine.Find(j.Columns, name)

@@ -41,6 +41,16 @@ func (p FrozenPart) among(batches []int) string {
 	return fmt.Sprintf("%s in (%s)", PlaceOf, strings.Join(places, ", "))
 }
 
+// rewritten returns a part whose values have changed. No model has judged its rows, and the
+// digests of its records would match no later one, while a guess could be tested against them.
+func (p FrozenPart) rewritten() FrozenPart {
+	p.Fingerprint, p.Digests, p.Batches = "", nil, slices.Clone(p.Batches)
+	for i := range p.Batches {
+		p.Batches[i].Digested = false
+	}
+	return p
+}
+
 func (p FrozenPart) holdsAny(batches []int) bool {
 	return slices.ContainsFunc(p.Batches, func(b Typed) bool { return slices.Contains(batches, b.Batch) })
 }
@@ -109,9 +119,8 @@ func (r Refreezer) Hash(ctx context.Context, t FrozenTable, batches []int, colum
 		hashed := map[string][]int{}
 		maps.Copy(hashed, part.Hashed)
 		hashed[column] = slices.Concat(hashed[column], plain)
-		// No model has judged the rows as they now are.
-		part.Hashed, part.Fingerprint = hashed, ""
-		t.Parts[i] = part
+		part.Hashed = hashed
+		t.Parts[i] = part.rewritten()
 	}
 	return t, nil
 }
@@ -155,6 +164,9 @@ func (r Refreezer) narrow(ctx context.Context, t FrozenTable, part *FrozenPart, 
 	if part.Untyped, err = keep(part.Untyped, untypedColumns); err != nil {
 		return err
 	}
+	if part.Digests, err = keep(part.Digests, digestColumns); err != nil {
+		return err
+	}
 	part.Marks, err = keep(part.Marks, markColumns)
 	return err
 }
@@ -175,7 +187,7 @@ func (r Refreezer) HandOver(ctx context.Context, f Frozen, queryPrint string, m 
 		if part.Rows, err = r.Session.Store(ctx, "select * from "+rows, next.storedColumns()); err != nil {
 			return err
 		}
-		part.Batches, part.Fingerprint = slices.Clone(part.Batches), ""
+		part = part.rewritten()
 		for i := range part.Batches {
 			m.pare(&part.Batches[i])
 		}

@@ -125,7 +125,8 @@ func (k *controlling) warn(message string) {
 
 func (k *controlling) checkStray(b models.Typed) {
 	stray := b.Stray
-	if stray == nil {
+	// A release that is built again has passed this. What an erasure leaves of a batch may add up by chance.
+	if stray == nil || k.Replayed {
 		return
 	}
 	scale := int32(k.source.Fields[slices.IndexFunc(k.source.Fields, func(f contracts.Field) bool { return f.Name == stray.Field })].Type.Scale)

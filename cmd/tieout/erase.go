@@ -121,7 +121,7 @@ func (c *cli) printErasure(r tieout.Erased) {
 	}
 	switch {
 	case r.Release > 0:
-		c.printf("%s release %d, which ties out.\n", tense("Published", "Would publish"), r.Release)
+		c.printf("%s release %d, which %s.\n", tense("Published", "Would publish"), r.Release, r.Claim())
 	case !r.OK:
 		c.printf("The new release %s refused, so readers %s NO RELEASE until a build passes.\n", tense("is", "would be"), tense("have", "would have"))
 	}

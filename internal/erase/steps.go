@@ -177,6 +177,8 @@ func (j *job) replace(ctx context.Context) error {
 	if err := j.conclude(verdict, err); err != nil {
 		return err
 	}
+	// It accounts for the same deliveries as the release that it replaces.
+	verdict.Report.Deliveries = j.receipt.Others
 	return j.history.Replace(ctx, j.Store, c, verdict)
 }
 
