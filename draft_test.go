@@ -162,6 +162,8 @@ func TestDraftHidesNoRecord(t *testing.T) {
 	for name, s := range map[string]draftStory{
 		"one credit": {bank("date,memo,amount\n2026-01-05,Shop,40.00\n2026-01-06,Cafe,3.50\n2026-01-15,Payment,5000.00 CR\n"),
 			[]string{"CR: -1"}, "amount", "3 -4956.50", []string{"amount 5043.50"}},
+		"one amount with no mark": {bank("date,memo,amount\n2026-01-05,Rent,700.00 CR\n2026-01-06,Total Wine,4.50\n2026-01-07,Tram,2.90 CR\n"),
+			[]string{"CR: -1"}, "amount", "3 -698.40", nil},
 		"both marks": {bank("date,memo,amount\n2026-01-05,Rent,700.00 DR\n2026-01-15,Pay,5000.00 CR\n"), nil, "amount", "2 4300.00", nil},
 		"a balance settles the mark": {bank("date,amount,balance\n2026-01-05,40.00,140.00\n2026-01-06,3.50,143.50\n2026-01-15,100.00 CR,43.50\n"),
 			nil, "amount", "3 -56.50", nil},
@@ -248,7 +250,7 @@ func TestDraftAssumesNothing(t *testing.T) {
 			[]string{"# no"}, "amount", "4 15.00", []string{"a record may be missing"}},
 		"day or month": {bank("date,posted,amount\n04/05/2026,05/05/2026,1.00\n06/05/2026,07/05/2026,2.00\n"), []string{"%d/%m/%Y"}, "amount", "2 3.00", nil},
 		"overlap": {map[string]string{"a-1.csv": "memo,amount\nRent,-700.00\nTram,-2.90\nTram,-2.90\n", "a-2.csv": "memo,amount\nTram,-2.90\nTram,-2.90\nPay,2000.00\n"},
-			[]string{"overlap: each"}, "amount", "6 1288.40", []string{"4 records, amount 1294.20", "6 records, amount 1288.40"}},
+			[]string{"overlap: once"}, "amount", "4 1294.20", []string{"4 records, amount 1294.20", "6 records, amount 1288.40"}},
 		"ids settle overlap": {map[string]string{"a-1.csv": "id,amount\n1,1.00\n2,2.00\n", "a-2.csv": "id,amount\n2,2.00\n3,4.00\n"}, nil, "amount", "3 7.00", nil},
 	} {
 		t.Run(name, s.run)

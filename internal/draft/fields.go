@@ -194,7 +194,8 @@ func (f *field) ownSettings() (settings []*setting) {
 }
 
 func (f *field) inline(typeAlone string) string {
-	if keys := f.keys(); len(keys) > 1 {
+	keys := f.keys()
+	if len(keys) > 1 {
 		return yamlMap(keys)
 	}
 	return typeAlone

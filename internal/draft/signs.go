@@ -11,6 +11,9 @@ type signs struct {
 	*setting
 	from     *field           // nil when the marks stand beside the amount
 	byChoice []map[string]int // what each choice makes of each mark
+	// It was chosen for so many marks, and for whether some amounts have none.
+	found        int
+	someUnmarked bool
 }
 
 // of returns a mark's sign under the choice that is being tried.
@@ -32,7 +35,9 @@ var counterparts = map[string]string{"CR": "DR", "DR": "CR", "Cr": "Dr", "Dr": "
 // chooseSigns finds the marks beside each amount, or else a column of them for the first amount that has no sign of its own.
 func (d *draft) chooseSigns() {
 	for _, f := range scalarsOf(d.Fields) {
-		if p := f.profile; f.isNumber() && p.marks != nil && (f.signs == nil || len(f.signs.byChoice[0]) < len(p.marks)) {
+		p := f.profile
+		isChosen := f.signs != nil && f.signs.found == len(p.marks) && f.signs.someUnmarked == (p.unmarked > 0)
+		if f.isNumber() && p.marks != nil && !isChosen {
 			f.signs = newSigns(f, p.marks, p.unmarked > 0, true)
 		}
 	}
@@ -79,6 +84,7 @@ func areMarks(values []string, blanks bool) bool {
 // newSigns makes credits positive. It asks when some amounts are marked as credits and others not at all,
 // as on a card's statement, and when a mark is not known.
 func newSigns(f *field, found []string, someUnmarked, areSides bool) *signs {
+	s := &signs{setting: measure(""), found: len(found), someUnmarked: someUnmarked}
 	found = slices.Sorted(slices.Values(found))
 	hasCredit := slices.ContainsFunc(found, func(mark string) bool { return signOf(mark) > 0 })
 	unknown := slices.DeleteFunc(slices.Clone(found), func(mark string) bool { return signOf(mark) != 0 })
@@ -86,7 +92,6 @@ func newSigns(f *field, found []string, someUnmarked, areSides bool) *signs {
 		found = append(found, counterparts[found[0]])
 	}
 
-	s := &signs{setting: measure("")}
 	offer := func(gives string, credit, debit, other int) {
 		byMark, entries := map[string]int{}, []string(nil)
 		for _, mark := range found {

@@ -111,6 +111,10 @@ func (d *draft) profileTable() error {
 			switch {
 			case !d.isPlain(l) && len(d.aside) < maxAside:
 				d.aside = append(d.aside, &l)
+				// A shop may be called Total Wine, and its amount may be the only one of its kind.
+				if l.fits && d.isAnchored(l) && saysTotal(l.labelText()) && !bareTotal.MatchString(l.labelText()) && d.anchor.isDate {
+					d.learn(l)
+				}
 			case l.fits:
 				d.learn(l)
 			}

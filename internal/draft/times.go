@@ -91,7 +91,8 @@ func (t *times) learnFormats(text string) {
 	}
 	const mostFormats = 4
 	for o, date := range dates {
-		if r := &t.declared[o]; len(r.formats) < mostFormats {
+		r := &t.declared[o]
+		if len(r.formats) < mostFormats {
 			r.formats = with(r.formats, strings.Join(date, parts[2])+clockFormat(parts[5:]))
 		}
 	}

@@ -162,8 +162,8 @@ func (d *draft) chooseNumber(f *field) bool {
 		f.typ, f.guess = "text", "digits that label rather than count"
 	case n.Whole+n.Places > contracts.MaxDigits && !money:
 		f.typ, f.guess = "text", "too many digits for a decimal"
-	case whole && !money && !p.decorated && n.Whole > column.NarrowDigits && keyName.MatchString(f.name):
-		f.typ = "text"
+	case whole && !money && n.Whole > column.NarrowDigits && keyName.MatchString(f.name):
+		f.typ, f.guess = "text", "too many digits for a bigint"
 	case whole && !money && n.Whole <= column.NarrowDigits && !p.decorated:
 		f.typ, f.guess = "bigint", "only whole numbers so far"
 	default:
