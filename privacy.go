@@ -13,6 +13,7 @@ import (
 	"github.com/tieout/tieout/internal/scratch"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/models"
+	"github.com/tieout/tieout/publish"
 )
 
 type (
@@ -93,11 +94,15 @@ func (w *Warehouse) newEngine(ctx context.Context) (engine.Engine, error) {
 
 // search finds out what landed, and what was released, before a name was forbidden or redacted.
 // A batch that cannot be read stays unsearched, which the reconciler holds against it.
-func (t *turn) search(ctx context.Context) (err error) {
-	if _, err := t.ledger.Search(ctx, t.store, t.sources); err != nil {
+func (t *turn) search(ctx context.Context) error {
+	h, err := publish.ReadHistory(ctx, t.store)
+	if err != nil {
 		return err
 	}
-	t.exposing, err = gc.Exposing(ctx, t.store, t.ledger, t.sources)
+	if _, err := t.ledger.Search(ctx, t.store, t.sources, h.Newest); err != nil {
+		return err
+	}
+	t.exposing, err = gc.Exposing(ctx, t.store, h, t.ledger, t.sources)
 	return err
 }
 

@@ -39,12 +39,17 @@ func Sift(ctx context.Context, store engine.Store, b Batch, source *contracts.So
 	return sifted, nil
 }
 
+// HoldBefore returns the verdicts of a source's controls that a batch keeps when a screen changes it.
+func HoldBefore(ctx context.Context, store engine.Store, b Batch, source *contracts.Source, screen contracts.Screen) ([]contracts.Held, error) {
+	open := func() (io.ReadCloser, error) { return Open(ctx, store, b) }
+	return source.HoldBefore(open, screen, b.Held, len(b.Erased.Gaps) == 0)
+}
+
 // Rewrite stores what a screen lets through of a batch, and returns the batch as it
 // then is. Nothing has changed until that is given to [Ledger.Amend].
 func Rewrite(ctx context.Context, store engine.Store, b Batch, source *contracts.Source, screen contracts.Screen) (Batch, error) {
 	next := b
-	open := func() (io.ReadCloser, error) { return Open(ctx, store, b) }
-	held, err := source.HoldBefore(open, screen, b.Held, len(b.Erased.Gaps) == 0)
+	held, err := HoldBefore(ctx, store, b, source, screen)
 	if err != nil {
 		return b, err
 	}

@@ -23,6 +23,8 @@ type Screening struct {
 	Exposed  []string `json:"exposed,omitempty"`
 	// Cleared has, for each path whose values were taken out after landing, the newest release by then.
 	Cleared map[string]int `json:"cleared,omitempty"`
+	// Undated is set for a batch that format 1 redacted, which kept no record of when. It is the newest release that may be from before.
+	Undated int `json:"undated,omitempty"`
 }
 
 func pathsWhere(paths []string, wanted func(string) bool) []string {
@@ -59,8 +61,14 @@ func (b Batch) HeldIn(release int, paths []string) []string {
 }
 
 // Search reads the batches that landed before a path was forbidden or redacted, and notes what they hold of it. Nothing is saved.
-// A batch that cannot be read stays unsearched, and the result says why, by its number.
-func (l *Ledger) Search(ctx context.Context, store engine.Store, sources []*contracts.Source) (map[int]error, error) {
+// A batch that cannot be read stays unsearched, and the result says why, by its number. newest is the newest release.
+func (l *Ledger) Search(ctx context.Context, store engine.Store, sources []*contracts.Source, newest int) (map[int]error, error) {
+	for i := range l.Batches {
+		b := &l.Batches[i]
+		if len(b.Redacted) > 0 && b.Screening.Searched == nil && b.Screening.Undated == 0 && newest > 0 {
+			b.Screening.Undated, l.changed = newest, true
+		}
+	}
 	failures, searched := make([]error, len(l.Batches)), make([]bool, len(l.Batches))
 	var g errgroup.Group
 	g.SetLimit(runtime.GOMAXPROCS(0))

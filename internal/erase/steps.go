@@ -224,10 +224,17 @@ func (j *job) rebuild(ctx context.Context, unwritten []hit) (c reconcile.Candida
 		return c, err
 	}
 	c.State.Frozen = j.frozen
-	for _, h := range unwritten {
-		batches := c.Batches[h.batch.Source]
-		if i := slices.IndexFunc(batches, func(b models.Batch) bool { return b.Number == h.batch.Number }); i >= 0 {
-			batches[i].Erased, batches[i].Open = h.batch.Erased.Plus(h.Erased), j.sifting(h)
+	for _, batches := range c.Batches {
+		for i, b := range batches {
+			at := slices.IndexFunc(unwritten, func(h hit) bool { return h.batch.Number == b.Number })
+			if at < 0 {
+				continue
+			}
+			h := unwritten[at]
+			batches[i].Erased, batches[i].Open = b.Erased.Plus(h.Erased), j.sifting(h)
+			if batches[i].Held, err = land.HoldBefore(ctx, j.Store, h.batch, h.source, h.screen); err != nil {
+				return c, err
+			}
 		}
 	}
 	c.State, _, err = c.Run(ctx, j.engine, models.All, j.Progress)

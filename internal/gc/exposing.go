@@ -15,19 +15,18 @@ import (
 
 // Exposing returns the releases whose tables may hold values that the sources forbid or redact: those that were built from a
 // batch with such values, by a contract that read them. For a source that is not among these, what it last declared counts.
-func Exposing(ctx context.Context, store engine.Store, ledger *land.Ledger, sources []*contracts.Source) (releases []int, _ error) {
-	h, err := publish.ReadHistory(ctx, store)
-	if err != nil {
-		return nil, err
-	}
+func Exposing(ctx context.Context, store engine.Store, h *publish.History, ledger *land.Ledger, sources []*contracts.Source) (releases []int, _ error) {
 	e := exposure{ledger, map[string]*contracts.Source{}}
 	for _, source := range sources {
 		e.sources[source.Name] = source
 	}
-	// No batch held less for an earlier release, so the first one tells whether any has to be looked at.
-	suspects := slices.DeleteFunc(slices.Clone(ledger.Batches), func(b land.Batch) bool { return len(e.held(b, 1)) == 0 })
+	// No batch held less for an earlier release, so the first one tells which batches matter at all.
+	suspect := func(b land.Batch, release int) bool {
+		return release <= b.Screening.Undated || len(e.held(b, release)) > 0
+	}
+	suspects := slices.DeleteFunc(slices.Clone(ledger.Batches), func(b land.Batch) bool { return !suspect(b, 1) })
 	receipts, err := h.Kept(ctx, store, func(release int) bool {
-		return slices.ContainsFunc(suspects, func(b land.Batch) bool { return len(e.held(b, release)) > 0 })
+		return slices.ContainsFunc(suspects, func(b land.Batch) bool { return suspect(b, release) })
 	})
 	if err != nil {
 		return nil, err
@@ -62,8 +61,12 @@ func (e exposure) held(b land.Batch, release int) []string {
 func (e exposure) reaches(released publish.Batch, release int, then []*contracts.Source) bool {
 	b := e.ledger.Batch(released.Number)
 	i := slices.IndexFunc(then, func(s *contracts.Source) bool { return s.Name == released.Source })
-	now := e.sources[b.Source]
-	return slices.ContainsFunc(e.held(b, release), func(path string) bool {
+	now, held := e.sources[b.Source], e.held(b, release)
+	if release <= b.Screening.Undated && released.Altered != b.Altered.SHA256 && i >= 0 {
+		// The batch was stored again after this release, which had not heard of some of its redactions.
+		held = append(held, slices.DeleteFunc(slices.Clone(b.Redacted), func(path string) bool { return contracts.HasPath(then[i].Redact, path) })...)
+	}
+	return slices.ContainsFunc(held, func(path string) bool {
 		forbidden := now == nil || contracts.HasPath(now.Forbid, path)
 		return i < 0 || len(then[i].Readers(path, forbidden)) > 0
 	})

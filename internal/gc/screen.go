@@ -54,7 +54,7 @@ func (c *collection) screen(ctx context.Context) error {
 
 // screenRaw returns, by their numbers, the batches that it has stored again.
 func (c *collection) screenRaw(ctx context.Context) (map[int]land.Batch, error) {
-	unreadable, err := c.Ledger.Search(ctx, c.store, c.Project.Sources)
+	unreadable, err := c.Ledger.Search(ctx, c.store, c.Project.Sources, c.history.Newest)
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +80,7 @@ func (c *collection) screenRaw(ctx context.Context) (map[int]land.Batch, error) 
 
 // withdraw finds the releases that may hold such values, and once that is confirmed deletes their tables.
 func (c *collection) withdraw(ctx context.Context) error {
-	exposing, err := Exposing(ctx, c.store, c.Ledger, c.Project.Sources)
+	exposing, err := Exposing(ctx, c.store, c.history, c.Ledger, c.Project.Sources)
 	if err != nil {
 		return err
 	}

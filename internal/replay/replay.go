@@ -69,7 +69,9 @@ func batches(ledger *land.Ledger, receipt *publish.Receipt) (map[string][]land.B
 			return nil, problem.Refusal(fmt.Sprintf("the ledger lacks batch %d as release %d has it; restore the warehouse from a backup",
 				released.Number, receipt.Release))
 		}
-		bySource[released.Source] = append(bySource[released.Source], ledger.Batch(released.Number))
+		b := ledger.Batch(released.Number)
+		b.Source = released.Source // it may have been renamed since
+		bySource[b.Source] = append(bySource[b.Source], b)
 	}
 	return bySource, nil
 }
