@@ -99,7 +99,7 @@ func TestDownloads(t *testing.T) {
 			}
 			whole(w, r, `"1"`)
 		}},
-		"busy for a day": {failure: "a pause of 24h0m0s", serve: func(w http.ResponseWriter, r *http.Request, gets int32) {
+		"busy for a day": {failure: "a pause of 24h0m0s", serve: func(w http.ResponseWriter, _ *http.Request, gets int32) {
 			if gets > 0 {
 				t.Error("a GET followed at once")
 			}
