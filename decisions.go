@@ -112,16 +112,17 @@ func (t *turn) onFindings(ctx context.Context, r Ruling, d land.Decision) ([]lan
 	if err != nil {
 		return nil, err
 	}
-	decisions = slices.DeleteFunc(decisions, func(d land.Decision) bool {
-		return !slices.Contains(verdict.Waivable[d.Check], d.Batch) && t.ledger.Waiver(d.Batch, d.Check) == nil
-	})
+	for i := range decisions {
+		decisions[i].Findings = verdict.Waivable[r.Check][decisions[i].Batch]
+	}
+	decisions = slices.DeleteFunc(decisions, func(d land.Decision) bool { return d.Findings == nil && t.ledger.Waived(d.Batch, d.Check) == nil })
 	switch {
 	case len(decisions) > 0:
 		return decisions, nil
 	case slices.ContainsFunc(verdict.Report.Findings, func(f reconcile.Finding) bool { return f.Check == reconcile.Stale }):
 		return nil, problem.Refusal("the models are out of date; run `tieout build` first, to see what would be waived")
 	case verdict.Waivable[r.Check] != nil:
-		return nil, problem.New(fmt.Sprintf("only batch %s fails %s", land.Ranges(verdict.Waivable[r.Check]), r.Check))
+		return nil, problem.New(fmt.Sprintf("only batch %s fails %s", land.Ranges(slices.Collect(maps.Keys(verdict.Waivable[r.Check]))), r.Check))
 	}
 	return nil, problem.New(fmt.Sprintf("no batch fails a control or a check called %q that can be waived; %s",
 		r.Check, problem.Suggest(r.Check, slices.Sorted(maps.Keys(verdict.Waivable)))))

@@ -74,7 +74,7 @@ func (t *turn) land(ctx context.Context, l Landing) ([]land.Outcome, error) {
 		return nil, err
 	}
 	keeper := &lazyKeeper{turn: t}
-	outcomes, err := land.Land(ctx, t.store, t.ledger, deliveries, land.Options{DryRun: l.DryRun, Progress: t.options.Progress, Remains: keeper.remains})
+	outcomes, err := land.Land(ctx, t.store, t.ledger, deliveries, land.Options{DryRun: l.DryRun, Sources: t.sources, Progress: t.options.Progress, Remains: keeper.remains})
 	return outcomes, cmp.Or(err, keeper.close())
 }
 

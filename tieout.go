@@ -97,7 +97,7 @@ func (w *Warehouse) advance(ctx context.Context, l Landing) (r Result, err error
 			return t.stop(ctx, &r, err)
 		}
 		err = t.publish(ctx, &r, false)
-		r.Warnings = append(r.Warnings, reconcile.StillGrowing(r.Landed)...)
+		r.Warnings = append(r.Warnings, reconcile.Waiting(r.Landed)...)
 		return err
 	})
 	return r, err

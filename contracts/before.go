@@ -9,11 +9,17 @@ import (
 	"github.com/tieout/tieout/internal/problem"
 )
 
+// Verdicts are what was found of a file's totals before a screen changed it.
+type Verdicts struct {
+	Held  []Held `json:"held,omitempty"`
+	Stray *Stray `json:"stray,omitempty"`
+}
+
 // HoldBefore returns the verdicts to keep of a file that a screen is about to change, since its controls
 // cannot be held against what is left. Kept are those from an earlier change, and whole is false if that took
 // records out. No verdict keeps the balances of a forgotten account, or a plain digest of a redacted one.
-func (s *Source) HoldBefore(open func() (io.ReadCloser, error), screen Screen, kept []Held, whole bool) ([]Held, error) {
-	if s.Controls == nil || screen.Lines {
+func (s *Source) HoldBefore(open func() (io.ReadCloser, error), screen Screen, kept Verdicts, whole bool) (Verdicts, error) {
+	if s.newAudit(s.Format.Tabular()) == nil || screen.Lines {
 		return withoutStatements(kept, screen), nil
 	}
 	totals, err := s.Total(Input{Open: open})
@@ -22,15 +28,18 @@ func (s *Source) HoldBefore(open func() (io.ReadCloser, error), screen Screen, k
 		return withoutStatements(kept, screen), nil
 	}
 	if err != nil {
-		return nil, err
+		return Verdicts{}, err
 	}
-	var verdicts []Held
+	verdicts := Verdicts{Stray: kept.Stray}
+	if whole && kept.Stray == nil {
+		verdicts.Stray = totals.Stray
+	}
 	for i, now := range totals.Held {
 		accounts := map[string]*string{}
 		for _, statement := range now.Statements {
 			accounts[statement.Account] = s.screenAccount(&s.Controls[i], statement.account, screen)
 		}
-		held, wasKept := s.Controls[i].Verdict(kept)
+		held, wasKept := s.Controls[i].Verdict(kept.Held)
 		switch {
 		case !wasKept && !whole:
 			continue
@@ -49,17 +58,17 @@ func (s *Source) HoldBefore(open func() (io.ReadCloser, error), screen Screen, k
 			statements = append(statements, statement)
 		}
 		held.Statements = statements
-		verdicts = append(verdicts, held)
+		verdicts.Held = append(verdicts.Held, held)
 	}
 	return verdicts, nil
 }
 
 // withoutStatements is for verdicts whose accounts can no longer be told, any of which may be a forgotten subject's.
-func withoutStatements(kept []Held, screen Screen) []Held {
-	kept = slices.Clone(kept)
-	for i := range kept {
+func withoutStatements(kept Verdicts, screen Screen) Verdicts {
+	kept.Held = slices.Clone(kept.Held)
+	for i := range kept.Held {
 		if screen.Forgotten != nil {
-			kept[i].Statements = slices.DeleteFunc(slices.Clone(kept[i].Statements), func(s Statement) bool { return s.Account != "" })
+			kept.Held[i].Statements = slices.DeleteFunc(slices.Clone(kept.Held[i].Statements), func(s Statement) bool { return s.Account != "" })
 		}
 	}
 	return kept

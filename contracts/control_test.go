@@ -138,6 +138,8 @@ func TestTotalLinesThatNoControlPicks(t *testing.T) {
 		records + ",Total Jan,1300.00\n2026-02-01,a,1.00\n2026-02-02,b,2.00\n,Total Feb,3.00\n,Grand total,1303.00\n": `total: {line: {memo: ["Total*", "Grand total"]}, sum: [amount]}`,
 		"date,memo,amount\n,All,3.00\n2026-02-01,a,1.00\n2026-02-02,b,2.00\n":                                         `total: {line: {date: ""}, sum: [amount]}`,
 
+		records + "2026-01-31,Total out,-700.00\n2026-01-31,Total in,2000.00\n": `total: {line: {memo: "Total*"}, sum: [amount]}`,
+
 		records + "2026-01-03,Refund,1300.00\n":                                    "",
 		records + ",Pending,1299.99\n":                                             "",
 		"date,memo,amount\n2026-01-01,a,5.00\n,Pending,5.00\n":                     "",

@@ -1,6 +1,8 @@
 package contracts
 
 import (
+	"slices"
+
 	"github.com/shopspring/decimal"
 )
 
@@ -27,6 +29,10 @@ func (b *book) closeTotals(a *account) {
 	if a.since.records > 0 && !leading {
 		b.missing("last total line", a.since.lastLine, int64(len(lines))+1, int64(len(lines)))
 	}
+	if together := b.together(lines); b.differences(together, &a.all) == nil && !b.haveSections(lines, sections) {
+		b.countStated(together)
+		return
+	}
 
 	sinceGrand := b.newSection()
 	for i := range lines {
@@ -43,6 +49,21 @@ func (b *book) closeTotals(a *account) {
 			b.holdLine(line, &a.all)
 		}
 	}
+}
+
+// together adds some lines up, for those that each total a part of the same records, such as the debits and the credits.
+func (b *book) together(lines []controlLine) *controlLine {
+	together := &controlLine{values: make([]sum, len(b.Sum)+1)}
+	for _, line := range lines {
+		addSums(together.values, line.values)
+	}
+	return together
+}
+
+// haveSections reports whether the lines can be held one by one: there is only one, or records stand between them, or one cannot be read.
+func (b *book) haveSections(lines []controlLine, sections []*section) bool {
+	filled := slices.DeleteFunc(slices.Clone(sections), func(s *section) bool { return s.records == 0 })
+	return len(lines) == 1 || len(filled) > 1 || slices.ContainsFunc(lines, func(l controlLine) bool { return l.unreadable || l.blank })
 }
 
 // stated returns the figures on a total line.
@@ -185,8 +206,10 @@ func (b *book) balanceOn(line *controlLine) decimal.Decimal {
 // movements so far is the same on every line: it is the balance at the top of the file.
 type direction struct {
 	top, first sum
-	balances   int64
-	breaks     int64
+	// firstMoved and lastMoved are the movements so far at the first balance and at the last.
+	firstMoved, lastMoved sum
+	balances              int64
+	breaks                int64
 	// The first break is on line, where the balance is stated and should have been due.
 	line        int64
 	stated, due sum
@@ -197,7 +220,7 @@ func (d *direction) follow(line int64, balance, moved sum) {
 	top.add(moved.negated())
 	switch {
 	case d.balances == 0:
-		d.first = top
+		d.first, d.firstMoved = top, moved
 	case top == d.top:
 	case d.breaks == 0:
 		d.breaks, d.line, d.stated, d.due = 1, line, balance, d.top
@@ -205,7 +228,7 @@ func (d *direction) follow(line int64, balance, moved sum) {
 	default:
 		d.breaks++
 	}
-	d.top = top
+	d.top, d.lastMoved = top, moved
 	d.balances++
 }
 
@@ -227,8 +250,11 @@ func (b *book) closeRunning(a *account) {
 	newestFirst := a.backward.breaks < a.forward.breaks || a.backward.breaks == a.forward.breaks && a.all.first > a.all.last
 	d, moved := &a.forward, b.figures(&a.all).Sums[0]
 	opening, closing := d.first.decimal(b.scale), d.top.decimal(b.scale).Add(moved)
+	// No balance vouches for the newest records if theirs are blank.
+	unproved := moved.Sub(d.lastMoved.decimal(b.scale))
 	if newestFirst {
 		d = &a.backward
+		unproved = d.firstMoved.decimal(b.scale).Neg()
 		opening, closing = d.top.decimal(b.scale).Sub(moved), d.first.decimal(b.scale)
 	}
 	if d.breaks > 0 {
@@ -236,4 +262,5 @@ func (b *book) closeRunning(a *account) {
 			d.line, d.stated.decimal(b.scale), d.due.decimal(b.scale))
 	}
 	b.state(a, opening, closing, &a.all)
+	b.held.Stated.Sums[0] = b.held.Stated.Sums[0].Sub(unproved)
 }

@@ -22,6 +22,8 @@ type Stray struct {
 	// Typed is how many such lines were typed as records, and Amount what they add to the field's sum.
 	Typed  int64           `json:"typed"`
 	Amount decimal.Decimal `json:"amount"`
+	// Records is how many the file has with those lines.
+	Records int64 `json:"records"`
 	// Control is the line under controls that would pick it.
 	Control string `json:"control"`
 }
@@ -69,6 +71,8 @@ type strayFinder struct {
 	trails [64]*trail
 	// ends are the first odd record and the last few, any of which may be the total of the file.
 	ends []*oddRecord
+	// labelled are the first few that say Total.
+	labelled []*oddRecord
 }
 
 // trail follows the records that have one oddity.
@@ -230,6 +234,9 @@ func (f *strayFinder) read(s *stretch) {
 	if o.oddities == 0 {
 		return
 	}
+	if o.oddities&isLabelled != 0 && len(f.labelled) < oddityTrials {
+		f.labelled = append(f.labelled, o)
+	}
 	const lastFew = 3
 	if len(f.ends) > lastFew {
 		f.ends = slices.Delete(f.ends, 1, 2)
@@ -306,7 +313,29 @@ func (f *strayFinder) close() *Stray {
 			return f.describe([]*oddRecord{o})
 		}
 	}
+	if f.labelledAreTotals() {
+		return f.describe(f.labelled)
+	}
 	return nil
+}
+
+// labelledAreTotals reports whether the records that say Total come to all the others, with either sign.
+// So do those of each currency, and those of the debits and of the credits.
+func (f *strayFinder) labelledAreTotals() bool {
+	labelled := make([]sum, len(f.amounts))
+	for _, o := range f.labelled {
+		addSums(labelled, o.amounts)
+	}
+	summed := make([]bool, len(f.amounts))
+	for i, others := range f.total.sums {
+		others.add(labelled[i].negated())
+		summed[i] = labelled[i] != sum{} && (labelled[i] == others || labelled[i] == others.negated())
+	}
+	found := slices.Contains(summed, true)
+	if found {
+		f.labelled[0].summed = summed
+	}
+	return found
 }
 
 // withGrandTotal adds to some subtotals the record right after them that is their sum.
@@ -344,7 +373,7 @@ func (f *strayFinder) describe(totals []*oddRecord) *Stray {
 	if len(labels) > 1 {
 		label = "[" + label + "]"
 	}
-	stray := &Stray{Line: first.line}
+	stray := &Stray{Line: first.line, Records: f.total.records}
 	var summed []string
 	for i := range first.amounts {
 		field := &f.source.Fields[f.amounts[i]]

@@ -35,6 +35,9 @@ type Batch struct {
 	// Grown is true when it starts with all of the batch that it replaces or follows, and Unended when its last line may be cut.
 	Grown   bool `json:"grown,omitempty"`
 	Unended bool `json:"unended,omitempty"`
+	// Shrunk is true when it is just the start of the batch that it follows, and Aside when it is called as that is, but stands elsewhere.
+	Shrunk bool `json:"shrunk,omitempty"`
+	Aside  bool `json:"aside,omitempty"`
 	// Other is the batch that it is a copy of, or that its Doubt is about.
 	Other int   `json:"other,omitempty"`
 	Doubt Doubt `json:"doubt,omitempty"`
@@ -53,8 +56,8 @@ type Batch struct {
 
 	// Altered is set when redaction or erasure has made the stored bytes differ from those delivered.
 	Altered Content `json:"altered,omitzero"`
-	// Held are the verdicts of the source's controls from before that.
-	Held []contracts.Held `json:"held,omitempty"`
+	// Verdicts are those on the sender's totals from before that.
+	Verdicts contracts.Verdicts `json:"verdicts,omitzero"`
 	// Redacted are the paths whose values were replaced by hashes.
 	Redacted  []string         `json:"redacted,omitempty"`
 	Erased    contracts.Erased `json:"erased,omitzero"`
@@ -90,6 +93,9 @@ func (b Batch) Counts() bool { return b.Kind == New || b.Kind == Grown || b.Kind
 func (b Batch) Open() bool {
 	return (b.Kind == Unreadable || b.Kind == InDoubt) && !b.Excluded && b.MendedBy == 0
 }
+
+// isBroken reports whether the batch is no version of its file that a later one could be held against.
+func (b Batch) isBroken() bool { return b.Kind == Unreadable || b.Doubt == Cut }
 
 // Distinct reports whether somebody has ruled that the batch holds new events, although another has the same bytes.
 func (b Batch) Distinct() bool { return b.Included && b.Other != 0 }

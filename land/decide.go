@@ -28,6 +28,7 @@ const (
 	Redelivered    Doubt = "redelivered"     // further records, or a correction
 	Unrelated      Doubt = "unrelated"       // a correction of a file that had another name, or not
 	RevivesRecords Doubt = "revives_records" // it has grown from a batch that is excluded
+	Cut            Doubt = "cut"             // it is just the start of what was at its path
 	Waits          Doubt = "waits"           // the batch before it at its path is in doubt
 	Returned       Doubt = "returned"        // text that was replaced has come back, or was kept
 	Identical      Doubt = "identical"       // new events under `overlap: each`, or the same file again
@@ -52,11 +53,13 @@ type Earlier struct {
 	Exists, SameText bool
 	// Grown is true when the delivery starts with all of it.
 	Grown bool
+	// Shrunk is true when the delivery is just the start of it, and Emptied when it has no records left.
+	Shrunk, Emptied bool
 	// Excluded is true when it is, and Empty when it has no records.
 	Excluded, Empty, InDoubt bool
 	// Copy is true when it is a copy of a file that is still there.
 	Copy bool
-	// Renamed is true when the delivery's path only ever held a copy of it, and its own file has gone.
+	// Renamed is true when the delivery's path never held it, but a copy of it or a file of its name.
 	Renamed bool
 	// Displaced is true when a file at another path has taken its place.
 	Displaced bool
@@ -67,6 +70,8 @@ type Twin struct {
 	Exists, Excluded bool
 	// OtherDate is true when the delivery has a date that no such batch has.
 	OtherDate bool
+	// LostDate is true when it has a date and the delivery has none.
+	LostDate bool
 	// Present is true when its file is still there.
 	Present bool
 	// Replaced is true when a later version lacks its records, and Outgrown when that has them and more.
@@ -115,7 +120,7 @@ func (f Facts) againstEarlier() Reading {
 	switch {
 	case !e.Exists:
 		return Reading{Kind: New}
-	case f.Snapshot:
+	case f.Snapshot && !e.Renamed:
 		return Reading{Kind: Correction, Replaces: true}
 	case e.InDoubt:
 		return Reading{Kind: InDoubt, Doubt: Waits}
@@ -125,13 +130,15 @@ func (f Facts) againstEarlier() Reading {
 		return Reading{Kind: New} // what the two have in common is for `overlap`
 	case e.Grown:
 		return Reading{Kind: Grown, Replaces: true}
+	case e.Shrunk && !e.Excluded && !e.Copy && !f.Included && (f.Redelivery != contracts.Add || !e.Emptied):
+		return Reading{Kind: InDoubt, Doubt: Cut}
 	case f.Redelivery == contracts.Add:
 		return Reading{Kind: New}
 	case e.Excluded, e.Empty, e.Copy: // none of its records count, so it is all one whether they are replaced
 		return Reading{Kind: Correction, Replaces: !e.Displaced}
 	case e.Renamed, e.Displaced:
 		return doubt(Unrelated)
-	case f.Redelivery == contracts.Replace:
+	case f.Redelivery == contracts.Replace, e.Shrunk:
 		return Reading{Kind: Correction, Replaces: true}
 	}
 	return doubt(Redelivered)
@@ -149,7 +156,7 @@ func (f Facts) againstTwin() (Kind, Doubt) {
 		return New, ""
 	case t.Excluded:
 		return Copy, ""
-	case f.Snapshot && (f.Earlier.Exists || f.ByArrival || t.Newest || t.Numbered || t.Present && !t.Namesake):
+	case f.Snapshot && (f.Earlier.Exists || f.ByArrival || t.Newest || t.Numbered || t.Present && !t.Namesake && !t.LostDate):
 		return New, ""
 	case f.Snapshot:
 		return InDoubt, Returned

@@ -39,6 +39,9 @@ func TestWhatADeliveryIs(t *testing.T) {
 		"other content for an empty one":    {Facts{Earlier: Earlier{Exists: true, Empty: true}}, corrects},
 		"other content for a copy":          {Facts{Earlier: Earlier{Exists: true, Copy: true}}, corrects},
 		"other content after a renaming":    {Facts{Redelivery: contracts.Replace, Earlier: Earlier{Exists: true, Renamed: true}}, doubt(Unrelated)},
+		"just its start":                    {Facts{Redelivery: contracts.Replace, Earlier: Earlier{Exists: true, Shrunk: true}}, doubt(Cut)},
+		"just its start, ruled to count":    {Facts{Included: true, Earlier: Earlier{Exists: true, Shrunk: true}}, corrects},
+		"a log that starts again":           {Facts{Redelivery: contracts.Add, Earlier: Earlier{Exists: true, Shrunk: true, Emptied: true}}, isNew},
 		"other content after a doubt":       {Facts{Redelivery: contracts.Add, Earlier: Earlier{Exists: true, InDoubt: true}}, doubt(Waits)},
 
 		"known text":                                {Facts{Twin: twin}, isCopy},
@@ -52,12 +55,13 @@ func TestWhatADeliveryIs(t *testing.T) {
 		"replaced text, under some other name":      {Facts{Twin: Twin{Exists: true, Replaced: true}}, doubt(Returned)},
 		"replaced text, back at a path that landed": {Facts{Redelivery: contracts.Replace, Earlier: otherText, Twin: Twin{Exists: true, Replaced: true}}, corrects},
 
-		"a snapshot at a path used before":        {Facts{Snapshot: true, Earlier: otherText, Twin: twin}, corrects},
-		"an old snapshot with a new date":         {Facts{Snapshot: true, Twin: Twin{Exists: true, OtherDate: true, Replaced: true}}, isNew},
-		"an old snapshot beside its first coming": {Facts{Snapshot: true, Twin: Twin{Exists: true, Present: true}}, isNew},
-		"an old snapshot that may be renamed":     {Facts{Snapshot: true, Twin: twin}, doubt(Returned)},
-		"the same, where arrival decides":         {Facts{Snapshot: true, ByArrival: true, Twin: twin}, isNew},
-		"a backup of the newest snapshot":         {Facts{Snapshot: true, Twin: Twin{Exists: true, Newest: true, Namesake: true}}, backup},
+		"a snapshot at a path used before":           {Facts{Snapshot: true, Earlier: otherText, Twin: twin}, corrects},
+		"an old snapshot with a new date":            {Facts{Snapshot: true, Twin: Twin{Exists: true, OtherDate: true, Replaced: true}}, isNew},
+		"an old snapshot beside its first coming":    {Facts{Snapshot: true, Twin: Twin{Exists: true, Present: true}}, isNew},
+		"an old snapshot that may be renamed":        {Facts{Snapshot: true, Twin: twin}, doubt(Returned)},
+		"a dated snapshot under a name with no date": {Facts{Snapshot: true, Twin: Twin{Exists: true, Present: true, LostDate: true}}, doubt(Returned)},
+		"the same, where arrival decides":            {Facts{Snapshot: true, ByArrival: true, Twin: twin}, isNew},
+		"a backup of the newest snapshot":            {Facts{Snapshot: true, Twin: Twin{Exists: true, Newest: true, Namesake: true}}, backup},
 	} {
 		if got := Decide(c.facts); got != c.want {
 			t.Errorf("%s: got %+v, want %+v", name, got, c.want)

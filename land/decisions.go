@@ -36,6 +36,8 @@ type Decision struct {
 	Rejects map[string]Positions `json:"rejects,omitempty"`
 	// Check is the control or the check that is waived.
 	Check string `json:"check,omitempty"`
+	// Findings are digests of the figures that were waived. Other figures are not covered.
+	Findings []string `json:"findings,omitempty"`
 	// Source and Day say which file is absent.
 	Source string `json:"source,omitempty"`
 	Day    string `json:"day,omitempty"`
@@ -82,7 +84,8 @@ func (l *Ledger) apply(d Decision) (changes bool) {
 	}
 	switch b := &l.Batches[d.Batch-1]; {
 	case d.Ruling == Waive:
-		return l.Waiver(d.Batch, d.Check) == nil
+		waived := l.Waived(d.Batch, d.Check)
+		return slices.ContainsFunc(d.Findings, func(finding string) bool { return !slices.Contains(waived, finding) })
 	case d.Ruling == Accept:
 		for model, rejects := range d.Rejects {
 			accepted := Merge(l.Accepted(d.Batch, model)...)
@@ -98,13 +101,14 @@ func (l *Ledger) apply(d Decision) (changes bool) {
 	return changes
 }
 
-// Waiver returns the decision that lets a batch through a check, or nil.
-func (l *Ledger) Waiver(batch int, check string) *Decision {
-	i := slices.IndexFunc(l.Decisions, func(d Decision) bool { return d.Ruling == Waive && d.Batch == batch && d.Check == check })
-	if i < 0 {
-		return nil
+// Waived returns the findings of a check on a batch that decisions have let through.
+func (l *Ledger) Waived(batch int, check string) (findings []string) {
+	for i := range l.Decisions {
+		if d := &l.Decisions[i]; d.Ruling == Waive && d.Batch == batch && d.Check == check {
+			findings = append(findings, d.Findings...)
+		}
 	}
-	return &l.Decisions[i]
+	return findings
 }
 
 // Absences returns the days for which it is on the record that a source sends no file.

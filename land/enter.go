@@ -19,7 +19,7 @@ func (d *delivering) intakeOf(input Input) *intake {
 		return in
 	}
 	in.kin = d.kin(in.Path, d.present)
-	for ; last != 0 && d.batch(last).Kind == Unreadable; last = d.batch(last).Follows {
+	for ; last != 0 && d.batch(last).isBroken(); last = d.batch(last).Follows {
 		in.kin = append(in.kin, *d.batch(last))
 	}
 	if last != 0 {
@@ -63,7 +63,7 @@ func (d *delivering) present(b *Batch) bool {
 func (d *delivering) enter(in *intake) (stored int) {
 	switch {
 	case in.growing:
-		d.outcomes = append(d.outcomes, Outcome{Source: d.source.Name, Path: in.Path, Action: Waiting})
+		d.putOff(in.Input, "it ends in the middle of a line, and is still being written")
 		return 0
 	case in.unchanged:
 		d.note(in, d.batch(d.seen[in.Path].Batch), Same)
@@ -71,7 +71,7 @@ func (d *delivering) enter(in *intake) (stored int) {
 	}
 	delivery := &Batch{
 		Source: d.source.Name, Path: in.Path, SHA256: in.sha256, Size: in.size, Text: in.text, Stem: in.stem,
-		Records: in.records, Unended: in.unended, LandedAt: d.now, Run: d.run,
+		Records: in.records, Unended: in.unended, Shrunk: in.shrunk, LandedAt: d.now, Run: d.run,
 	}
 	last := d.lastAt(in.Input)
 	// Bytes that were refused are the same delivery, wherever they are now.
@@ -89,6 +89,10 @@ func (d *delivering) enter(in *intake) (stored int) {
 		return 0
 	}
 	return d.judge(in, delivery, last)
+}
+
+func (d *delivering) putOff(in Input, why string) {
+	d.outcomes = append(d.outcomes, Outcome{Source: d.source.Name, Path: in.Path, Action: Waiting, Why: why})
 }
 
 // isSameRefusal tells a refused file that is still there, or has moved, from another with the same bytes, such as the next empty one.
@@ -115,6 +119,10 @@ func (d *delivering) judge(in *intake, delivery *Batch, last int) (stored int) {
 		q.findRepeated()
 	} else if same == nil {
 		q.findMoved()
+		if delivery.Follows == 0 {
+			delivery.Follows = q.findNamesake(d.seen)
+			delivery.Aside = delivery.Follows != 0
+		}
 	}
 	facts := q.facts()
 	facts.Earlier.SameText = same != nil
@@ -128,7 +136,7 @@ func (d *delivering) judge(in *intake, delivery *Batch, last int) (stored int) {
 		return 0
 	}
 	q.record(reading)
-	delivery.Altered, delivery.Held, delivery.Redacted, delivery.Erased = in.altered, in.held, d.source.Redact, in.erased
+	delivery.Altered, delivery.Verdicts, delivery.Redacted, delivery.Erased = in.altered, in.verdicts, d.source.Redact, in.erased
 	delivery.Screening = in.screening
 	d.ledger.KeyCheck = cmp.Or(d.ledger.KeyCheck, in.keyCheck)
 	b := d.append(delivery, last)
@@ -148,12 +156,12 @@ func (d *delivering) sameAs(in *intake, last int) *Batch {
 
 // forebear returns the longest batch that a file has grown from, or else the last that could be read at its path.
 func (d *delivering) forebear(in *intake, last int) (number int, grown bool) {
-	for last != 0 && d.batch(last).Kind == Unreadable {
+	for last != 0 && d.batch(last).isBroken() {
 		last = d.batch(last).Follows
 	}
 	for _, start := range slices.Backward(in.starts) {
 		switch b := d.batch(start); {
-		case b.Kind == Unreadable:
+		case b.isBroken():
 		case last != 0 && b.identity() == d.batch(last).identity():
 			return last, true
 		default:
@@ -189,7 +197,7 @@ func (d *delivering) conclude(in *intake, b *Batch, kind Kind, last int) {
 		earlier := d.batch(last)
 		// Where each version holds further records, only one that starts with the refused bytes makes up for them.
 		madeUp := d.source.Redelivery != contracts.Add || d.source.Snapshot || slices.Contains(in.starts, last)
-		if earlier.Open() && (earlier.Kind == Unreadable && madeUp || earlier.Kind == InDoubt && kind == Same) {
+		if earlier.Open() && (earlier.Kind == Unreadable && madeUp || earlier.Kind == InDoubt && kind == Same || earlier.Doubt == Cut) {
 			earlier.MendedBy, d.ledger.changed = b.Number, true
 			if d.holds(earlier) {
 				delete(d.holders, earlier.Place)

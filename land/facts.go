@@ -50,7 +50,8 @@ func (q *inquiry) aboutEarlier() Earlier {
 	q.earlier = e
 	holder := q.holders[e.Place]
 	return Earlier{
-		Exists: true, Grown: grown, Excluded: e.Excluded, Empty: e.Records == 0, InDoubt: e.Open() && !isCopy, Copy: isCopy, Renamed: renamed,
+		Exists: true, Grown: grown, Excluded: e.Excluded, Empty: e.Records == 0, InDoubt: e.Open() && !isCopy, Copy: isCopy, Renamed: renamed || d.Aside,
+		Shrunk: d.Shrunk, Emptied: d.Records == 0,
 		Displaced: holder > e.Number && unpacked(q.batch(holder).Path) != unpacked(d.Path),
 	}
 }
@@ -87,6 +88,7 @@ func (q *inquiry) aboutTwin() Twin {
 	outgrown := q.outgrown(t) && !comesBack
 	return Twin{
 		Exists: true, Excluded: t.Excluded, OtherDate: q.date(t).Compare(q.date(d)) != 0, Present: q.present(t),
+		LostDate: q.date(t).Known() && !q.date(d).Known(),
 		Replaced: !t.Excluded && !q.holds(t) && !outgrown, Outgrown: outgrown, Newest: t.Number == q.newest,
 		Namesake: isNamesake(d.Path, t.Path), Numbered: numbered,
 	}
@@ -109,6 +111,28 @@ func (q *inquiry) findMoved() {
 			return
 		}
 	}
+}
+
+// findNamesake returns the batch that a file at a new path may be another version of, or 0: the one that it is a backup of by
+// its name, or, where files are corrected, one of the same dated name that has left for a folder from which nothing has come before.
+func (q *inquiry) findNamesake(seen map[string]Sighting) int {
+	d := q.delivery
+	if len(q.byText[d.identity()]) > 0 {
+		return 0
+	}
+	if original := seen[bare(d.Path)].Batch; original != 0 && bare(d.Path) != unpacked(d.Path) && q.batch(original).Counts() {
+		return original
+	}
+	name := path.Base(bare(d.Path))
+	if q.source.Redelivery != contracts.Replace || q.source.Snapshot || q.folders[path.Dir(d.Path)] || q.source.Dated.ByArrival() {
+		return 0
+	}
+	for _, number := range slices.Backward(q.byName[name]) {
+		if b := q.batch(number); b.Counts() && q.holds(b) && !q.present(b) && q.source.DateOf(name, d.LandedAt).Known() {
+			return number
+		}
+	}
+	return 0
 }
 
 // datedApart reports whether the paths of the delivery and of a batch have different dates.

@@ -19,12 +19,14 @@ type history struct {
 	byText, byName map[string][]int
 	// refusals has the refused ones by their SHA-256.
 	refusals map[string]int
-	dates    map[int]contracts.FileDate
+	// folders are those from which new files have come.
+	folders map[string]bool
+	dates   map[int]contracts.FileDate
 }
 
 func (l *Ledger) history(source *contracts.Source) *history {
 	h := &history{ledger: l, source: source, holders: map[int]int{}, byText: map[string][]int{}, byName: map[string][]int{},
-		refusals: map[string]int{}, dates: map[int]contracts.FileDate{}}
+		refusals: map[string]int{}, folders: map[string]bool{}, dates: map[int]contracts.FileDate{}}
 	for i := range l.Batches {
 		if l.Batches[i].Source == source.Name {
 			h.add(&l.Batches[i])
@@ -48,6 +50,9 @@ func (h *history) place(b *Batch) {
 		return
 	}
 	h.holders[b.Place] = max(h.holders[b.Place], b.Number)
+	if b.Kind == New {
+		h.folders[path.Dir(b.Path)] = true
+	}
 	if b.Counts() {
 		h.newest = max(h.newest, b.Number)
 	}

@@ -43,13 +43,15 @@ type intake struct {
 	text, stem    Content
 	// unended is true when it has no last line end.
 	unended bool
+	// shrunk is true when it is just the start of the known batch.
+	shrunk bool
 	// mayBeCut is true when its bytes end as those of a file might that is still being written.
 	mayBeCut bool
 	err      error
 
 	// These are what screening made of it.
 	altered   Content
-	held      []contracts.Held
+	verdicts  contracts.Verdicts
 	erased    contracts.Erased
 	keyCheck  string
 	screening Screening
@@ -193,6 +195,31 @@ func (in *intake) forebears() []Batch {
 		return slices.Clone(in.kin)
 	}
 	return append([]Batch{in.known}, in.kin...)
+}
+
+// checkShrunk finds out whether a file has lost its end, and nothing else.
+func (in *intake) checkShrunk(ctx context.Context, store engine.Store) error {
+	text, was := cmp.Or(in.text, Content{in.sha256, in.size}), in.known
+	if was.Number == 0 || text.Size >= cmp.Or(was.Text.Size, was.Size) {
+		return nil
+	}
+	// Bytes that privacy has changed or taken cannot be compared.
+	if was.Gone() || was.Altered != (Content{}) {
+		in.shrunk = in.records == 0
+		return nil
+	}
+	raw, err := Open(ctx, store, was)
+	if err != nil {
+		return err
+	}
+	defer raw.Close()
+	old, _, err := contracts.Inflate(raw)
+	if err != nil {
+		return err
+	}
+	start, err := digest.Reader(io.LimitReader(old, text.Size))
+	in.shrunk = start == text.SHA256
+	return err
 }
 
 // moment is how long a file that may be cut must have stayed the same.

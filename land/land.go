@@ -31,7 +31,9 @@ type Delivery struct {
 // Options adjust a landing.
 type Options struct {
 	// DryRun reads and judges the files, and stores nothing.
-	DryRun   bool
+	DryRun bool
+	// Sources, if set, are all those of the project.
+	Sources  []*contracts.Source
 	Progress progress.Reporter
 	// Remains, if set, says what is kept of the records that an erasure keeps out of a batch. See [contracts.Screen] for taken.
 	Remains func(ctx context.Context, b Batch, source *contracts.Source, taken []byte) (contracts.Erased, error)
@@ -111,6 +113,15 @@ func (l *landing) deliver(ctx context.Context, delivery Delivery) error {
 	d := &delivering{landing: l, history: l.ledger.history(source), ledger: l.ledger, seen: l.ledger.Seen[source.Name], paths: map[string]bool{}}
 	inputs, manifests := partManifests(source, delivery.Inputs)
 	inputs = inOrder(source, inputs)
+	// A new source may be an old one under another name, whose files can only be judged by their history.
+	if l.Sources != nil && len(d.byName) == 0 && len(l.ledger.Orphans(l.Sources)) > 0 {
+		inputs = slices.DeleteFunc(inputs, func(in Input) bool {
+			if !in.Nameless {
+				d.putOff(in, "no source claims some batches, and they may be this new one's")
+			}
+			return !in.Nameless
+		})
+	}
 	for _, in := range inputs {
 		d.paths[in.Path] = !in.Nameless
 	}
@@ -165,6 +176,9 @@ func (d *delivering) landAll(ctx context.Context, inputs []Input) error {
 		}
 		g.Go(func() error {
 			in.err = d.read(readCtx, d.source, in)
+			if in.err == nil && !d.source.Snapshot {
+				in.err = in.checkShrunk(readCtx, d.store)
+			}
 			if _, refused := errors.AsType[problem.Refusal](in.err); in.err != nil && !refused {
 				return fmt.Errorf("land %s: %w", in.Path, in.err)
 			}

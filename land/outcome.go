@@ -10,7 +10,7 @@ const (
 	Replaced  Action = "replaced"  // landed in the place of the batch from the same path
 	Skipped   Action = "skipped"   // on the record as a copy
 	Unchanged Action = "unchanged" // the ledger has it already, here or under its old path
-	Waiting   Action = "waiting"   // it is still being written, and lands in a later run
+	Waiting   Action = "waiting"   // it lands in a later run
 	Refused   Action = "refused"   // on the record, and holds up releases
 )
 
@@ -32,6 +32,6 @@ type Outcome struct {
 	Records  int64  `json:"records"`
 	// Erased counts the records that an earlier erasure kept out.
 	Erased int64 `json:"erased,omitempty"`
-	// Why explains a refusal.
+	// Why explains a refusal or a wait.
 	Why string `json:"why,omitempty"`
 }

@@ -53,11 +53,13 @@ func (l *Ledger) Question(source *contracts.Source, b Batch) Question {
 			{"if it was sent in error", run(Exclude, b.Number), others},
 		}}
 	case Unrelated:
-		return Question{"this path had the records of " + named + ", and now has other content", []Answer{
+		return Question{"it goes by a name of " + named + ", and has other content", []Answer{
 			{"if it corrects that batch", run(Exclude, other.Number), own},
 			{"if it holds further records", run(Include, b.Number), both},
-			{"if it was sent in error", run(Exclude, b.Number), others},
+			{"if it is an older version, or was sent in error", run(Exclude, b.Number), others},
 		}}
+	case Cut:
+		return l.cut(source, b, Answer{"if it is right as it is", run(Include, b.Number), own}, Answer{"if it was cut", "put the whole file back, or " + run(Exclude, b.Number), others})
 	case RevivesRecords:
 		return Question{fmt.Sprintf("it has grown from batch %d, which is excluded, and would bring those records back", other.Number), []Answer{
 			{"if they should count after all", run(Include, other.Number), own},
@@ -72,6 +74,14 @@ func (l *Ledger) Question(source *contracts.Source, b Batch) Question {
 		}}
 	}
 	return Question{Why: fmt.Sprintf("batch %d came from this path before it, and must be settled first", other.Number)}
+}
+
+// cut explains a batch that is just the start of another.
+func (l *Ledger) cut(source *contracts.Source, b Batch, right, cut Answer) Question {
+	if source.Redelivery == contracts.Add {
+		right.Counted = append(right.Counted, b.Other)
+	}
+	return Question{fmt.Sprintf("it is just the start of batch %d, which landed from this path", b.Other), []Answer{cut, right}}
 }
 
 // returned explains a batch with text that had been replaced.

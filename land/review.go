@@ -3,6 +3,7 @@ package land
 import (
 	"context"
 	"maps"
+	"slices"
 
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
@@ -34,20 +35,9 @@ func (l *Ledger) adopt(source *contracts.Source) {
 		if name == source.Name || !source.WasCalled(name) {
 			continue
 		}
-		// Files that have landed under both names are the same deliveries.
-		landedBefore := map[string]int{}
 		for i := range l.Batches {
-			b := &l.Batches[i]
-			file := b.Path + "\x00" + b.SHA256
-			switch {
-			case b.Source == name:
-				b.Source, landedBefore[file] = source.Name, b.Number
-			case b.Source == source.Name && landedBefore[file] != 0 && b.Kind == New:
-				earlier := l.Batch(landedBefore[file])
-				b.Kind, b.Other = Backup, earlier.Number
-				if l.Seen[source.Name][b.Path].Batch == b.Number {
-					delete(l.Seen[source.Name], b.Path)
-				}
+			if l.Batches[i].Source == name {
+				l.Batches[i].Source = source.Name
 			}
 		}
 		maps.Copy(seen, l.Seen[source.Name])
@@ -108,4 +98,15 @@ func (l *Ledger) judgeAgain(source *contracts.Source) {
 		h.place(b)
 		l.changed = l.changed || b.Kind != before.Kind || b.Doubt != before.Doubt || b.Other != before.Other
 	}
+}
+
+// Orphans returns the batches that none of a project's sources claims, and that are not excluded.
+func (l *Ledger) Orphans(sources []*contracts.Source) (orphans []Batch) {
+	for _, b := range l.Batches {
+		claimed := slices.ContainsFunc(sources, func(s *contracts.Source) bool { return s.WasCalled(b.Source) })
+		if !claimed && !b.Excluded && b.MendedBy == 0 {
+			orphans = append(orphans, b)
+		}
+	}
+	return orphans
 }

@@ -40,9 +40,9 @@ func Sift(ctx context.Context, store engine.Store, b Batch, source *contracts.So
 }
 
 // HoldBefore returns the verdicts of a source's controls that a batch keeps when a screen changes it.
-func HoldBefore(ctx context.Context, store engine.Store, b Batch, source *contracts.Source, screen contracts.Screen) ([]contracts.Held, error) {
+func HoldBefore(ctx context.Context, store engine.Store, b Batch, source *contracts.Source, screen contracts.Screen) (contracts.Verdicts, error) {
 	open := func() (io.ReadCloser, error) { return Open(ctx, store, b) }
-	return source.HoldBefore(open, screen, b.Held, len(b.Erased.Gaps) == 0)
+	return source.HoldBefore(open, screen, b.Verdicts, len(b.Erased.Gaps) == 0)
 }
 
 // Rewrite stores what a screen lets through of a batch, and returns the batch as it
@@ -63,7 +63,7 @@ func Rewrite(ctx context.Context, store engine.Store, b Batch, source *contracts
 		next.Altered, next.Erased = content, b.Erased.Plus(sifted.Erased)
 		return errors.Join(err, compressor.Close())
 	})
-	next.Blob, next.Held = blob, held
+	next.Blob, next.Verdicts = blob, held
 	return next, err
 }
 

@@ -73,7 +73,7 @@ func (l *landing) readScreened(ctx context.Context, source *contracts.Source, sc
 	}
 
 	if sifted.Changed {
-		if in.held, err = source.HoldBefore(in.reopen(ctx), screen, nil, true); err != nil {
+		if in.verdicts, err = source.HoldBefore(in.reopen(ctx), screen, contracts.Verdicts{}, true); err != nil {
 			return err
 		}
 	}

@@ -33,7 +33,7 @@ func (k *controlling) checkChain(ctx context.Context, index int, batches []heldB
 	accounts := map[string][]statement{}
 	for _, b := range batches {
 		// Its own finding says enough, and would make its neighbours seem wrong.
-		if len(b.Breaches) > 0 && k.Ledger.Waiver(b.Number, k.source.Controls[index].Name) == nil {
+		if len(b.Breaches) > 0 && k.Ledger.Waived(b.Number, k.source.Controls[index].Name) == nil {
 			return nil
 		}
 		for _, s := range b.Statements {
@@ -49,31 +49,49 @@ func (k *controlling) checkChain(ctx context.Context, index int, batches []heldB
 	return nil
 }
 
-// inOrder sorts statements by the times of their records if all have some, or else by their files' dates, or else as they landed.
+// inOrder sorts statements by the times of their records or by their files' dates, whichever leaves fewer breaks, or else as they landed.
 func inOrder(statements []statement) []statement {
-	switch {
-	case !slices.ContainsFunc(statements, func(s statement) bool { return s.During == nil }):
-		slices.SortStableFunc(statements, func(a, b statement) int { return slices.Compare(a.During, b.During) })
-	case !slices.ContainsFunc(statements, func(s statement) bool { return !s.batch.Date.Known() }):
-		slices.SortStableFunc(statements, func(a, b statement) int { return a.batch.Date.Compare(b.batch.Date) })
+	// One with no records and no date could stand wherever the balance was its own.
+	all := slices.Clone(statements)
+	statements = slices.DeleteFunc(statements, func(s statement) bool {
+		return s.During == nil && s.Opening.Equal(s.Closing) && slices.ContainsFunc(all, func(other statement) bool {
+			return other.During != nil && (other.Opening.Equal(s.Opening) || other.Closing.Equal(s.Opening))
+		})
+	})
+	var orders [][]statement
+	if !slices.ContainsFunc(statements, func(s statement) bool { return s.During == nil }) {
+		orders = append(orders, sortedBy(statements, func(a, b statement) int { return slices.Compare(a.During, b.During) }))
 	}
-	// Where the dates leave it open, the one that opens at the balance comes first.
-	for i := 1; i < len(statements); i++ {
-		for j := i; j < len(statements) && !statements[i].Opening.Equal(statements[i-1].Closing) && !statements[j].after(statements[i]); j++ {
-			if statements[j].Opening.Equal(statements[i-1].Closing) {
-				statements[i], statements[j] = statements[j], statements[i]
+	if !slices.ContainsFunc(statements, func(s statement) bool { return !s.batch.Date.Known() }) {
+		orders = append(orders, sortedBy(statements, func(a, b statement) int { return a.batch.Date.Compare(b.batch.Date) }))
+	}
+	if orders == nil {
+		return sortedBy(statements, func(statement, statement) int { return 0 })
+	}
+	return slices.MinFunc(orders, func(a, b []statement) int { return breaks(a) - breaks(b) })
+}
+
+// sortedBy sorts statements. Where that leaves their order open, the one that opens at the balance comes first.
+func sortedBy(statements []statement, compare func(a, b statement) int) []statement {
+	sorted := slices.SortedStableFunc(slices.Values(statements), compare)
+	for i := 1; i < len(sorted); i++ {
+		balance := sorted[i-1].Closing
+		for j := i + 1; j < len(sorted) && !sorted[i].Opening.Equal(balance) && compare(sorted[i], sorted[j]) == 0; j++ {
+			if sorted[j].Opening.Equal(balance) {
+				sorted[i], sorted[j] = sorted[j], sorted[i]
 			}
 		}
 	}
-	return statements
+	return sorted
 }
 
-// after reports whether the dates show that s is the later statement.
-func (s statement) after(other statement) bool {
-	if s.During != nil && other.During != nil {
-		return slices.Compare(s.During, other.During) > 0
+func breaks(statements []statement) (count int) {
+	for i, s := range statements[1:] {
+		if !s.Opening.Equal(statements[i].Closing) {
+			count++
+		}
 	}
-	return s.batch.Date.Compare(other.batch.Date) > 0
+	return count
 }
 
 // mayOverlap reports whether two statements could hold the same record.
@@ -105,7 +123,7 @@ func (c *chain) follow(ctx context.Context, statements []statement) error {
 			}.against(front.Closing, opening, scaleOf(control.Scale(0), front.Closing, opening)))
 		default:
 			c.find(Finding{Check: Control, Batch: s.batch.Number, Waiver: control.Name,
-				Message: fmt.Sprintf("batch %d (%s) fails the control %s: it does not go on from the balance at which batch %d (%s) closes, so a statement is missing",
+				Message: fmt.Sprintf("batch %d (%s) fails the control %s: it does not go on from the balance at which batch %d (%s) closes, so a statement is missing, or a record has changed",
 					s.batch.Number, s.batch.Path, control.Name, front.batch.Number, front.batch.Path),
 				Records: []Record{
 					{Batch: front.batch.Number, File: front.batch.Path, Line: front.Lines[1]}, {Batch: s.batch.Number, File: s.batch.Path, Line: s.Lines[0]},

@@ -94,7 +94,9 @@ func (c Candidate) checkControls(ctx context.Context, report *Report) error {
 		typed := map[int]models.Typed{}
 		for _, t := range k.table.Batches() {
 			typed[t.Batch] = t
-			k.checkStray(t)
+		}
+		for _, b := range c.Batches[source.Name] {
+			k.checkStray(typed[b.Number], b.Verdicts.Stray)
 		}
 		var stated []Stated
 		for i := range source.Controls {
@@ -123,14 +125,21 @@ func (k *controlling) warn(message string) {
 	k.report.Warnings = append(k.report.Warnings, Finding{Check: Control, Message: message})
 }
 
-func (k *controlling) checkStray(b models.Typed) {
+// checkStray also takes a line that was found before privacy changed the batch, for as long as that is still read as a record.
+func (k *controlling) checkStray(b models.Typed, kept *contracts.Stray) {
 	stray := b.Stray
+	if stray == nil && kept != nil && b.Records+b.Erased.Records >= kept.Records {
+		stray = kept
+	}
 	// A release that is built again has passed this. What an erasure leaves of a batch may add up by chance.
 	if stray == nil || k.Replayed {
 		return
 	}
-	scale := int32(k.source.Fields[slices.IndexFunc(k.source.Fields, func(f contracts.Field) bool { return f.Name == stray.Field })].Type.Scale)
 	all := b.Sums[stray.Field]
+	scale := -min(all.Exponent(), stray.Amount.Exponent(), 0)
+	if i := slices.IndexFunc(k.source.Fields, func(f contracts.Field) bool { return f.Name == stray.Field }); i >= 0 {
+		scale = int32(k.source.Fields[i].Type.Scale)
+	}
 	k.find(Finding{Check: TotalLine, Batch: b.Batch, Waiver: string(TotalLine),
 		Message: fmt.Sprintf("batch %d (%s) has a record that looks like a total: it is not like the others, and its %s is their sum",
 			b.Batch, b.File, stray.Field),
@@ -139,7 +148,7 @@ func (k *controlling) checkStray(b models.Typed) {
 			{If: "as a total", Records: b.Typed - stray.Typed, Sums: []Total{{stray.Field, all.Sub(stray.Amount).StringFixed(scale)}}},
 			{If: "as a record", Records: b.Typed, Sums: []Total{{stray.Field, all.StringFixed(scale)}}},
 		},
-		Mend: []string{fmt.Sprintf("declare `controls: {%s}` in %s", stray.Control, k.source.Path)},
+		Mend: []string{fmt.Sprintf("declare `controls: {%s}` in %s", stray.Control, k.source.Path), exclude(b.Batch)},
 	})
 }
 
@@ -149,7 +158,7 @@ func (k *controlling) checkControl(ctx context.Context, index int, typed map[int
 	var unchecked []int
 	var total contracts.Figures
 	for _, b := range k.Batches[k.source.Name] {
-		held, known := control.Verdict(b.Held)
+		held, known := control.Verdict(b.Verdicts.Held)
 		if !known && len(b.Erased.Gaps) == 0 {
 			held, known = control.Verdict(typed[b.Number].Held)
 		}
@@ -158,7 +167,13 @@ func (k *controlling) checkControl(ctx context.Context, index int, typed map[int
 			continue
 		}
 		if control.Kind == contracts.Manifest {
+			before := len(k.report.Findings)
 			held.Stated = k.checkManifest(control, b, held.Landed)
+			// A release has passed by the manifest of its day, which the sender may have replaced since.
+			if k.Replayed && len(k.report.Findings) > before {
+				k.report.Findings = k.report.Findings[:before]
+				continue
+			}
 		}
 		for _, breach := range held.Breaches[:min(len(held.Breaches), 2)] {
 			k.breached(control, b, breach)
@@ -201,7 +216,10 @@ func scaleOf(scale int32, figures ...decimal.Decimal) int32 {
 func (k *controlling) breached(control *contracts.Control, b models.Batch, breach contracts.Breach) {
 	f := Finding{Check: Control, Batch: b.Number, Waiver: control.Name,
 		Message: fmt.Sprintf("batch %d (%s) fails the control %s: %s", b.Number, b.Path, control.Name, breach.What),
-		Mend:    []string{"ask the sender for the whole file, and land it in this one's place", exclude(b.Number)},
+		Mend: []string{
+			"ask the sender for the whole file, and run `" + exclude(b.Number) + "` unless that takes this one's place",
+			"if the figure covers other rows than the source takes, or there is one for each account or currency, give the control `where` or `by`",
+		},
 	}
 	if breach.Line > 0 {
 		f.Records = []Record{{Batch: b.Number, File: b.Path, Line: breach.Line}}

@@ -65,11 +65,15 @@ func (c Candidate) WithDeliveries(ctx context.Context, tables *Verdict) (*Verdic
 		v.Report.Deliveries = Deliveries(c.Project.Sources, c.Ledger)
 	}
 	findings := slices.Concat(account.Findings, v.Report.Findings)
-	v.Waivable = map[string][]int{}
+	v.Waivable = map[string]map[int][]string{}
 	for _, f := range findings {
-		if f.Waiver != "" {
-			v.Waivable[f.Waiver] = append(v.Waivable[f.Waiver], f.Batch)
+		if f.Waiver == "" {
+			continue
 		}
+		if v.Waivable[f.Waiver] == nil {
+			v.Waivable[f.Waiver] = map[int][]string{}
+		}
+		v.Waivable[f.Waiver][f.Batch] = append(v.Waivable[f.Waiver][f.Batch], f.Print())
 	}
 	v.Report.Findings, v.Report.OK = Abridge(findings), v.Report.OK && len(findings) == 0
 	v.Report.Warnings = append(slices.Clone(v.Report.Warnings), account.Warnings...)
@@ -118,12 +122,9 @@ func (a *accounting) find(f Finding) {
 // checkClaimed finds batches whose source has left the project, and would take their history with it.
 func (a *accounting) checkClaimed(sources []*contracts.Source) {
 	orphans, records := map[string][]int{}, map[string]int64{}
-	for _, b := range a.ledger.Batches {
-		claimed := slices.ContainsFunc(sources, func(s *contracts.Source) bool { return s.Name == b.Source })
-		if !claimed && !b.Excluded && b.MendedBy == 0 {
-			orphans[b.Source] = append(orphans[b.Source], b.Number)
-			records[b.Source] += b.Records
-		}
+	for _, b := range a.ledger.Orphans(sources) {
+		orphans[b.Source] = append(orphans[b.Source], b.Number)
+		records[b.Source] += b.Records
 	}
 	for _, name := range slices.Sorted(maps.Keys(orphans)) {
 		a.find(Finding{Check: Orphans,
@@ -180,11 +181,11 @@ func (a *accounting) checkDates(source *contracts.Source) {
 	}
 }
 
-// StillGrowing warns of the files that a landing has left for the next.
-func StillGrowing(outcomes []land.Outcome) (warnings []Finding) {
+// Waiting warns of the files that a landing has left for the next.
+func Waiting(outcomes []land.Outcome) (warnings []Finding) {
 	for _, o := range outcomes {
 		if o.Action == land.Waiting {
-			warnings = append(warnings, Finding{Check: Landing, Message: o.Path + " ends in the middle of a line and is still being written, so it waits for the next run"})
+			warnings = append(warnings, Finding{Check: Landing, Message: o.Path + " has not landed yet: " + o.Why})
 		}
 	}
 	return warnings

@@ -39,8 +39,8 @@ type Verdict struct {
 	Report    Report `json:"report"`
 	// Proofs are what the next verdict can build on, by model.
 	Proofs map[string]Proof `json:"proofs"`
-	// Waivable has, for each name that --waive takes, all the batches that have such a finding. It is not stored.
-	Waivable map[string][]int `json:"-"`
+	// Waivable has, for each name that --waive takes, the prints of all such findings by batch. It is not stored.
+	Waivable map[string]map[int][]string `json:"-"`
 }
 
 // Reconcile judges a candidate. Whatever the last verdict proved of rows that

@@ -2,6 +2,8 @@ package reconcile
 
 import (
 	"fmt"
+	"slices"
+	"time"
 
 	"github.com/shopspring/decimal"
 
@@ -23,10 +25,11 @@ func (a *accounting) checkSnapshots(source *contracts.Source) {
 	if rivals := a.ledger.Rivals(source, live); len(rivals) > 0 {
 		a.find(undated(source, live, rivals))
 	}
+	a.checkFuture(source, live)
 	// A snapshot that was cut is no measure for the next, which may be cut too.
 	whole := succession[0]
 	for _, b := range succession[1:] {
-		if whole.Records-b.Records <= mayLose(source, whole.Records) || a.ledger.Waiver(b.Number, string(MaxShrink)) != nil {
+		if whole.Records-b.Records <= mayLose(source, whole.Records) || a.ledger.Waived(b.Number, string(MaxShrink)) != nil {
 			whole = b
 		}
 	}
@@ -39,6 +42,19 @@ func (a *accounting) checkSnapshots(source *contracts.Source) {
 			live.Number, live.Path, words.Count(lost, "record"), whole.Number, allowed),
 		Mend: []string{"land the whole snapshot", exclude(live.Number), "if it shrinks so as a rule, raise `max_shrink` in " + source.Path + ", up to 100%"},
 	}.counting(whole.Records, live.Records))
+}
+
+// checkFuture finds a snapshot whose date is far ahead of its arrival, as a typing mistake makes it, once it keeps a later one out.
+func (a *accounting) checkFuture(source *contracts.Source, live land.Batch) {
+	day := a.ledger.DateOf(source, live).Day
+	hides := func(b land.Batch) bool {
+		return b.Source == source.Name && b.Run > live.Run && b.Counts() && !b.Excluded
+	}
+	if day.After(live.LandedAt.AddDate(0, 1, 1)) && day.After(a.now) && slices.ContainsFunc(a.ledger.Batches, hides) {
+		a.find(Finding{Check: Dated, Batch: live.Number, Waiver: string(Dated), Mend: []string{exclude(live.Number)},
+			Message: fmt.Sprintf("batch %d (%s) is for %s, which has yet to come, and so outranks the snapshots that have arrived since",
+				live.Number, live.Path, day.Format(time.DateOnly))})
+	}
 }
 
 // mayLose returns how many of so many records the next snapshot may lack.
@@ -55,7 +71,7 @@ func mayLose(source *contracts.Source, records int64) int64 {
 }
 
 func undated(source *contracts.Source, live land.Batch, rivals []land.Batch) Finding {
-	rival := rivals[len(rivals)-1]
+	rival := slices.MaxFunc(rivals, func(a, b land.Batch) int { return a.Number - b.Number })
 	f := Finding{Check: Dated, Batch: live.Number, Waiver: string(Dated),
 		Message: fmt.Sprintf("batch %d (%s) and batch %d (%s) came together, and their names do not say which is the later snapshot",
 			rival.Number, rival.Path, live.Number, live.Path),

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tieout/tieout/internal/digest"
 	"github.com/tieout/tieout/land"
 )
 
@@ -13,8 +14,11 @@ func (f Finding) unlessWaived(ledger *land.Ledger) (_ Finding, open bool) {
 		return f, true
 	}
 	f.Mend = append(slices.Clone(f.Mend), "if it is right as it is, run `"+waive(f.Waiver, f.Batch)+"`")
-	return f, ledger.Waiver(f.Batch, f.Waiver) == nil
+	return f, !slices.Contains(ledger.Waived(f.Batch, f.Waiver), f.Print())
 }
+
+// Print tells a finding from another of the same check on the same batch.
+func (f Finding) Print() string { return digest.Of(f.Want, f.Got)[:16] }
 
 func waive(check string, batches ...int) string {
 	return fmt.Sprintf("tieout batch accept %s --waive %s --reason TEXT", land.Ranges(batches), check)

@@ -91,7 +91,7 @@ func (c *cli) printOutcomes(outcomes []land.Outcome) {
 				detail += fmt.Sprintf("; batch %d records the copy", o.Batch)
 			}
 		case land.Waiting:
-			detail = "it is still being written"
+			detail = o.Why
 		case land.Refused:
 			detail = fmt.Sprintf("batch %d of %s", o.Batch, o.Source)
 		}

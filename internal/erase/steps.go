@@ -232,7 +232,7 @@ func (j *job) rebuild(ctx context.Context, unwritten []hit) (c reconcile.Candida
 			}
 			h := unwritten[at]
 			batches[i].Erased, batches[i].Open = b.Erased.Plus(h.Erased), j.sifting(h)
-			if batches[i].Held, err = land.HoldBefore(ctx, j.Store, h.batch, h.source, h.screen); err != nil {
+			if batches[i].Verdicts, err = land.HoldBefore(ctx, j.Store, h.batch, h.source, h.screen); err != nil {
 				return c, err
 			}
 		}
