@@ -56,7 +56,7 @@ var cases = []struct{ name, sql, k, sales, shops, gap string }{
 	{"laterals", "select h.shop as k, t from validated.shops h, lateral (select sum(amount) as t from validated.sales s where s.shop = h.shop)", "a", "", "a", "lateral"},
 	{"pivoted", "select shop as k, sale from (pivot (select shop, kind, amount from validated.sales) on kind in ('sale') using sum(amount))", "a", "", "", "PIVOT"},
 	{"recursion", "with recursive r(k) as (select max(id) from validated.sales union all select k + 1 from r where k < 8) from r", "7", "", "", "recursive"},
-	{"clock", "select shop as k, count(*) as n from validated.sales where current_date > date '2000-01-01' group by 1", "b", "3", "", "reads the clock"},
+	{"clock", "select shop as k, count(*) as n from validated.sales where current_date > date '2000-01-01' group by 1", "b", "3", "", ""},
 }
 
 func TestTraceFindsTheRowsThatWentIn(t *testing.T) {
