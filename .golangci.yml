@@ -46,8 +46,8 @@ linters:
           deny:
             - pkg: github.com/duckdb
             - pkg: github.com/trinodb
-            - pkg: github.com/tieout/tieout/internal/duck
-            - pkg: github.com/tieout/tieout/internal/trino
+            - pkg: github.com/tieout/tieout/internal/engine/duck
+            - pkg: github.com/tieout/tieout/internal/engine/trino
   exclusions:
     rules:
       # Closing something that was only read loses nothing.

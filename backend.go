@@ -3,13 +3,13 @@ package tieout
 import (
 	"context"
 
-	"github.com/tieout/tieout/internal/config"
-	"github.com/tieout/tieout/internal/duck"
 	"github.com/tieout/tieout/internal/engine"
-	"github.com/tieout/tieout/internal/folder"
-	"github.com/tieout/tieout/internal/memory"
-	"github.com/tieout/tieout/internal/problem"
-	"github.com/tieout/tieout/internal/trino"
+	"github.com/tieout/tieout/internal/engine/duck"
+	"github.com/tieout/tieout/internal/engine/trino"
+	"github.com/tieout/tieout/internal/kit/config"
+	"github.com/tieout/tieout/internal/kit/memory"
+	"github.com/tieout/tieout/internal/kit/problem"
+	"github.com/tieout/tieout/internal/store/folder"
 )
 
 // This file is the one place that knows which engine a project runs on.

@@ -6,8 +6,8 @@ import (
 	"io"
 	"slices"
 
-	"github.com/tieout/tieout/internal/digest"
-	"github.com/tieout/tieout/internal/problem"
+	"github.com/tieout/tieout/internal/kit/digest"
+	"github.com/tieout/tieout/internal/kit/problem"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/reconcile"
 )

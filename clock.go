@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/tieout/tieout/internal/problem"
+	"github.com/tieout/tieout/internal/kit/problem"
 )
 
 // readAsOf sets the turn's clock to the time that the caller named, if any. It needs the project, for its zone.

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/tieout/tieout/internal/problem"
+	"github.com/tieout/tieout/internal/kit/problem"
 	"github.com/tieout/tieout/models"
 	"github.com/tieout/tieout/publish"
 )

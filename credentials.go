@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/tieout/tieout/contracts"
-	"github.com/tieout/tieout/internal/problem"
-	"github.com/tieout/tieout/internal/remote"
+	"github.com/tieout/tieout/internal/fetch"
+	"github.com/tieout/tieout/internal/kit/problem"
 	"github.com/tieout/tieout/models"
 )
 
@@ -24,7 +24,7 @@ func (t *turn) readProject() (models.Files, error) {
 	var problems Problems
 	t.patterns = map[string][]string{}
 	for _, source := range sources {
-		if slices.ContainsFunc(source.Files, remote.IsURL) {
+		if slices.ContainsFunc(source.Files, fetch.IsURL) {
 			t.patterns[source.Name] = source.Files
 			files[source.Path] = withoutCredentials(source, files[source.Path], &problems)
 		}
@@ -36,7 +36,7 @@ func withoutCredentials(source *contracts.Source, text string, problems *Problem
 	var pairs []string
 	// The longest come first, since one URL may start with another.
 	for _, url := range slices.SortedFunc(slices.Values(source.Files), func(a, b string) int { return cmp.Compare(len(b), len(a)) }) {
-		if !remote.IsURL(url) {
+		if !fetch.IsURL(url) {
 			continue
 		}
 		at := problem.Position{File: source.Path}
@@ -44,7 +44,7 @@ func withoutCredentials(source *contracts.Source, text string, problems *Problem
 		if found {
 			at.Line = 1 + strings.Count(before, "\n")
 		}
-		public, err := remote.Public(url)
+		public, err := fetch.Public(url)
 		switch {
 		case err != nil:
 			problems.Add(at, "files: "+err.Error())

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/tieout/tieout/contracts"
-	"github.com/tieout/tieout/internal/problem"
-	"github.com/tieout/tieout/internal/rejects"
+	"github.com/tieout/tieout/internal/jobs/evidence/rejects"
+	"github.com/tieout/tieout/internal/kit/problem"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/models"
 	"github.com/tieout/tieout/reconcile"

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tieout/tieout/internal/diff"
-	"github.com/tieout/tieout/internal/duck"
 	"github.com/tieout/tieout/internal/engine"
-	"github.com/tieout/tieout/internal/folder"
-	"github.com/tieout/tieout/internal/words"
+	"github.com/tieout/tieout/internal/engine/duck"
+	"github.com/tieout/tieout/internal/jobs/change/diff"
+	"github.com/tieout/tieout/internal/kit/words"
+	"github.com/tieout/tieout/internal/store/folder"
 	"github.com/tieout/tieout/publish"
 )
 

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tieout/tieout/internal/config"
-	"github.com/tieout/tieout/internal/export"
-	"github.com/tieout/tieout/internal/memory"
-	"github.com/tieout/tieout/internal/problem"
+	"github.com/tieout/tieout/internal/jobs/deliver/export"
+	"github.com/tieout/tieout/internal/kit/config"
+	"github.com/tieout/tieout/internal/kit/memory"
+	"github.com/tieout/tieout/internal/kit/problem"
 )
 
 type (

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tieout/tieout/internal/config"
-	"github.com/tieout/tieout/internal/envvar"
-	"github.com/tieout/tieout/internal/export"
-	"github.com/tieout/tieout/internal/problem"
+	"github.com/tieout/tieout/internal/jobs/deliver/export"
+	"github.com/tieout/tieout/internal/kit/config"
+	"github.com/tieout/tieout/internal/kit/envvar"
+	"github.com/tieout/tieout/internal/kit/problem"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/models"
 )

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/tieout/tieout/internal/digest"
-	"github.com/tieout/tieout/internal/export"
-	"github.com/tieout/tieout/internal/follow"
+	"github.com/tieout/tieout/internal/jobs/deliver/export"
+	"github.com/tieout/tieout/internal/jobs/deliver/follow"
+	"github.com/tieout/tieout/internal/kit/digest"
 	"github.com/tieout/tieout/publish"
 )
 

@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tieout/tieout/internal/follow"
-	"github.com/tieout/tieout/internal/hook"
+	"github.com/tieout/tieout/internal/jobs/deliver/follow"
+	"github.com/tieout/tieout/internal/jobs/deliver/hook"
 	"github.com/tieout/tieout/publish"
 )
 

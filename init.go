@@ -14,8 +14,8 @@ import (
 
 	"github.com/google/renameio/v2"
 
-	"github.com/tieout/tieout/internal/draft"
-	"github.com/tieout/tieout/internal/problem"
+	"github.com/tieout/tieout/internal/jobs/draft"
+	"github.com/tieout/tieout/internal/kit/problem"
 )
 
 const samplePath = "fixtures/payments"

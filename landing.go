@@ -9,9 +9,9 @@ import (
 
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
-	"github.com/tieout/tieout/internal/problem"
-	"github.com/tieout/tieout/internal/remote"
-	"github.com/tieout/tieout/internal/words"
+	"github.com/tieout/tieout/internal/fetch"
+	"github.com/tieout/tieout/internal/kit/problem"
+	"github.com/tieout/tieout/internal/kit/words"
 	"github.com/tieout/tieout/land"
 )
 
@@ -126,10 +126,10 @@ func (t *turn) inputs(ctx context.Context, source *contracts.Source, l Landing) 
 		}
 		inputs = append(inputs, in.Whole())
 	}
-	finder := remote.Finder{Disk: t.disk()}
+	finder := fetch.Finder{Disk: t.disk()}
 	for _, pattern := range patterns {
 		var found []land.Input
-		if l.namesFiles() && !remote.IsURL(pattern) {
+		if l.namesFiles() && !fetch.IsURL(pattern) {
 			// A shell has filled in its variables already.
 			found, err = finder.Disk.Match(pattern)
 		} else {

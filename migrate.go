@@ -7,8 +7,8 @@ import (
 	"fmt"
 
 	"github.com/tieout/tieout/internal/engine"
-	"github.com/tieout/tieout/internal/folder"
-	"github.com/tieout/tieout/internal/problem"
+	"github.com/tieout/tieout/internal/kit/problem"
+	"github.com/tieout/tieout/internal/store/folder"
 	"github.com/tieout/tieout/land"
 )
 

@@ -16,7 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tieout/tieout"
-	"github.com/tieout/tieout/internal/testservice"
+	"github.com/tieout/tieout/internal/kit/testservice"
 )
 
 // database is a test's project, and its own schema on the server.

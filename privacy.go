@@ -8,9 +8,9 @@ import (
 
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
-	"github.com/tieout/tieout/internal/erase"
-	"github.com/tieout/tieout/internal/gc"
-	"github.com/tieout/tieout/internal/scratch"
+	"github.com/tieout/tieout/internal/jobs/privacy/erase"
+	"github.com/tieout/tieout/internal/jobs/privacy/gc"
+	"github.com/tieout/tieout/internal/jobs/replay/scratch"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/models"
 	"github.com/tieout/tieout/publish"

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/tieout/tieout/internal/restricted"
+	"github.com/tieout/tieout/internal/jobs/evidence/restricted"
 	"github.com/tieout/tieout/models"
 	"github.com/tieout/tieout/publish"
 )

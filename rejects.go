@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/tieout/tieout/internal/problem"
-	"github.com/tieout/tieout/internal/rejects"
+	"github.com/tieout/tieout/internal/jobs/evidence/rejects"
+	"github.com/tieout/tieout/internal/kit/problem"
 	"github.com/tieout/tieout/models"
 )
 

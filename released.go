@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/tieout/tieout/internal/problem"
-	"github.com/tieout/tieout/internal/replay"
+	"github.com/tieout/tieout/internal/jobs/replay"
+	"github.com/tieout/tieout/internal/kit/problem"
 	"github.com/tieout/tieout/publish"
 	"github.com/tieout/tieout/reconcile"
 )

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/tieout/tieout/internal/report"
+	"github.com/tieout/tieout/internal/jobs/evidence/report"
 	"github.com/tieout/tieout/models"
 	"github.com/tieout/tieout/publish"
 	"github.com/tieout/tieout/reconcile"

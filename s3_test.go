@@ -17,7 +17,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tieout/tieout"
-	"github.com/tieout/tieout/internal/testservice"
+	"github.com/tieout/tieout/internal/kit/testservice"
 )
 
 func TestServiceS3(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/tieout/tieout/internal/engine"
-	"github.com/tieout/tieout/internal/problem"
+	"github.com/tieout/tieout/internal/kit/problem"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/publish"
 	"github.com/tieout/tieout/reconcile"

@@ -14,10 +14,10 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/tieout/tieout/internal/config"
 	"github.com/tieout/tieout/internal/engine"
-	"github.com/tieout/tieout/internal/problem"
-	"github.com/tieout/tieout/internal/unittest"
+	"github.com/tieout/tieout/internal/jobs/change/unittest"
+	"github.com/tieout/tieout/internal/kit/config"
+	"github.com/tieout/tieout/internal/kit/problem"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/models"
 	"github.com/tieout/tieout/publish"

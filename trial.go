@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/tieout/tieout/contracts"
-	"github.com/tieout/tieout/internal/folder"
-	"github.com/tieout/tieout/internal/scratch"
+	"github.com/tieout/tieout/internal/jobs/replay/scratch"
+	"github.com/tieout/tieout/internal/store/folder"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/models"
 	"github.com/tieout/tieout/reconcile"

@@ -2,8 +2,8 @@ package tieout
 
 import (
 	"github.com/tieout/tieout/internal/engine"
-	"github.com/tieout/tieout/internal/problem"
-	"github.com/tieout/tieout/internal/progress"
+	"github.com/tieout/tieout/internal/kit/problem"
+	"github.com/tieout/tieout/internal/kit/progress"
 )
 
 // The errors that call for something other than trying again. Find them with [errors.As].

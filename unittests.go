@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tieout/tieout/internal/problem"
-	"github.com/tieout/tieout/internal/scratch"
-	"github.com/tieout/tieout/internal/unittest"
+	"github.com/tieout/tieout/internal/jobs/change/unittest"
+	"github.com/tieout/tieout/internal/jobs/replay/scratch"
+	"github.com/tieout/tieout/internal/kit/problem"
 )
 
 // TestResult is how one unit test went.

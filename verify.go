@@ -3,8 +3,8 @@ package tieout
 import (
 	"context"
 
-	"github.com/tieout/tieout/internal/problem"
-	"github.com/tieout/tieout/internal/verify"
+	"github.com/tieout/tieout/internal/jobs/evidence/verify"
+	"github.com/tieout/tieout/internal/kit/problem"
 	"github.com/tieout/tieout/publish"
 )
 

@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tieout/tieout/internal/digest"
-	"github.com/tieout/tieout/internal/watch"
+	"github.com/tieout/tieout/internal/jobs/deliver/watch"
+	"github.com/tieout/tieout/internal/kit/digest"
 	"github.com/tieout/tieout/land"
 )
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/tieout/tieout/internal/testservice"
+	"github.com/tieout/tieout/internal/kit/testservice"
 )
 
 func init() {

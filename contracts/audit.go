@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/tieout/tieout/internal/column"
+	"github.com/tieout/tieout/internal/record/column"
 )
 
 // audit holds one file against its sender's figures. Cursors type a file's blocks

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tieout/tieout/internal/problem"
+	"github.com/tieout/tieout/internal/kit/problem"
 )
 
 // Verdicts are what was found of a file's totals before a screen changed it.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"github.com/tieout/tieout/internal/digest"
-	"github.com/tieout/tieout/internal/words"
+	"github.com/tieout/tieout/internal/kit/digest"
+	"github.com/tieout/tieout/internal/kit/words"
 )
 
 // Held is what came of holding one batch against one control.

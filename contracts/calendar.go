@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tieout/tieout/internal/problem"
-	"github.com/tieout/tieout/internal/yamlfile"
+	"github.com/tieout/tieout/internal/kit/problem"
+	"github.com/tieout/tieout/internal/kit/yamlfile"
 )
 
 // Calendar is a source's expect. Its days are midnights in UTC.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tieout/tieout/internal/yamlfile"
+	"github.com/tieout/tieout/internal/kit/yamlfile"
 )
 
 // Entry is one value of a record that a person wrote down.

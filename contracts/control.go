@@ -10,10 +10,10 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"github.com/tieout/tieout/internal/column"
-	"github.com/tieout/tieout/internal/digest"
-	"github.com/tieout/tieout/internal/problem"
-	"github.com/tieout/tieout/internal/yamlfile"
+	"github.com/tieout/tieout/internal/kit/digest"
+	"github.com/tieout/tieout/internal/kit/problem"
+	"github.com/tieout/tieout/internal/kit/yamlfile"
+	"github.com/tieout/tieout/internal/record/column"
 )
 
 // Control is a total that the sender states, and that a batch's records must come to.

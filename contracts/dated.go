@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tieout/tieout/internal/problem"
+	"github.com/tieout/tieout/internal/kit/problem"
 )
 
 // FileDate is the day that a file is for. Its zero value is none.

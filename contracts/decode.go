@@ -13,8 +13,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/tieout/tieout/internal/memory"
-	"github.com/tieout/tieout/internal/problem"
+	"github.com/tieout/tieout/internal/kit/memory"
+	"github.com/tieout/tieout/internal/kit/problem"
 )
 
 func refuse(format string, args ...any) error {

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tieout/tieout/internal/problem"
-	"github.com/tieout/tieout/internal/words"
-	"github.com/tieout/tieout/internal/yamlfile"
+	"github.com/tieout/tieout/internal/kit/problem"
+	"github.com/tieout/tieout/internal/kit/words"
+	"github.com/tieout/tieout/internal/kit/yamlfile"
 )
 
 // Deliveries is the part of a source's contract that says how its files relate to one another.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tieout/tieout/internal/problem"
+	"github.com/tieout/tieout/internal/kit/problem"
 )
 
 // syntax is what a contract declares about the rows of its CSV files.

@@ -3,7 +3,7 @@ package contracts
 import (
 	"testing"
 
-	"github.com/tieout/tieout/internal/yamlfile"
+	"github.com/tieout/tieout/internal/kit/yamlfile"
 )
 
 const csvShop = "format: csv\nfields:\n  memo: text\n  amt: decimal(9,2)\n"

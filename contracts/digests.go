@@ -9,7 +9,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/tieout/tieout/internal/column"
+	"github.com/tieout/tieout/internal/record/column"
 )
 
 // DigestColumns are those of [Scan.Digests]: a record's id, and the two halves of a digest of all its fields.

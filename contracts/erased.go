@@ -8,7 +8,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"github.com/tieout/tieout/internal/column"
+	"github.com/tieout/tieout/internal/record/column"
 )
 
 // Erased is what is left of a batch's erased records: enough to balance the books.

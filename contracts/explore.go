@@ -3,7 +3,7 @@ package contracts
 import (
 	"io"
 
-	"github.com/tieout/tieout/internal/problem"
+	"github.com/tieout/tieout/internal/kit/problem"
 )
 
 // Dialect reads a file that has no contract yet, by the code that reads one that has. Its fields are a contract's keys.

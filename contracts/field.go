@@ -10,9 +10,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tieout/tieout/internal/column"
-	"github.com/tieout/tieout/internal/problem"
-	"github.com/tieout/tieout/internal/yamlfile"
+	"github.com/tieout/tieout/internal/kit/problem"
+	"github.com/tieout/tieout/internal/kit/yamlfile"
+	"github.com/tieout/tieout/internal/record/column"
 )
 
 // Field is one typed value of a source's records.

@@ -3,7 +3,7 @@ package contracts
 import (
 	"fmt"
 
-	"github.com/tieout/tieout/internal/column"
+	"github.com/tieout/tieout/internal/record/column"
 )
 
 // flaw is why a record or a value does not fit. It becomes words once for each

@@ -10,8 +10,8 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/tieout/tieout/internal/engine"
-	"github.com/tieout/tieout/internal/problem"
-	"github.com/tieout/tieout/internal/yamlfile"
+	"github.com/tieout/tieout/internal/kit/problem"
+	"github.com/tieout/tieout/internal/kit/yamlfile"
 )
 
 const headerOpen, headerClose = "/*---", "---*/"

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/tieout/tieout/internal/column"
+	"github.com/tieout/tieout/internal/record/column"
 )
 
 // The functions here run only for a reject. They look closer at it, so that its

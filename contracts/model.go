@@ -3,7 +3,7 @@ package contracts
 import (
 	"github.com/shopspring/decimal"
 
-	"github.com/tieout/tieout/internal/problem"
+	"github.com/tieout/tieout/internal/kit/problem"
 )
 
 // Model is the contract in a model's header. Lists keep the order they were written in.

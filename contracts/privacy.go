@@ -10,9 +10,9 @@ import (
 	"github.com/agext/levenshtein"
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/tieout/tieout/internal/column"
-	"github.com/tieout/tieout/internal/problem"
-	"github.com/tieout/tieout/internal/words"
+	"github.com/tieout/tieout/internal/kit/problem"
+	"github.com/tieout/tieout/internal/kit/words"
+	"github.com/tieout/tieout/internal/record/column"
 )
 
 var subjectName = regexp.MustCompile(`^[\p{L}_][\p{L}\p{N}_]*$`)

@@ -5,7 +5,7 @@ import (
 	"io"
 	"sync"
 
-	"github.com/tieout/tieout/internal/column"
+	"github.com/tieout/tieout/internal/record/column"
 )
 
 // Rejects returns the rejected records as _row, _line and _reason, in no order, once the scan is drained.

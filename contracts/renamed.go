@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tieout/tieout/internal/problem"
+	"github.com/tieout/tieout/internal/kit/problem"
 )
 
 func (f *Field) checkAlso() error {

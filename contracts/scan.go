@@ -7,8 +7,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/tieout/tieout/internal/column"
-	"github.com/tieout/tieout/internal/problem"
+	"github.com/tieout/tieout/internal/kit/problem"
+	"github.com/tieout/tieout/internal/record/column"
 )
 
 // Input is one batch to scan.

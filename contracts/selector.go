@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tieout/tieout/internal/problem"
-	"github.com/tieout/tieout/internal/yamlfile"
+	"github.com/tieout/tieout/internal/kit/problem"
+	"github.com/tieout/tieout/internal/kit/yamlfile"
 )
 
 // selector is a source's match or ignore. It picks a record that passes all the tests of any one entry.

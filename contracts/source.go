@@ -12,10 +12,10 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/tieout/tieout/internal/column"
-	"github.com/tieout/tieout/internal/problem"
-	"github.com/tieout/tieout/internal/yamlfile"
-	"github.com/tieout/tieout/internal/zones"
+	"github.com/tieout/tieout/internal/kit/problem"
+	"github.com/tieout/tieout/internal/kit/yamlfile"
+	"github.com/tieout/tieout/internal/kit/zones"
+	"github.com/tieout/tieout/internal/record/column"
 )
 
 // Source is the contract for what arrives. Only [ParseSource] makes one that can read files.

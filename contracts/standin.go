@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tieout/tieout/internal/column"
+	"github.com/tieout/tieout/internal/record/column"
 )
 
 // A row that ignore or a control names is no record, and screening must not make it one. Where it has another

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tieout/tieout/internal/column"
+	"github.com/tieout/tieout/internal/record/column"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tieout/tieout/internal/column"
+	"github.com/tieout/tieout/internal/record/column"
 )
 
 // unixScales gives, for each format of counted time, the digits that make it microseconds.

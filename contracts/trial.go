@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"iter"
 
-	"github.com/tieout/tieout/internal/column"
+	"github.com/tieout/tieout/internal/record/column"
 )
 
 // trial tries single rows against a contract, to find out how a file is laid out. It keeps no tally.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tieout/tieout/internal/zones"
+	"github.com/tieout/tieout/internal/kit/zones"
 )
 
 // Zone returns the name of the source's timezone, or "".

@@ -14,9 +14,9 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/tieout/tieout/internal/digest"
-	"github.com/tieout/tieout/internal/folder"
-	"github.com/tieout/tieout/internal/problem"
+	"github.com/tieout/tieout/internal/kit/digest"
+	"github.com/tieout/tieout/internal/kit/problem"
+	"github.com/tieout/tieout/internal/store/folder"
 )
 
 // Disk finds a project's files.

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/tieout/tieout/contracts"
-	"github.com/tieout/tieout/internal/folder"
-	"github.com/tieout/tieout/internal/progress"
+	"github.com/tieout/tieout/internal/kit/progress"
+	"github.com/tieout/tieout/internal/store/folder"
 )
 
 // meddler is a meter that changes the file when the first of it has been read.

@@ -5,8 +5,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/tieout/tieout/internal/digest"
-	"github.com/tieout/tieout/internal/progress"
+	"github.com/tieout/tieout/internal/kit/digest"
+	"github.com/tieout/tieout/internal/kit/progress"
 )
 
 // hasBytes reports whether raw has an intake's bytes, or is about to. A copy that is damaged does not count.

@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/tieout/tieout/contracts"
-	"github.com/tieout/tieout/internal/digest"
-	"github.com/tieout/tieout/internal/yamlfile"
+	"github.com/tieout/tieout/internal/kit/digest"
+	"github.com/tieout/tieout/internal/kit/yamlfile"
 )
 
 const (

@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/tieout/tieout/contracts"
-	"github.com/tieout/tieout/internal/digest"
 	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/kit/digest"
 )
 
 // Sift writes a batch's stored bytes as a screen lets them through. Bytes that are not those that the ledger

@@ -12,8 +12,8 @@ import (
 	"github.com/minio/minlz"
 
 	"github.com/tieout/tieout/contracts"
-	"github.com/tieout/tieout/internal/digest"
-	"github.com/tieout/tieout/internal/problem"
+	"github.com/tieout/tieout/internal/kit/digest"
+	"github.com/tieout/tieout/internal/kit/problem"
 )
 
 // KeyVariable names the environment variable with the key that redacts.

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/tieout/tieout/internal/engine"
-	"github.com/tieout/tieout/internal/problem"
+	"github.com/tieout/tieout/internal/kit/problem"
 )
 
 // longestPause bounds the random wait that keeps machines from meeting at the ledger again.

@@ -10,7 +10,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/tieout/tieout/internal/digest"
+	"github.com/tieout/tieout/internal/kit/digest"
 )
 
 // tap hashes and copies what is read through it. It notes which earlier

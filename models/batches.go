@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/tieout/tieout/contracts"
-	"github.com/tieout/tieout/internal/digest"
 	"github.com/tieout/tieout/internal/engine"
-	"github.com/tieout/tieout/internal/progress"
+	"github.com/tieout/tieout/internal/kit/digest"
+	"github.com/tieout/tieout/internal/kit/progress"
 	"github.com/tieout/tieout/land"
 )
 

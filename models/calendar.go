@@ -14,9 +14,9 @@ import (
 
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
-	"github.com/tieout/tieout/internal/problem"
-	"github.com/tieout/tieout/internal/yamlfile"
-	"github.com/tieout/tieout/internal/zones"
+	"github.com/tieout/tieout/internal/kit/problem"
+	"github.com/tieout/tieout/internal/kit/yamlfile"
+	"github.com/tieout/tieout/internal/kit/zones"
 )
 
 // settingsFile stands among a project's [Files] with the one setting that decides rows, if it has that.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
-	"github.com/tieout/tieout/internal/progress"
+	"github.com/tieout/tieout/internal/kit/progress"
 )
 
 // An erased record may have been the void, or the newest version, of someone else's key. Its

@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/tieout/tieout/contracts"
-	"github.com/tieout/tieout/internal/digest"
-	"github.com/tieout/tieout/internal/problem"
+	"github.com/tieout/tieout/internal/kit/digest"
+	"github.com/tieout/tieout/internal/kit/problem"
 )
 
 // maxFileSize stops a data file that has strayed among the models from being read as one.

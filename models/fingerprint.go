@@ -3,7 +3,7 @@ package models
 import (
 	"fmt"
 
-	"github.com/tieout/tieout/internal/digest"
+	"github.com/tieout/tieout/internal/kit/digest"
 )
 
 // fingerprint digests a model three ways, each taking in the last. None sees a

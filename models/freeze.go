@@ -12,7 +12,7 @@ import (
 
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
-	"github.com/tieout/tieout/internal/progress"
+	"github.com/tieout/tieout/internal/kit/progress"
 )
 
 var markColumns = []engine.Column{rowColumn, {Name: "_mark", Type: "VARCHAR"}}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
-	"github.com/tieout/tieout/internal/problem"
+	"github.com/tieout/tieout/internal/kit/problem"
 )
 
 // Layer is a schema that models build into.

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tieout/tieout/internal/digest"
 	"github.com/tieout/tieout/internal/engine"
-	"github.com/tieout/tieout/internal/words"
+	"github.com/tieout/tieout/internal/kit/digest"
+	"github.com/tieout/tieout/internal/kit/words"
 )
 
 // Action is how a model is brought up to date.

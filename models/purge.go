@@ -13,8 +13,8 @@ import (
 
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
-	"github.com/tieout/tieout/internal/problem"
-	"github.com/tieout/tieout/internal/words"
+	"github.com/tieout/tieout/internal/kit/problem"
+	"github.com/tieout/tieout/internal/kit/words"
 )
 
 // Purge is the erasure of one subject from frozen rows.

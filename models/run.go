@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tieout/tieout/internal/engine"
-	"github.com/tieout/tieout/internal/progress"
+	"github.com/tieout/tieout/internal/kit/progress"
 )
 
 // sideBySide is the most models that are built at once. Each can use every core, and all share the engine's memory.

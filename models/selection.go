@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tieout/tieout/internal/problem"
+	"github.com/tieout/tieout/internal/kit/problem"
 )
 
 // Selection says which models to build. What they depend on is built too, if it is out of date.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
-	"github.com/tieout/tieout/internal/problem"
+	"github.com/tieout/tieout/internal/kit/problem"
 )
 
 // Tie is a checked entry of a model's reconcile. Its SQL is ready to run.

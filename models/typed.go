@@ -10,8 +10,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/record/column"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/tieout/tieout/internal/engine"
-	"github.com/tieout/tieout/internal/progress"
+	"github.com/tieout/tieout/internal/kit/progress"
 )
 
 // Weighed is the difference that it makes to a table whether some records count again.

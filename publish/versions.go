@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/tieout/tieout/internal/engine"
-	"github.com/tieout/tieout/internal/problem"
+	"github.com/tieout/tieout/internal/kit/problem"
 	"github.com/tieout/tieout/models"
 	"github.com/tieout/tieout/reconcile"
 )

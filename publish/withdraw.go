@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/tieout/tieout/internal/engine"
-	"github.com/tieout/tieout/internal/problem"
+	"github.com/tieout/tieout/internal/kit/problem"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/reconcile"
 )

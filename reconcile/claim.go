@@ -3,7 +3,7 @@ package reconcile
 import (
 	"strings"
 
-	"github.com/tieout/tieout/internal/words"
+	"github.com/tieout/tieout/internal/kit/words"
 )
 
 // LetThrough counts all that a report which refuses nothing has not proved. Everything ties out only when there is none.

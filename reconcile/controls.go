@@ -10,7 +10,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/tieout/tieout/contracts"
-	"github.com/tieout/tieout/internal/words"
+	"github.com/tieout/tieout/internal/kit/words"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/models"
 )

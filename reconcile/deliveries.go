@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/tieout/tieout/contracts"
-	"github.com/tieout/tieout/internal/words"
+	"github.com/tieout/tieout/internal/kit/words"
 	"github.com/tieout/tieout/land"
 )
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/tieout/tieout/contracts"
-	"github.com/tieout/tieout/internal/problem"
-	"github.com/tieout/tieout/internal/words"
+	"github.com/tieout/tieout/internal/kit/problem"
+	"github.com/tieout/tieout/internal/kit/words"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/models"
 )

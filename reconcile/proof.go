@@ -6,7 +6,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/tieout/tieout/contracts"
-	"github.com/tieout/tieout/internal/digest"
+	"github.com/tieout/tieout/internal/kit/digest"
 	"github.com/tieout/tieout/models"
 )
 

@@ -11,10 +11,10 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/tieout/tieout/contracts"
-	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/engine"
-	"github.com/tieout/tieout/internal/problem"
-	"github.com/tieout/tieout/internal/words"
+	"github.com/tieout/tieout/internal/kit/problem"
+	"github.com/tieout/tieout/internal/kit/words"
+	"github.com/tieout/tieout/internal/record/column"
 	"github.com/tieout/tieout/land"
 )
 

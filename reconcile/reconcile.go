@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tieout/tieout/internal/engine"
-	"github.com/tieout/tieout/internal/words"
+	"github.com/tieout/tieout/internal/kit/words"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/models"
 )

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/tieout/tieout/contracts"
-	"github.com/tieout/tieout/internal/words"
+	"github.com/tieout/tieout/internal/kit/words"
 )
 
 // checkSource judges what typing noticed about a source's batches, apart from their records' values.

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/engine"
-	"github.com/tieout/tieout/internal/words"
+	"github.com/tieout/tieout/internal/kit/words"
+	"github.com/tieout/tieout/internal/record/column"
 	"github.com/tieout/tieout/models"
 )
 

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tieout/tieout/internal/digest"
+	"github.com/tieout/tieout/internal/kit/digest"
 	"github.com/tieout/tieout/land"
 )
 

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/tieout/tieout"
-	"github.com/tieout/tieout/internal/words"
+	"github.com/tieout/tieout/internal/kit/words"
 )
 
 // age is the value of --max-age.

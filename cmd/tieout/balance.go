@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tieout/tieout/internal/printer"
-	"github.com/tieout/tieout/internal/words"
+	"github.com/tieout/tieout/internal/kit/printer"
+	"github.com/tieout/tieout/internal/kit/words"
 	"github.com/tieout/tieout/reconcile"
 )
 

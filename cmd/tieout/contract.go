@@ -8,9 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tieout/tieout"
-	"github.com/tieout/tieout/internal/odcs"
-	"github.com/tieout/tieout/internal/printer"
-	"github.com/tieout/tieout/internal/words"
+	"github.com/tieout/tieout/internal/jobs/change/odcs"
+	"github.com/tieout/tieout/internal/kit/printer"
+	"github.com/tieout/tieout/internal/kit/words"
 	"github.com/tieout/tieout/publish"
 )
 

@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tieout/tieout"
-	"github.com/tieout/tieout/internal/config"
-	"github.com/tieout/tieout/internal/printer"
-	"github.com/tieout/tieout/internal/words"
+	"github.com/tieout/tieout/internal/kit/config"
+	"github.com/tieout/tieout/internal/kit/printer"
+	"github.com/tieout/tieout/internal/kit/words"
 )
 
 func init() { commands = append(commands, (*cli).exportCommand) }

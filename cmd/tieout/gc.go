@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tieout/tieout"
-	"github.com/tieout/tieout/internal/words"
+	"github.com/tieout/tieout/internal/kit/words"
 )
 
 func init() { commands = append(commands, (*cli).gcCommand) }

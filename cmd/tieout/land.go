@@ -8,9 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tieout/tieout"
-	"github.com/tieout/tieout/internal/printer"
-	"github.com/tieout/tieout/internal/remote"
-	"github.com/tieout/tieout/internal/words"
+	"github.com/tieout/tieout/internal/fetch"
+	"github.com/tieout/tieout/internal/kit/printer"
+	"github.com/tieout/tieout/internal/kit/words"
 	"github.com/tieout/tieout/land"
 )
 
@@ -39,7 +39,7 @@ folder, a glob, an https or s3 URL, or - for standard input.`,
 					l.Source = arg
 				case arg == "-":
 					l.Inputs = []land.Input{land.Stream("(standard input)", os.Stdin)}
-				case remote.IsURL(arg):
+				case fetch.IsURL(arg):
 					l.Files = append(l.Files, arg)
 				default:
 					l.Files = append(l.Files, c.path(arg))

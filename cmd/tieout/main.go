@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/tieout/tieout"
-	"github.com/tieout/tieout/internal/words"
+	"github.com/tieout/tieout/internal/kit/words"
 )
 
 // The exit codes.

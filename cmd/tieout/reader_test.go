@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/tieout/tieout/internal/folder"
+	"github.com/tieout/tieout/internal/store/folder"
 )
 
 func TestAnotherUserReadsTheReleaseAndNothingPrivate(t *testing.T) {

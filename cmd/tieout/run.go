@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tieout/tieout"
-	"github.com/tieout/tieout/internal/printer"
+	"github.com/tieout/tieout/internal/kit/printer"
 	"github.com/tieout/tieout/models"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tieout/tieout/internal/schema"
+	"github.com/tieout/tieout/internal/jobs/change/schema"
 )
 
 func init() { commands = append(commands, (*cli).schemaCommand) }

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tieout/tieout"
-	"github.com/tieout/tieout/internal/unittest"
-	"github.com/tieout/tieout/internal/words"
+	"github.com/tieout/tieout/internal/jobs/change/unittest"
+	"github.com/tieout/tieout/internal/kit/words"
 	"github.com/tieout/tieout/land"
 )
 

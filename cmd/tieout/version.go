@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tieout/tieout/internal/duck"
+	"github.com/tieout/tieout/internal/engine/duck"
 )
 
 func init() { commands = append(commands, (*cli).versionCommand) }

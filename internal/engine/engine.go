@@ -8,7 +8,7 @@ import (
 	"database/sql"
 	"strconv"
 
-	"github.com/tieout/tieout/internal/column"
+	"github.com/tieout/tieout/internal/record/column"
 )
 
 // Engine runs builds. Rows that it stores are never changed afterwards, so a

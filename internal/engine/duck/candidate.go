@@ -1,0 +1,82 @@
+package duck
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/store/folder"
+)
+
+// candidate is an attached DuckDB file.
+type candidate struct {
+	engine        *Engine
+	catalog, path string
+}
+
+// Candidate implements [engine.Engine].
+func (e *Engine) Candidate(ctx context.Context, sealed engine.Part) (engine.Candidate, error) {
+	c := &candidate{e, e.newName("candidate"), e.folder.Path(sealed.Name)}
+	return c, orMissing(c.attach(ctx, "read_only"), c.path)
+}
+
+// Release implements [engine.Engine].
+func (e *Engine) Release(ctx context.Context, number int) (engine.Candidate, error) {
+	return e.Candidate(ctx, engine.Part{Name: folder.ReleaseFile(number)})
+}
+
+// Draft implements [engine.Engine].
+func (e *Engine) Draft(ctx context.Context, from *engine.Part) (engine.Draft, error) {
+	c := &candidate{e, e.newName("draft"), e.folder.ScratchPath()}
+	if from != nil {
+		if err := folder.Copy(e.folder.Path(from.Name), c.path, 0o644); err != nil {
+			return nil, fmt.Errorf("copy the candidate: %w", err)
+		}
+	}
+	// Readers' DuckDB may be older than ours. A draft that is cut short is thrown away, so it needs no log.
+	return c, c.attach(ctx, "storage_version 'v1.0.0', recovery_mode no_wal_writes")
+}
+
+func (c *candidate) attach(ctx context.Context, options string) error {
+	_, err := c.engine.db.ExecContext(ctx, fmt.Sprintf("attach %s as %s (type duckdb, %s)", engine.Literal(c.path), c.catalog, options))
+	if err != nil {
+		return fmt.Errorf("open published tables: %w", plain(ctx, err))
+	}
+	return nil
+}
+
+func (c *candidate) Table(name string) string { return c.catalog + ".main." + engine.Ident(name) }
+
+func (c *candidate) Put(ctx context.Context, session engine.Session, name, query string, _ []engine.Column) (int64, error) {
+	return replaceTable(ctx, session, c.Table(name), query)
+}
+
+func replaceTable(ctx context.Context, session engine.Session, table, query string) (int64, error) {
+	return session.Exec(ctx, "create or replace table "+table+" as "+query)
+}
+
+func (c *candidate) Close() error {
+	_, err := c.engine.db.ExecContext(context.Background(), "detach database if exists "+c.catalog)
+	return err
+}
+
+func (c *candidate) Seal(ctx context.Context) (engine.Part, error) {
+	err := c.engine.room.run(ctx, func() (spent bool, err error) {
+		// A checkpoint that fails leaves the database unusable.
+		_, err = c.engine.db.ExecContext(ctx, "checkpoint "+c.catalog)
+		return true, plain(ctx, err)
+	})
+	if err != nil {
+		return engine.Part{}, fmt.Errorf("write the candidate: %w", err)
+	}
+	if err := c.Close(); err != nil {
+		return engine.Part{}, fmt.Errorf("close the candidate: %w", err)
+	}
+	if _, err := os.Stat(c.path + ".wal"); !errors.Is(err, fs.ErrNotExist) {
+		return engine.Part{}, errors.New("close the candidate: DuckDB left some of it in a write-ahead log")
+	}
+	return c.engine.install(c.path, ".duckdb")
+}

@@ -1,0 +1,118 @@
+package duck
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"regexp"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/kit/digest"
+	"github.com/tieout/tieout/internal/store/folder"
+)
+
+// A small dictionary gives up early on columns of ids, which is where the time would go.
+const parquetOptions = `format parquet, parquet_version v2, compression zstd, compression_level 1,
+	dictionary_size_limit 256, write_bloom_filter false, row_group_size_bytes '32MB', use_tmp_file false`
+
+var (
+	// Parquet would round, shift or refuse values of these types, so they are kept as text.
+	lossyType = regexp.MustCompile(`\b(INTERVAL|TIME WITH TIME ZONE|BIT|BIGNUM)([,)\[]|$)`)
+	globMark  = regexp.MustCompile(`[*?\[]`)
+)
+
+func (s *session) Store(ctx context.Context, query string, columns []engine.Column) (engine.Part, error) {
+	stored := make([]engine.Column, len(columns))
+	for i, c := range columns {
+		if stored[i] = c.Portable(); lossyType.MatchString(c.Type) {
+			stored[i].Type = "VARCHAR"
+		}
+	}
+	scratch := s.engine.folder.ScratchPath()
+	rows, err := s.Exec(ctx, fmt.Sprintf("copy (select %s from %s) to %s (%s)",
+		engine.Casts(stored), engine.Bracket(query), engine.Literal(scratch), parquetOptions))
+	if err != nil {
+		return engine.Part{}, err
+	}
+	part, err := s.engine.install(scratch, ".parquet")
+	part.Rows = rows
+	return part, err
+}
+
+// install turns a finished scratch file into a part, hashing it while the disk takes it.
+func (e *Engine) install(scratch, extension string) (engine.Part, error) {
+	part := engine.Part{Name: path.Join(folder.Tables, strings.ToLower(rand.Text())+extension)}
+	file, err := os.Open(scratch)
+	if err != nil {
+		return part, err
+	}
+	defer file.Close()
+	var g errgroup.Group
+	g.Go(func() error { return e.folder.Install(scratch, part.Name) })
+	part.SHA256, err = digest.Reader(file)
+	if err := errors.Join(err, g.Wait()); err != nil {
+		return part, err
+	}
+	part.Stamp, err = e.stamp(part)
+	return part, err
+}
+
+func (e *Engine) stamp(part engine.Part) (string, error) {
+	info, err := os.Stat(e.folder.Path(part.Name))
+	if err != nil {
+		return "", err
+	}
+	return folder.Stamp(info), nil
+}
+
+// Scan implements [engine.Engine].
+func (e *Engine) Scan(parts []engine.Part, columns []engine.Column) string {
+	if len(parts) == 0 {
+		return engine.NoRows(columns)
+	}
+	files := make([]string, len(parts))
+	for i, part := range parts {
+		files[i] = engine.Literal(asGlob(e.folder.Path(part.Name)))
+	}
+	return fmt.Sprintf("(select %s from read_parquet([%s], hive_partitioning = false))",
+		engine.Casts(columns), strings.Join(files, ", "))
+}
+
+// asGlob returns the pattern that matches a path and no other, since DuckDB reads every path as a pattern.
+func asGlob(path string) string { return globMark.ReplaceAllString(path, "[$0]") }
+
+// Intact implements [engine.Engine].
+func (e *Engine) Intact(_ context.Context, part engine.Part) (bool, error) {
+	stamp, err := e.stamp(part)
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	if err != nil || stamp == part.Stamp {
+		return err == nil, err
+	}
+	sum, err := digest.File(e.folder.Path(part.Name))
+	return sum == part.SHA256, err
+}
+
+// Sweep implements [engine.Engine].
+func (e *Engine) Sweep(ctx context.Context, keep []engine.Part) error {
+	kept := make(map[string]bool, len(keep))
+	for _, part := range keep {
+		kept[path.Base(part.Name)] = true
+	}
+	names, err := e.folder.List(ctx, folder.Tables)
+	for _, name := range names {
+		// The hashes of a part's keys are in a file with its name and one more extension.
+		if !kept[name] && !kept[strings.TrimSuffix(name, path.Ext(name))] {
+			err = errors.Join(err, os.Remove(e.folder.Path(path.Join(folder.Tables, name))))
+		}
+	}
+	return err
+}

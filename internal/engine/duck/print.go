@@ -1,0 +1,104 @@
+package duck
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/kit/memory"
+	"github.com/tieout/tieout/internal/kit/problem"
+	"github.com/tieout/tieout/internal/store/folder"
+)
+
+var nestedDecimal = regexp.MustCompile(`\bDECIMAL\(\d+,\d+\)`)
+
+// PrintRelease runs a user's query on a release, in a zone, in a DuckDB that can reach no other file.
+func PrintRelease(ctx context.Context, warehouse *folder.Folder, release int, budget memory.Budget, zone, query string, to engine.Printer) error {
+	r, err := OpenRelease(ctx, warehouse, release, budget, "")
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	if err := setZone(ctx, r.db, zone); err != nil {
+		return err
+	}
+	return r.Print(ctx, query, to)
+}
+
+func (s *session) Print(ctx context.Context, query string, to engine.Printer) error {
+	columns, texts, err := asText(ctx, s.conn, query)
+	if err != nil {
+		return err
+	}
+	rows, err := s.query(ctx, texts)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	if err := to.Columns(columns); err != nil {
+		return err
+	}
+	return eachRow(rows, len(columns), to.Row)
+}
+
+// asText returns a query's columns, and a query for its rows as text.
+// The query() function accepts one SELECT and nothing else.
+func asText(ctx context.Context, conn *sql.Conn, query string) ([]engine.Column, string, error) {
+	from := "from query(" + engine.Literal(query) + ")"
+	columns, err := describe(ctx, conn, from)
+	texts := make([]string, len(columns))
+	for i, c := range columns {
+		texts[i] = Text(fmt.Sprintf("#%d", i+1), c)
+	}
+	return columns, "select " + strings.Join(texts, ", ") + " " + from, err
+}
+
+// Text has DuckDB turn a column's value into text, since the driver would take some through a float.
+func Text(value string, c engine.Column) string {
+	scale, _ := c.Scale()
+	switch {
+	case c.IsNested():
+		value = fmt.Sprintf("to_json(%s::%s)", value, nestedDecimal.ReplaceAllString(c.Type, "VARCHAR"))
+	case c.Type == fmt.Sprintf("DECIMAL(%d,%[1]d)", scale):
+		// DuckDB writes .10 when the type has no digits before the point.
+		value = fmt.Sprintf("replace(%s::varchar, '.', '0.')", value)
+	}
+	return value + "::varchar"
+}
+
+func describe(ctx context.Context, conn *sql.Conn, query string) ([]engine.Column, error) {
+	rows, err := conn.QueryContext(ctx, "select column_name, column_type from (describe "+query+")")
+	if err != nil {
+		if err = plain(ctx, err); ctx.Err() != nil || strings.HasPrefix(err.Error(), "IO Error") {
+			return nil, err
+		}
+		return nil, problem.New(err.Error())
+	}
+	defer rows.Close()
+	var columns []engine.Column
+	err = eachRow(rows, 2, func(row engine.Row) error {
+		columns = append(columns, engine.Column{Name: row[0].String, Type: row[1].String})
+		return nil
+	})
+	return columns, err
+}
+
+// eachRow visits rows of text. The row is reused.
+func eachRow(rows *sql.Rows, width int, visit func(engine.Row) error) error {
+	row, targets := make(engine.Row, width), make([]any, width)
+	for i := range row {
+		targets[i] = &row[i]
+	}
+	for rows.Next() {
+		if err := rows.Scan(targets...); err != nil {
+			return err
+		}
+		if err := visit(row); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}

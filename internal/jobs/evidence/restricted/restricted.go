@@ -1,0 +1,89 @@
+// Package restricted runs a query over everything that a warehouse holds, private data included.
+package restricted
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/tieout/tieout/contracts"
+	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/kit/progress"
+	"github.com/tieout/tieout/models"
+	"github.com/tieout/tieout/publish"
+)
+
+// View is what such a query sees.
+type View struct {
+	Sources []*contracts.Source
+	Batches models.Batches
+	State   *models.State
+	// Receipt is that of the release to show as published.*, or nil.
+	Receipt *publish.Receipt
+}
+
+// Print runs a query on an engine that has loaded no project.
+func (v View) Print(ctx context.Context, e engine.Engine, query string, to engine.Printer) (err error) {
+	tables, err := v.State.Open(ctx, e)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, tables.Close()) }()
+	definitions := map[string]string{}
+	for name, t := range v.State.Tables {
+		if models.IsPublished(name) {
+			definitions["candidate."+models.Short(name)] = tables.Rows(name, 0)
+			continue
+		}
+		if definitions[name] = tables.Rows(name, 0); t.Source != "" {
+			definitions["rejects."+models.Short(name)] = tables.Rejects(name)
+		}
+	}
+	if v.Receipt != nil {
+		release, openErr := e.Release(ctx, v.Receipt.Release)
+		if openErr != nil {
+			return openErr
+		}
+		defer func() { err = errors.Join(err, release.Close()) }()
+		for _, m := range v.Receipt.Models {
+			if name := models.Short(m.Name); models.IsPublished(m.Name) {
+				definitions[m.Name] = "select * from " + release.Table(name)
+				definitions["main."+name] = definitions[m.Name]
+			}
+		}
+	}
+
+	session, err := e.Session(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, session.Close()) }()
+	for _, source := range v.Sources {
+		// Typing a source takes time, so it is done only for a query that may read it.
+		if text, raw := strings.ToLower(query), models.RawTable(source); strings.Contains(text, "raw") && strings.Contains(text, models.Short(raw)) {
+			if definitions[raw], err = v.typed(ctx, session, source); err != nil {
+				return err
+			}
+		}
+	}
+	for name, definition := range definitions {
+		if err := session.Define(ctx, name, definition); err != nil {
+			return err
+		}
+	}
+	return session.Print(ctx, query, to)
+}
+
+func (v View) typed(ctx context.Context, session engine.Session, source *contracts.Source) (_ string, err error) {
+	// raw holds what has not yet passed retention.
+	batches := slices.DeleteFunc(slices.Clone(v.Batches[source.Name]), models.Batch.Gone)
+	scan, records := models.Scan(ctx, source, batches, true, progress.Reporter(nil).Start("", 0))
+	defer func() { err = errors.Join(err, scan.Close()) }()
+	feed, err := session.Feed(ctx, scan, records)
+	if err != nil {
+		return "", err
+	}
+	staged, _, err := session.Stage(ctx, "select * from "+feed)
+	return "select * from " + staged, err
+}
