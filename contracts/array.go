@@ -32,38 +32,6 @@ func findArray(head []byte) (*array, int, error) {
 	return nil, 0, nil
 }
 
-// cutElements finds the records of a JSON array, and returns how many bytes they
-// take up. An empty element is no record but keeps its position, as a blank line does.
-func (f *file) cutElements(b *block) (used int, err error) {
-	data := b.data
-	for {
-		start := skipSpace(data, used)
-		f.line += f.countLines(data[used:start])
-		if f.array.closed {
-			if start < len(data) {
-				return 0, refuse("line %d: there is more text after the JSON array; give one array a file, or one object a line", f.line)
-			}
-			return start, nil
-		}
-		end, intact := elementEnd(data, start)
-		switch {
-		case !intact:
-			return 0, refuse("line %d: a quote or bracket in the JSON array has no partner, so its records cannot be told apart; mend the file",
-				f.line+f.countLines(data[start:end]))
-		case end == len(data) && f.ended:
-			return 0, refuse("line %d: the JSON array is cut short; wait until the file is complete, or fetch it again", f.line)
-		case end == len(data):
-			return start, nil
-		}
-		f.array.elements++
-		if record := bytes.TrimRight(data[start:end], " \t\r\n"); len(record) > 0 {
-			b.records = append(b.records, span{uint32(start), uint32(start + len(record)), f.line, f.array.elements})
-		}
-		f.line += f.countLines(data[start:end])
-		used, f.array.closed = end+1, data[end] == ']'
-	}
-}
-
 // elementEnd returns the index of the comma or bracket after an element, or len(b).
 // It follows only quotes and brackets, so that a malformed element is one reject.
 func elementEnd(b []byte, i int) (end int, intact bool) {
@@ -91,4 +59,36 @@ func elementEnd(b []byte, i int) (end int, intact bool) {
 		}
 	}
 	return len(b), true
+}
+
+// cutElements finds the records of a JSON array, and returns how many bytes they
+// take up. An empty element is no record but keeps its position, as a blank line does.
+func (f *jsonFile) cutElements(b *block) (used int, err error) {
+	data := b.data
+	for {
+		start := skipSpace(data, used)
+		f.line += f.countLines(data[used:start])
+		if f.array.closed {
+			if start < len(data) {
+				return 0, refuse("line %d: there is more text after the JSON array; give one array a file, or one object a line", f.line)
+			}
+			return start, nil
+		}
+		end, intact := elementEnd(data, start)
+		switch {
+		case !intact:
+			return 0, refuse("line %d: a quote or bracket in the JSON array has no partner, so its records cannot be told apart; mend the file",
+				f.line+f.countLines(data[start:end]))
+		case end == len(data) && f.ended:
+			return 0, refuse("line %d: the JSON array is cut short; wait until the file is complete, or fetch it again", f.line)
+		case end == len(data):
+			return start, nil
+		}
+		f.array.elements++
+		if record := bytes.TrimRight(data[start:end], " \t\r\n"); len(record) > 0 {
+			b.records = append(b.records, span{start: uint32(start), end: uint32(start + len(record)), line: f.line, position: f.array.elements})
+		}
+		f.line += f.countLines(data[start:end])
+		used, f.array.closed = end+1, data[end] == ']'
+	}
 }

@@ -67,12 +67,12 @@ const undated = -1 << 63
 var spareNotes = sync.Pool{New: func() any { return new(notes) }}
 
 // newAudit returns nil for a file in which there is nothing to look for.
-func (s *Source) newAudit(isTable bool) *audit {
+func (s *Source) newAudit() *audit {
 	a := &audit{waiting: map[int]*notes{}}
 	for i := range s.Controls {
 		a.books = append(a.books, newBook(&s.Controls[i]))
 	}
-	if isTable {
+	if s.Format.Flat() {
 		a.strays = s.newStrayFinder()
 	}
 	if a.books == nil && a.strays == nil {
@@ -126,17 +126,15 @@ func (a *audit) read(n *notes) {
 
 // auditTitles notes the control lines that stand above a table's header.
 func (sc *Scan) auditTitles(st *stream) {
-	if st.table == nil || st.table.header == nil || sc.source.controlLines == nil {
+	if sc.source.controlLines == nil {
 		return
 	}
-	top := st.file.head[:st.file.start]
 	c := newCursor(sc)
 	c.turnTo(st)
 	c.notes = st.audit.newNotes()
 	var at span
-	for title := range bytes.SplitSeq(top[:bytes.LastIndex(top, st.table.header)], []byte{st.file.newline}) {
+	for title := range st.file.titles() {
 		at.line++
-		title = bytes.TrimRight(title, "\r")
 		c.cells, _ = c.splitter.split(title) // a title has any width
 		c.noteControlLine(title, c.cells, &at)
 	}

@@ -19,7 +19,7 @@ type Verdicts struct {
 // cannot be held against what is left. Kept are those from an earlier change, and whole is false if that took
 // records out. No verdict keeps the balances of a forgotten account, or a plain digest of a redacted one.
 func (s *Source) HoldBefore(open func() (io.ReadCloser, error), screen Screen, kept Verdicts, whole bool) (Verdicts, error) {
-	if s.newAudit(s.Format.Tabular()) == nil || screen.Lines {
+	if s.newAudit() == nil || screen.Lines {
 		return withoutStatements(kept, screen), nil
 	}
 	totals, err := s.Total(Input{Open: open})

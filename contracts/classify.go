@@ -6,7 +6,7 @@ import "bytes"
 // It returns the cells of a sound record that the source takes, and tallies any other row.
 func (c *cursor) admit(row []byte, at *span) (cells []cell, admitted bool) {
 	cells, fl := c.splitter.split(row)
-	if c.stream.transcoded && bytes.Contains(row, replacementCharacter) {
+	if c.stream.shape.transcoded && bytes.Contains(row, replacementCharacter) {
 		fl = badEncoding
 	}
 	c.cells = cells
@@ -23,9 +23,8 @@ func (c *cursor) admit(row []byte, at *span) (cells []cell, admitted bool) {
 		c.tally.ignored++
 		c.noteRecord(row, cells, at, wasLeft)
 		return nil, false
-	case fl != sound && c.columns != nil:
-		fl = c.whyMalformed(c.source, c.columns, row, fl)
 	case fl != sound:
+		fl = c.splitter.whyMalformed(row, fl)
 	case verdict == disputed:
 		fl = disputedClaim
 	default:

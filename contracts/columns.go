@@ -70,11 +70,11 @@ func (b *binding) column(slot int) (index int, found bool) {
 
 // bind matches the columns to a contract. An exact name beats one that differs by letter
 // case, and a column that is named 2024 beats the one with that number.
-func (t *table) bind(s *Source) binding {
+func (t *table) bind(contract csvContract) binding {
 	var b binding
 	read := make([]bool, len(t.names))
 	for i, name := range t.names {
-		at, exact := s.layout.child(name)
+		at, exact := contract.layout.child(name)
 		if t.header == nil || name == "" || at == nil || !exact && slices.Contains(t.names, at.key) {
 			continue
 		}
@@ -85,7 +85,7 @@ func (t *table) bind(s *Source) binding {
 			b.columns = append(b.columns, boundColumn{i, at.slot})
 		}
 	}
-	for _, at := range s.layout.children {
+	for _, at := range contract.layout.children {
 		_, named := b.column(at.slot)
 		switch {
 		case named:
@@ -114,12 +114,15 @@ func (t *table) bind(s *Source) binding {
 type csvSplitter struct {
 	*table
 	binding
-	row   []cell // the last row's cells by column, whatever its width
-	cells []cell // by slot
+	contract csvContract
+	judge    rowJudge
+	report   *unreadKeys // nil when rows are only tried
+	row      []cell      // the last row's cells by column, whatever its width
+	cells    []cell      // by slot
 }
 
-func (t *table) splitter(s *Source) *csvSplitter {
-	return &csvSplitter{table: t, binding: t.bind(s), cells: make([]cell, len(s.layout.all))}
+func (c csvContract) newTrial(t *table) *csvSplitter {
+	return &csvSplitter{table: t, binding: t.bind(c), contract: c, judge: c.newJudge(t.notation(c.reading)), cells: make([]cell, len(c.layout.all))}
 }
 
 // split returns the cells that a row has even when it has a flaw, so that match and ignore can look at any row.
@@ -147,6 +150,9 @@ func (s *csvSplitter) split(record []byte) ([]cell, flaw) {
 	for _, at := range s.stretches {
 		cells[at.slot] = at.characters(record)
 	}
+	if s.nameless != nil && s.report != nil {
+		s.reportNameless()
+	}
 	switch {
 	case plain && len(row) == len(s.names) && len(row) == s.narrowest && s.quote == '"': // the usual case
 	case bytes.HasPrefix(record, placeholder): // some dialects could split it
@@ -157,4 +163,41 @@ func (s *csvSplitter) split(record []byte) ([]cell, flaw) {
 		fl = s.judgeWidth(row)
 	}
 	return cells, fl
+}
+
+func (s *csvSplitter) reportNameless() {
+	s.report.columns = s.report.columns[:0]
+	for _, i := range s.nameless {
+		if i < len(s.row) && s.row[i].form != null {
+			s.report.columns = append(s.report.columns, i+1)
+		}
+	}
+}
+
+// classify splits a row, and says what the source makes of it.
+func (s *csvSplitter) classify(row []byte) (flaw, claim) {
+	cells, fl := s.split(row)
+	return fl, s.judge.claimOf(row, cells)
+}
+
+// passes reports whether a row is sound and all its fields can be typed.
+func (s *csvSplitter) passes(row []byte) bool {
+	cells, fl := s.split(row)
+	return fl == sound && s.judge.types(row, cells)
+}
+
+func (s *csvSplitter) columnNames() []string { return s.names }
+
+func (s *csvSplitter) lastRow() []cell { return s.row }
+
+func (s *csvSplitter) unreadColumns() (names []string) {
+	for _, i := range s.unread {
+		names = append(names, s.names[i])
+	}
+	return names
+}
+
+func (s *csvSplitter) fitsContract() bool {
+	_, lacking := s.contract.named(s.names)
+	return lacking == nil
 }

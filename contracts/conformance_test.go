@@ -33,7 +33,7 @@ func sharedFiles(t *testing.T, pattern string) map[string]string {
 func TestJSONTestSuite(t *testing.T) {
 	s := source(t, jsonIDs)
 	for name, value := range sharedFiles(t, "json_test_suite/*.json") {
-		out := scan(t, s, input(`{"id":1,"x":`+value+"}"))
+		out := scanned(t, s, input(`{"id":1,"x":`+value+"}"))
 		if typed := out.Totals[0].Typed == 1; typed != strings.HasPrefix(name, "y_") {
 			t.Errorf("%s: %q", name, out.Records)
 		}
@@ -59,7 +59,7 @@ func TestCSVSpectrum(t *testing.T) {
 			}
 			want = append(want, cells)
 		}
-		if diff := cmp.Diff(shownRows(want), withoutPositions(scan(t, source(t, contract), input(data)).Records)); diff != "" {
+		if diff := cmp.Diff(shownRows(want), withoutPositions(scanned(t, source(t, contract), input(data)).Records)); diff != "" {
 			t.Error(name, diff)
 		}
 	}

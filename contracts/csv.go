@@ -2,6 +2,7 @@ package contracts
 
 import (
 	"bytes"
+	"iter"
 	"math/bits"
 	"strings"
 )
@@ -332,4 +333,17 @@ func (d *dialect) join(texts []string) string {
 		written[i] = text
 	}
 	return strings.Join(written, d.delimiter)
+}
+
+// rowsOf yields the rows of some text, up to a quote that is not closed.
+func (d *dialect) rowsOf(text []byte) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for start := 0; start < len(text); {
+			end, open := d.recordEnd(text, start, indexFrom(text, start, d.newline))
+			if open >= 0 || !yield(bytes.TrimRight(text[start:end], "\r")) {
+				return
+			}
+			start = end + 1
+		}
+	}
 }

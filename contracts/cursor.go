@@ -11,11 +11,6 @@ import (
 // chunkBytes ends a chunk of long records early, which bounds its memory.
 const chunkBytes = 4 << 20
 
-// splitter finds a record's cells, which are valid until the next call.
-type splitter interface {
-	split(record []byte) ([]cell, flaw)
-}
-
 // cursor is one thread's share of a scan.
 type cursor struct {
 	typist
@@ -31,7 +26,6 @@ type cursor struct {
 	stream    *stream
 	tally     *tally
 	splitter  splitter
-	columns   *csvSplitter // the same, for a table
 	splitters map[*Source]splitter
 
 	tallies map[*stream]*tally
@@ -95,26 +89,18 @@ func (c *cursor) dropPartialRow() {
 
 // turnTo moves on to another input. A cursor leaves one only when it is spent, so it never comes back.
 func (c *cursor) turnTo(st *stream) {
-	c.stream, c.tally, c.notation = st, newTally(c.source), c.source.notation(st.table)
-	c.tallies[st], c.unread.tally = c.tally, c.tally
-	if st.table != nil {
-		clear(c.splitters)
-	}
+	c.stream, c.tally, c.notation = st, newTally(c.source), st.shape.notation
+	c.tallies[st] = c.tally
+	c.unread.round++
+	clear(c.splitters)
 	c.splitter = c.splitterFor(c.source)
-	c.columns, _ = c.splitter.(*csvSplitter)
 }
 
 func (c *cursor) splitterFor(s *Source) splitter {
-	split := c.splitters[s]
-	if split == nil {
-		if c.stream.table == nil {
-			split = newJSONSplitter(s.layout, &c.unread)
-		} else {
-			split = c.stream.table.splitter(s)
-		}
-		c.splitters[s] = split
+	if c.splitters[s] == nil {
+		c.splitters[s] = c.stream.file.splitter(judgedReading(s), &c.unread)
 	}
-	return split
+	return c.splitters[s]
 }
 
 // typePending types records until the block is spent or the chunk is full.
@@ -128,8 +114,8 @@ func (c *cursor) typePending() error {
 		at := &c.pending[done]
 		record := c.block.data[at.start:at.end]
 		if !c.take(record, at) {
-			if c.columns != nil && c.columns.reorders(c.source, record) {
-				return refuse("line %d: a second header has other columns than the first; split the file there", at.line)
+			if err := c.splitter.refusal(record, at.line); err != nil {
+				return err
 			}
 			continue
 		}
@@ -176,13 +162,13 @@ var replacementCharacter = []byte(string(utf8.RuneError))
 
 // take appends a record's fields to the chunk, or else tallies why not.
 func (c *cursor) take(record []byte, at *span) bool {
-	c.unread.keys, c.signs = c.unread.keys[:0], c.signs[:0]
+	c.unread.keys, c.unread.columns, c.signs = c.unread.keys[:0], c.unread.columns[:0], c.signs[:0]
 	cells, admitted := c.admit(record, at)
 	if !admitted {
 		return false
 	}
-	if c.columns != nil && c.columns.nameless != nil {
-		c.tally.noteNameless(c.columns, at.line)
+	if len(c.unread.columns) > 0 {
+		c.tally.noteNameless(c.unread.columns, at.line)
 	}
 	fields, vectors := c.source.Fields, c.chunk.Vectors
 	for i := range fields {
@@ -196,7 +182,7 @@ func (c *cursor) take(record []byte, at *span) bool {
 		}
 	}
 	if len(c.unread.keys)+len(c.signs) > 0 {
-		c.tally.noteKeys(c.unread.keys)
+		c.unread.report(c.tally.noteField)
 		c.tally.noteSigns(c.signs, at.line)
 	}
 	if c.source.Controls != nil {
@@ -210,7 +196,10 @@ func (c *cursor) reject(flawed int, fl flaw, record []byte, cells []cell, at *sp
 	fields := c.source.Fields
 	why := cause{c.culprit, fl}
 	if c.culprit == nil {
-		why = c.whyUnfit(&fields[flawed], fl, record, cells)
+		why = cause{&fields[flawed], c.splitter.whyUnfit(record, fields[flawed].slot, fl)}
+	}
+	if why.flaw.isOfRecord() {
+		why.field = nil
 	}
 	group := c.tally.reject(why, at)
 	c.noteRecord(record, cells, at, wasRejected)
@@ -227,6 +216,6 @@ func (c *cursor) reject(flawed int, fl flaw, record []byte, cells []cell, at *sp
 			c.splitRejected(group.split, i, record, cells)
 		}
 	}
-	c.tally.noteKeys(c.unread.keys)
+	c.unread.report(c.tally.noteField)
 	c.dropPartialRow()
 }

@@ -1,7 +1,6 @@
 package contracts
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -27,9 +26,6 @@ const (
 	byBackslash escaping = "backslash"
 )
 
-// syntaxKeys are the keys that only a table has.
-var syntaxKeys = []string{"delimiter", "header", "quote", "escape", "multiline", "trailing_delimiter"}
-
 func (x *syntax) parseDelimiter(text string, _ problem.Position) error {
 	if text == "tab" {
 		text = "\t"
@@ -51,8 +47,8 @@ func (x *syntax) parseQuote(text string, _ problem.Position) error {
 }
 
 func (s *Source) checkSyntax(problems *problem.List) {
-	for _, key := range syntaxKeys {
-		if s.declares(key) && (s.Format == JSONL || s.Format == JSON) {
+	for _, key := range (csvFormat{}).traits().keys {
+		if s.declares(key) && s.Format != "" && !slices.Contains(s.Format.reader().traits().keys, key) {
 			problems.Add(s.Keys[key], key+": applies only to format: csv; remove it")
 		}
 	}
@@ -67,24 +63,4 @@ func (x *syntax) describeSyntax() []byte {
 		return nil
 	}
 	return fmt.Appendf(nil, "%q %q %q %t %t\n", x.delimiter, x.quote, x.escape, x.multiline, x.trailingDelimiter)
-}
-
-// dialects lists the ways in which a file may be split, with the one that wins a tie first.
-func (s *Source) dialects(newline byte) []dialect {
-	delimiters := []string{",", ";", "\t", "|"}
-	switch {
-	case s.delimiter != "":
-		delimiters = []string{s.delimiter}
-	case s.decimalMark == ',':
-		delimiters = []string{";", ",", "\t", "|"}
-	}
-	quote := cmp.Or(s.quote, `"`)[0]
-	if s.quote == "none" {
-		quote = 0
-	}
-	dialects := make([]dialect, len(delimiters))
-	for i, delimiter := range delimiters {
-		dialects[i] = dialect{delimiter, newline, quote, s.escape == byBackslash}
-	}
-	return dialects
 }

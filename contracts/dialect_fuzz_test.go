@@ -2,9 +2,9 @@ package contracts
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -33,16 +33,16 @@ fields:
 		s := source(f, fields+keys)
 		sources = append(sources, s)
 		seed := "5 CR,\"a\nb\" \t,=\"7\"\r\nTotal,1\n'x''y',\\N,\\\n\\\",\n1,\",2\n3,\",4,\n\x1a"
-		f.Add(uint8(i), strings.ReplaceAll(seed, ",", s.dialects('\n')[0].delimiter))
+		f.Add(uint8(i), strings.ReplaceAll(seed, ",", cmp.Or(s.delimiter, ",")))
 	}
 	f.Fuzz(func(t *testing.T, choice uint8, body string) {
 		s := sources[int(choice)%len(sources)]
-		data := s.dialects('\n')[0].join([]string{"a", "b", "c"}) + "\n" + body
+		data := joined(t, s, "a", "b", "c") + "\n" + body
 		_, err := scanWith(s, blockBytes, 1, input(data))
 		if _, refused := errors.AsType[problem.Refusal](err); refused {
 			return
 		}
-		before := scan(t, s, input(data))
+		before := scanned(t, s, input(data))
 		if !utf8.ValidString(fmt.Sprint(before)) {
 			t.Fatalf("invalid UTF-8 in %q", before.Records)
 		}
@@ -56,35 +56,6 @@ fields:
 		}
 		if was, is := before.Totals[0], after.Totals[0]; is.Typed < was.Typed && is.Ignored == was.Ignored || is.Records+is.Ignored != was.Records+was.Ignored {
 			t.Fatalf("%q gave %q, and redacted as %q it gives %q", data, before.Records, &redacted, after.Records)
-		}
-	})
-}
-
-// FuzzWrittenRows wants the texts that a dialect writes to be read back, as one row.
-func FuzzWrittenRows(f *testing.F) {
-	var dialects []dialect
-	for i, keys := range fuzzedDialects {
-		if d := source(f, csvNotes+keys).dialects('\n')[0]; d.quote != 0 {
-			dialects = append(dialects, d)
-			f.Add(uint8(i), "a\\\"'||~|~", " \n,\t¦")
-		}
-	}
-	f.Fuzz(func(t *testing.T, choice uint8, first, second string) {
-		d, want := dialects[int(choice)%len(dialects)], []string{first, second, "end"}
-		if strings.HasPrefix(first, `="`) || strings.HasPrefix(second, `="`) {
-			return
-		}
-		rows := slices.Collect(d.rowsOf([]byte(d.join(want) + "\nnext")))
-		if len(rows) != 2 {
-			t.Fatalf("%q was written as the rows %q", want, rows)
-		}
-		cells, fl := d.split(rows[0], nil)
-		var got []string
-		for _, c := range cells {
-			got = append(got, string(unescape(rows[0], c, new([]byte))))
-		}
-		if fl != sound || !slices.Equal(got, want) {
-			t.Fatalf("%q was written as %q and read as %q", want, rows[0], got)
 		}
 	})
 }

@@ -16,7 +16,9 @@ type readingCase struct {
 func wantReadings(t *testing.T, cases map[string]readingCase) {
 	t.Helper()
 	for name, c := range cases {
-		t.Run(name, func(t *testing.T) { wantRecords(t, scan(t, source(t, c.contract), input(c.data)).Records, c.want...) })
+		t.Run(name, func(t *testing.T) {
+			wantRecords(t, scanned(t, source(t, c.contract), input(c.data)).Records, c.want...)
+		})
 	}
 }
 
@@ -107,7 +109,7 @@ func TestComposedFilesAreReadInEveryDialect(t *testing.T) {
 		if err != nil {
 			t.Fatal(keys, err)
 		}
-		wantRecords(t, scan(t, s, input(string(file))).Records, `2: a"b\'c|-5`)
+		wantRecords(t, scanned(t, s, input(string(file))).Records, `2: a"b\'c|-5`)
 	}
 	if _, err := source(t, fields+"quote: none").Compose([][]Entry{{entry("memo", "a,b")}}); err == nil {
 		t.Error("a value with a delimiter was written without quotes")

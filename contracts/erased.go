@@ -43,10 +43,10 @@ type farewell struct {
 	gaps []int64
 }
 
-func (s *Source) newFarewell(f *file) farewell {
+func (s *Source) newFarewell(f openFile) farewell {
 	scan := s.Scan([]Input{{}}, false)
 	st := scan.streams[0]
-	st.table, st.transcoded = f.table, f.transcoded
+	st.file, st.shape = f, f.shape()
 	c := newCursor(scan)
 	scan.cursors = append(scan.cursors, c)
 	c.turnTo(st)
@@ -94,22 +94,19 @@ type seeker struct {
 	numbers bool
 }
 
-func (s *Source) seekers(f *file, screen Screen) (seekers []*seeker) {
+func (s *Source) seekers(f openFile, screen Screen) (seekers []*seeker) {
 	for _, source := range s.holders(screen) {
 		k := &seeker{typist: newTypist(source), source: source, forgotten: screen.Forgotten}
 		k.fields = slices.DeleteFunc(source.SubjectFields(), func(f Field) bool { return !screen.Forgotten.covers(f.Subject) })
 		k.numbers = slices.ContainsFunc(k.fields, func(f Field) bool { return f.isAmount() })
-		k.notation = source.notation(f.table)
-		switch {
-		case len(k.fields) == 0:
+		k.notation = source.reading().notation(f.shape().notation.unsure)
+		rows := rowsOf(f, source)
+		cannotRead := source != s && rows != nil && !rows.fitsContract()
+		if len(k.fields) == 0 || cannotRead {
 			continue
-		case f.table != nil:
-			if _, lacking := source.named(f.table.names); lacking != nil && source != s {
-				continue // it cannot read this file
-			}
-			k.splitter = f.table.splitter(source)
-		case !screen.Lines:
-			k.splitter = newJSONSplitter(source.layout, &k.unread)
+		}
+		if !screen.Lines {
+			k.splitter = f.splitter(judgedReading(source), &k.unread)
 		}
 		seekers = append(seekers, k)
 	}
@@ -120,7 +117,7 @@ func (s *Source) seekers(f *file, screen Screen) (seekers []*seeker) {
 func (s *Source) holders(screen Screen) []*Source {
 	holders := []*Source{s}
 	for _, other := range slices.Concat(s.sharers, screen.Siblings) {
-		if other.Format.Tabular() == s.Format.Tabular() && !slices.Contains(holders, other) {
+		if other.Format.reader() == s.Format.reader() && !slices.Contains(holders, other) {
 			holders = append(holders, other)
 		}
 	}

@@ -1,6 +1,8 @@
 package contracts
 
 import (
+	"golang.org/x/text/encoding"
+
 	"bytes"
 	"io"
 	"iter"
@@ -33,7 +35,7 @@ var (
 	heads  = sync.Pool{New: func() any { return new([headBytes]byte) }}
 )
 
-// file cuts one file into blocks.
+// file cuts a file of text into blocks.
 type file struct {
 	text       io.Reader
 	transcoded bool
@@ -44,19 +46,20 @@ type file struct {
 	newline    byte
 	line       int64 // on which rest starts
 
-	table *table // for CSV
-	array *array // for a JSON array
-	// doubt tries the rows that have several lines. It is nil when the contract vouches for them.
-	doubt *trial
+	// titleEnd is where the header starts in head, if there is one.
+	titleEnd int
+	// findRecords is the format's. It returns how many of a block's bytes are whole records and what lies between them.
+	findRecords func(*block) (used int, err error)
 }
 
 // endOfFile is the last byte of a text file from DOS, or from a mainframe's transfer.
 var endOfFile = []byte{0x1a}
 
 // openText reads the start of a file, and leaves the caller to say where records begin.
-func (s *Source) openText(r io.Reader) (f *file, head []byte, err error) {
+func openText(r io.Reader, declared encoding.Encoding) (f *file, head []byte, err error) {
 	f = &file{line: 1, newline: '\n'}
-	if f.text, f.transcoded, err = decode(r, s.encoding); err != nil {
+	f.text, f.transcoded, err = decode(r, declared)
+	if err != nil {
 		return nil, nil, err
 	}
 	f.head = heads.Get().(*[headBytes]byte)
@@ -76,32 +79,19 @@ func (s *Source) openText(r io.Reader) (f *file, head []byte, err error) {
 }
 
 // begin says that the records start at an offset in the head.
-func (f *file) begin(head []byte, offset int) {
+func (f *file) begin(head []byte, offset int, findRecords func(*block) (int, error)) {
+	f.findRecords = findRecords
 	f.start, f.line = offset, f.line+f.countLines(head[:offset])
 	f.text = io.MultiReader(bytes.NewReader(head[offset:]), f.text)
 }
 
 func (f *file) countLines(b []byte) int64 { return int64(bytes.Count(b, []byte{f.newline})) }
 
-func (s *Source) open(r io.Reader) (*file, error) {
-	f, head, err := s.openText(r)
-	if err != nil {
-		return nil, err
-	}
-	var offset int
-	if s.Format.Tabular() {
-		f.table, offset, err = s.findTable(head, f.newline)
-	} else {
-		f.array, offset, err = findArray(head)
-	}
-	if err == nil && f.table != nil && !s.multiline {
-		f.doubt = s.newTrial(f.table)
-	}
-	f.begin(head, offset)
-	return f, err
+// close lets go of all that is large, since a scan keeps its files to the end.
+func (f *file) close() {
+	heads.Put(f.head)
+	f.text, f.head, f.rest = nil, nil, nil
 }
-
-func (f *file) close() { heads.Put(f.head) }
 
 // next fills b with at least one record, reading about size bytes, or returns io.EOF.
 func (f *file) next(b *block, size int) error {
@@ -128,11 +118,8 @@ func (f *file) cut(b *block, size int) (used int, err error) {
 	}
 	// The byte that may end the file waits in rest until more follows it.
 	b.data, f.ended = b.data[:len(bytes.TrimSuffix(data, endOfFile))], ended
-	cut := f.cutLines
-	if f.array != nil {
-		cut = f.cutElements
-	}
-	if used, err = cut(b); err != nil {
+	used, err = f.findRecords(b)
+	if err != nil {
 		return 0, err
 	}
 	f.rest = append(f.rest[:0], data[used:]...)
@@ -145,62 +132,13 @@ func (f *file) checkLimits(b *block) error {
 	case len(b.records) > 0 && b.records[0].end-b.records[0].start > MaxRecordBytes:
 		line = b.records[0].line
 	case len(f.rest) > MaxRecordBytes+len("\r"):
-	case f.line >= RowsPerBatch || f.array != nil && f.array.elements >= RowsPerBatch:
+	case f.line >= RowsPerBatch || len(b.records) > 0 && b.records[len(b.records)-1].position >= RowsPerBatch:
 		return refuse("the file has more than %d lines or records; split it", RowsPerBatch-1)
 	default:
 		return nil
 	}
 	return refuse("line %d: the record is longer than the limit of %d MiB; look there for an open quote or missing line ends",
 		line, MaxRecordBytes>>20)
-}
-
-// cutLines finds the records of JSONL or CSV, and returns how many bytes they take up.
-func (f *file) cutLines(b *block) (used int, err error) {
-	data := b.data
-	quoted := f.table != nil && f.table.mayJoinLines(data)
-	for used < len(data) {
-		if data[used] == f.newline {
-			used, f.line = used+1, f.line+1
-			continue
-		}
-		end, lines := indexFrom(data, used, f.newline), int64(1)
-		if quoted {
-			var open int
-			lineEnd := end
-			end, open = f.table.recordEnd(data, used, lineEnd)
-			if open >= 0 && (f.ended || end < len(data)) {
-				return 0, f.openQuote(data[used:], open-used)
-			}
-			if end > lineEnd {
-				lines += f.countLines(data[lineEnd:end])
-			}
-		}
-		if end == len(data) && !f.ended {
-			break
-		}
-		record := data[used:end]
-		for len(record) > 0 && record[len(record)-1] == '\r' {
-			record = record[:len(record)-1]
-		}
-		if lines > 1 && f.doubt != nil && f.doubt.swallows(record) {
-			return 0, refuse("line %d: a quoted cell runs on to line %d, over lines that would be records by themselves; "+
-				"declare `quote: none` if quotes are text in this file, or `multiline: true` if these lines are one record", f.line, f.line+lines-1)
-		}
-		if f.table == nil && skipSpace(record, 0) < len(record) || f.table != nil && f.table.isRecord(record) {
-			b.records = append(b.records, span{uint32(used), uint32(used + len(record)), f.line, f.line})
-		}
-		used, f.line = min(end+1, len(data)), f.line+lines
-	}
-	return used, nil
-}
-
-// openQuote refuses the file for the quote at open, in the row that text starts with.
-func (f *file) openQuote(text []byte, open int) error {
-	advice := "`quote: none` if quotes are text in this file"
-	if !f.table.backslash && bytes.Contains(text[:indexFrom(text, open, f.newline)], []byte{'\\', f.table.quote}) {
-		advice = "`escape: backslash`"
-	}
-	return refuse("line %d: a quote opens here and is not closed at the end of a cell; close it, or declare %s", f.line+f.countLines(text[:open]), advice)
 }
 
 // indexFrom returns the index of the next c, or len(b).
@@ -211,8 +149,8 @@ func indexFrom(b []byte, from int, c byte) int {
 	return len(b)
 }
 
-// each yields the file's blocks, and closes it.
-func (f *file) each(yield func(*block) bool) error {
+// eachBlock yields the file's blocks, and closes it.
+func eachBlock(f openFile, yield func(*block) bool) error {
 	b := blocks.Get().(*block)
 	defer blocks.Put(b)
 	defer f.close()
@@ -234,7 +172,7 @@ func (s *Source) Survey(r io.Reader) (records int64, err error) {
 	if err != nil {
 		return 0, err
 	}
-	err = f.each(func(b *block) bool {
+	err = eachBlock(f, func(b *block) bool {
 		records += int64(len(b.records))
 		return true
 	})
@@ -245,7 +183,7 @@ func (s *Source) Survey(r io.Reader) (records int64, err error) {
 type Record struct {
 	Position, Line int64
 	Text           []byte // valid until the next record
-	table          *table // for CSV
+	file           openFile
 }
 
 // Records yields the records in a file's original bytes, in order. An error ends them.
@@ -253,9 +191,9 @@ func (s *Source) Records(r io.Reader) iter.Seq2[Record, error] {
 	return func(yield func(Record, error) bool) {
 		f, err := s.open(r)
 		if err == nil {
-			err = f.each(func(b *block) bool {
+			err = eachBlock(f, func(b *block) bool {
 				for _, at := range b.records {
-					if !yield(Record{at.position, at.line, b.data[at.start:at.end], f.table}, nil) {
+					if !yield(Record{at.position, at.line, b.data[at.start:at.end], f}, nil) {
 						return false
 					}
 				}
@@ -266,4 +204,34 @@ func (s *Source) Records(r io.Reader) iter.Seq2[Record, error] {
 			yield(Record{}, err)
 		}
 	}
+}
+
+// rewritable is a file whose records are its own text, so that it can be written back with some of them changed.
+type rewritable interface {
+	openFile
+	asText() *file
+}
+
+// asText implements [Rewritable].
+func (f *file) asText() *file { return f }
+
+// titles implements [File].
+func (f *file) titles() iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for title := range bytes.SplitAfterSeq(f.head[:f.titleEnd], []byte{f.newline}) {
+			if len(title) > 0 && !yield(bytes.TrimRight(title, "\r\n")) {
+				return
+			}
+		}
+	}
+}
+
+// IgnoreLine returns the line of a contract that leaves this row out, if it looks like a heading, a footer or a trailer.
+// It holds the row's own words, which is why a reject's reason cannot give it.
+func (r Record) IgnoreLine(s *Source) string {
+	rows := rowsOf(r.file, s)
+	if rows == nil {
+		return ""
+	}
+	return rows.ignoreLine(r.Text)
 }

@@ -91,7 +91,9 @@ func TestFiles(t *testing.T) {
 		"a mark wins":       {csvNotes + "encoding: latin1", "\xef\xbb\xbfid,n\n1,é\n", []string{"2: 1|é"}},
 		"UTF-16":            {csvNotes, utf16le("id,n\r\n1,Ċ\r\n2,", unicode.UseBOM) + "\x00\xd8a\x00", []string{"2: 1|Ċ", "3! encoding"}},
 	} {
-		t.Run(name, func(t *testing.T) { wantRecords(t, scan(t, source(t, c.contract), input(c.data)).Records, c.want...) })
+		t.Run(name, func(t *testing.T) {
+			wantRecords(t, scanned(t, source(t, c.contract), input(c.data)).Records, c.want...)
+		})
 	}
 }
 

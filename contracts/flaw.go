@@ -169,3 +169,6 @@ func (c cause) reason() string {
 	}
 	return c.field.label + ": " + text
 }
+
+// isOfRecord reports whether a flaw that a field showed is in truth the whole record's.
+func (fl flaw) isOfRecord() bool { return fl == notRecord || fl == totalLine }

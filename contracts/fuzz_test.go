@@ -56,7 +56,7 @@ func FuzzCSV(f *testing.F) {
 			return
 		}
 		rows = slices.DeleteFunc(rows[1:], func(r []string) bool { return r[0]+r[1] == "" })
-		if diff := cmp.Diff(shownRows(rows), withoutPositions(scan(t, s, input(data)).Records)); diff != "" {
+		if diff := cmp.Diff(shownRows(rows), withoutPositions(scanned(t, s, input(data)).Records)); diff != "" {
 			t.Fatal(diff)
 		}
 	})
@@ -84,7 +84,7 @@ fields:
 			if _, refused := errors.AsType[problem.Refusal](err); refused {
 				continue
 			}
-			if out := scan(t, s, input(data)); !utf8.ValidString(fmt.Sprint(out)) {
+			if out := scanned(t, s, input(data)); !utf8.ValidString(fmt.Sprint(out)) {
 				t.Fatalf("invalid UTF-8 in %q", out.Records)
 			}
 		}

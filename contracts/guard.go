@@ -56,8 +56,8 @@ type guard struct {
 	declared        []leaf
 	mac             hash.Hash
 
-	table *table
-	row   *trial
+	// row is nil unless the file has columns. Any other record is JSON.
+	row *rowTrial
 	// columns are those to replace, in order.
 	columns []guardedColumn
 
@@ -74,22 +74,23 @@ type guardedColumn struct {
 	rule  *rule
 }
 
-func (s *Source) newGuard(f *file, screen Screen) (*guard, error) {
+func (s *Source) newGuard(f openFile, screen Screen) (*guard, error) {
 	if len(screen.Forbid)+len(screen.Redact) == 0 {
 		return nil, nil
 	}
-	g := &guard{source: s, stored: screen.Stored, redacts: len(screen.Redact) > 0, declared: s.leaves(), mac: hmac.New(sha256.New, screen.Key), table: f.table}
+	g := &guard{source: s, stored: screen.Stored, redacts: len(screen.Redact) > 0, declared: s.leaves(), mac: hmac.New(sha256.New, screen.Key)}
 	for _, path := range screen.Forbid {
 		g.rules = append(g.rules, &rule{path: path, folded: fold(path), pattern: regexp.MustCompile(KeyPattern(path)), hashed: HasPath(screen.Hashed, path)})
 	}
 	for _, path := range screen.Redact {
 		g.rules = append(g.rules, &rule{path: path, folded: fold(path), hashed: HasPath(screen.Hashed, path)})
 	}
-	if f.table == nil {
+	rows := rowsOf(f, s)
+	if rows == nil {
 		return g, nil
 	}
-	g.row = s.newTrial(f.table)
-	for i, name := range f.table.names {
+	g.row = &rowTrial{newJudge(s, f.shape().notation), rows}
+	for i, name := range rows.columnNames() {
 		g.path = appendFold(g.path[:0], []byte(name))
 		if r := g.ruleHere(); r != nil {
 			g.columns = append(g.columns, guardedColumn{i, string(g.path), r})
@@ -163,7 +164,7 @@ func (g *guard) findings() (found, exposed []string) {
 func (g *guard) pass(record []byte, line int64) ([]byte, error) {
 	g.record, g.out, g.path, g.done = record, g.out[:0], g.path[:0], 0
 	var parsed bool
-	if g.table == nil {
+	if g.row == nil {
 		start := skipSpace(record, 0)
 		parsed = record[start] == '{' && checkJSON(record) == sound
 		if parsed {
@@ -171,7 +172,7 @@ func (g *guard) pass(record []byte, line int64) ([]byte, error) {
 		}
 	} else {
 		parsed = g.cells()
-		if g.row.splitter.reorders(g.source, record) {
+		if g.row.splitter.refusal(record, line) != nil {
 			return nil, refuse("line %d: a second header has other columns than the first, so the file cannot be screened; split it there", line)
 		}
 	}
@@ -213,7 +214,7 @@ func (g *guard) cells() bool {
 	if _, fl := g.row.splitter.split(g.record); fl != sound {
 		return false
 	}
-	cells := g.row.splitter.row
+	cells := g.row.splitter.lastRow()
 	for _, c := range g.columns {
 		if c.index < len(cells) {
 			g.path = append(g.path[:0], c.path...)
@@ -271,7 +272,7 @@ func (g *guard) replace(c cell, r *rule) {
 	}
 	r.exposed = true
 	quote := `"`
-	if g.table != nil || c.form == jsonString || c.form == jsonEscaped {
+	if g.row != nil || c.form == jsonString || c.form == jsonEscaped {
 		quote = ""
 	}
 	g.out = append(append(g.out, g.record[g.done:c.start]...), quote...)

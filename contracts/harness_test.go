@@ -96,8 +96,8 @@ func scanWith(s *Source, blockSize, cursors int, inputs ...Input) (outcome, erro
 	return out, err
 }
 
-// scan also holds the count of Survey, and a scan in tiny blocks, against the result.
-func scan(t failer, s *Source, in Input) outcome {
+// scanned also holds the count of Survey, and a scan in tiny blocks, against the result.
+func scanned(t failer, s *Source, in Input) outcome {
 	t.Helper()
 	out, err := scanWith(s, blockBytes, 1, in)
 	if err != nil {
@@ -132,10 +132,10 @@ func wantRecords(t *testing.T, got []string, want ...string) {
 func wantRefusal(t *testing.T, s *Source, data, want string) {
 	t.Helper()
 	_, surveyed := s.Survey(strings.NewReader(data))
-	_, scanned := scanWith(s, 5, 1, input(data))
+	_, typed := scanWith(s, 5, 1, input(data))
 	refusal, ok := errors.AsType[problem.Refusal](surveyed)
-	if again, _ := errors.AsType[problem.Refusal](scanned); !ok || !strings.Contains(string(refusal), want) || again != "f: "+refusal {
-		t.Errorf("%.60q: survey gave %v and scan %v, want a refusal with %q", data, surveyed, scanned, want)
+	if again, _ := errors.AsType[problem.Refusal](typed); !ok || !strings.Contains(string(refusal), want) || again != "f: "+refusal {
+		t.Errorf("%.60q: survey gave %v and scan %v, want a refusal with %q", data, surveyed, typed, want)
 	}
 }
 

@@ -38,7 +38,7 @@ func TestHintsNameTheKeyThatReadsTheRecord(t *testing.T) {
 		"1 March 25,Shop,1,250.00":  {},
 		"2025-03-01,a,5k":           {},
 	} {
-		rejects := scan(t, source(t, csvDated), input(header+row)).Totals[0].Rejects
+		rejects := scanned(t, source(t, csvDated), input(header+row)).Totals[0].Rejects
 		if got, _ := rejects[0].Hint(); got != want {
 			t.Errorf("%s: got %+v from %q, want %+v", row, got, rejects[0].Reason, want)
 		}
@@ -59,7 +59,7 @@ func TestNoHintDiscardsAnAmount(t *testing.T) {
 			csvShop: "memo,amt\na," + amount,
 			strings.Replace(csvShop, "csv", "jsonl", 1): `{"memo":"a","amt":"` + amount + `"}`,
 		} {
-			if got := scan(t, source(t, contract), input(data)).Records[0]; !strings.Contains(got, "! amt") || discards.MatchString(got) {
+			if got := scanned(t, source(t, contract), input(data)).Records[0]; !strings.Contains(got, "! amt") || discards.MatchString(got) {
 				t.Errorf("%s: %s", amount, got)
 			}
 		}
@@ -84,14 +84,14 @@ func TestIgnoreLinesWork(t *testing.T) {
 				t.Fatalf("%s: line %d gave %q, %v", row, record.Line, line, err)
 			}
 		}
-		wantRecords(t, scan(t, source(t, csvDated+line), input(records+row+"\n"+next)).Records, "2: 2025-03-01|a|5.00")
+		wantRecords(t, scanned(t, source(t, csvDated+line), input(records+row+"\n"+next)).Records, "2: 2025-03-01|a|5.00")
 	}
 	s := source(t, csvShop)
 	for record, err := range s.Records(strings.NewReader("memo,amt\nFood")) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		wantRecords(t, scan(t, source(t, csvShop+record.IgnoreLine(s)), input("memo,amt\nFood\nFood,5")).Records, "3: Food|5.00")
+		wantRecords(t, scanned(t, source(t, csvShop+record.IgnoreLine(s)), input("memo,amt\nFood\nFood,5")).Records, "3: Food|5.00")
 	}
 }
 
@@ -179,7 +179,7 @@ func TestRenames(t *testing.T) {
 		s := source(t, c.contract)
 		var batches []Totals
 		for _, file := range c.files {
-			batches = append(batches, scan(t, s, input(file)).Totals...)
+			batches = append(batches, scanned(t, s, input(file)).Totals...)
 		}
 		var got []string
 		for _, r := range s.Renames(batches) {
@@ -204,11 +204,11 @@ func TestColumnsWithNoName(t *testing.T) {
 		"unknown_fields: ignore": nil,
 		"  side: {type: text, from: 3, optional: true}": nil,
 	} {
-		if diff := cmp.Diff(want, scan(t, source(t, csvShop+keys), input(data)).Totals[0].Nameless); diff != "" {
+		if diff := cmp.Diff(want, scanned(t, source(t, csvShop+keys), input(data)).Totals[0].Nameless); diff != "" {
 			t.Error(keys, diff)
 		}
 	}
-	got := scan(t, source(t, "format: csv\nheader: false\nfields: {amt: {type: integer, from: 2}}"), input("a,5,\nb,6,x\nc,1,250,y\n"))
+	got := scanned(t, source(t, "format: csv\nheader: false\nfields: {amt: {type: integer, from: 2}}"), input("a,5,\nb,6,x\nc,1,250,y\n"))
 	wantRecords(t, got.Records, "1: 5", "2: 6", "3! more cells")
 	if diff := cmp.Diff(map[int]int64{1: 1, 3: 2}, got.Totals[0].Nameless); diff != "" {
 		t.Error(diff)

@@ -28,20 +28,7 @@ type key struct {
 	next        *key
 	place       *place // nil when the contract does not read it
 	loose       bool
-	label       string // empty when it is not worth reporting
-	noted       *tally
-}
-
-// unreadKeys holds the current record's keys until it is known whether the source takes the record.
-type unreadKeys struct {
-	tally *tally
-	keys  []*key
-}
-
-func (u *unreadKeys) add(k *key) {
-	if k.noted != u.tally && k.label != "" {
-		u.keys = append(u.keys, k)
-	}
+	unreadKey
 }
 
 // Keys can be data, such as ids, so only so many are remembered.
@@ -118,7 +105,7 @@ func (s *jsonSplitter) object(b []byte, i int, at *place, depth int) int {
 		i = skipSpace(b, i)
 		switch {
 		case k.place == nil:
-			s.unread.add(k)
+			s.unread.add(&k.unreadKey)
 			i, _ = skipValue(b, i, depth)
 		case (k.loose || cells[k.place.slot].form != absent) && !s.wins(k):
 			i, _ = skipValue(b, i, depth)
@@ -143,10 +130,10 @@ func (s *jsonSplitter) wins(k *key) bool {
 		k.place.fill(s.cells, repeated)
 		return false
 	case k.loose:
-		s.unread.add(k)
+		s.unread.add(&k.unreadKey)
 		return false
 	}
-	s.unread.add(o.loose)
+	s.unread.add(&o.loose.unreadKey)
 	*c = cell{}
 	k.place.fill(s.cells, absent)
 	return true

@@ -123,7 +123,7 @@ func (s *Source) arrange() {
 		f := &s.Fields[i]
 		at := s.reach(f.path())
 		switch {
-		case f.from != nil && s.Format.Tabular():
+		case f.from != nil && s.Format.Flat():
 			at.address = address{column: parseAddress(at.key).column}
 		case !s.header:
 			at.column = i + 1
@@ -145,7 +145,7 @@ func (s *Source) arrange() {
 
 // reach returns the place of a path in the source's records. A table has no depth, so there the path is one name.
 func (s *Source) reach(path []string) *place {
-	if s.Format.Tabular() {
+	if s.Format.Flat() {
 		path = []string{strings.TrimSpace(strings.Join(path, "."))}
 	}
 	return s.layout.reach(path)
@@ -155,7 +155,7 @@ func (s *Source) reach(path []string) *place {
 // It may add to the layout, so it is for arrange alone.
 func (s *Source) slotOf(name string) int {
 	at := s.reach(pathAmong(s.Fields, name))
-	if !at.typed && s.Format.Tabular() {
+	if !at.typed && s.Format.Flat() {
 		at.address = parseAddress(at.key)
 	}
 	return at.slot

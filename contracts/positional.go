@@ -8,13 +8,13 @@ import (
 
 // positionalTable returns the shape of a file that has no header. Its delimiter is
 // that of the first row that the source takes and that has a cell for each field.
-func (s *Source) positionalTable(head []byte, newline byte) (*table, error) {
-	t := newTable(s.dialects(newline)[0], nil, s.positionalNames())
-	byNumber := slices.ContainsFunc(s.Fields, func(f Field) bool { return f.from != nil })
-	for readings := range rows(head, s.dialects(newline)...) {
+func (c csvContract) positionalTable(head []byte, newline byte) (*table, error) {
+	t := newTable(c.dialects(newline)[0], nil, c.positionalNames())
+	byNumber := c.renames
+	for readings := range rows(head, c.dialects(newline)...) {
 		fit := slices.DeleteFunc(readings, func(r row) bool {
 			candidate := newTable(r.dialect, nil, t.names)
-			fl, verdict := s.newTrial(&candidate).classify(r.header)
+			fl, verdict := c.newTrial(&candidate).classify(r.header)
 			hasCells := len(r.names) == len(t.names) || fl == rowTrails || byNumber && len(r.names) > len(t.names)
 			return verdict != taken || !hasCells
 		})
@@ -30,15 +30,15 @@ func (s *Source) positionalTable(head []byte, newline byte) (*table, error) {
 	}
 	body := wholeLines(head, 0, newline)
 	if byNumber {
-		t.names = append(t.names, make([]string, max(0, s.usualWidth(&t, body)-len(t.names)))...)
+		t.names = append(t.names, make([]string, max(0, c.usualWidth(&t, body)-len(t.names)))...)
 	}
-	s.settleWidth(&t, body)
+	c.settleWidth(&t, body)
 	return &t, nil
 }
 
 // positionalNames names the columns after what reads them.
-func (s *Source) positionalNames() (names []string) {
-	for _, at := range s.layout.children {
+func (c csvContract) positionalNames() (names []string) {
+	for _, at := range c.layout.children {
 		if at.typed && at.column > 0 {
 			names = append(names, make([]string, max(0, at.column-len(names)))...)
 			names[at.column-1] = cmp.Or(names[at.column-1], at.key)
@@ -48,11 +48,11 @@ func (s *Source) positionalNames() (names []string) {
 }
 
 // usualWidth returns how many cells most of the rows that the source takes have, and of two such counts the lower.
-func (s *Source) usualWidth(t *table, body []byte) (width int) {
-	trial, rows := s.newTrial(t), map[int]int{}
+func (c csvContract) usualWidth(t *table, body []byte) (width int) {
+	trial, rows := c.newTrial(t), map[int]int{}
 	for row := range t.rowsOf(body) {
 		if fl, verdict := trial.classify(row); verdict == taken && fl != strayQuote && !t.isBlank(row) {
-			rows[len(trial.splitter.row)]++
+			rows[len(trial.row)]++
 		}
 	}
 	for _, cells := range slices.Sorted(maps.Keys(rows)) {

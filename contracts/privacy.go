@@ -100,7 +100,7 @@ func (s *Source) redactMistake(name string, readers, declared []leaf) string {
 	if len(readers) > 0 {
 		return ""
 	}
-	if s.Format.Tabular() && parseAddress(name).column > 0 {
+	if s.Format.Flat() && parseAddress(name).column > 0 {
 		return ""
 	}
 	if !s.header {

@@ -84,3 +84,10 @@ func (p *Probe) Time(text []byte, kind column.Kind, formats []string) bool {
 	_, fl := p.typist.readTime(&Field{Type: column.Type{Kind: kind}, formats: formats}, text)
 	return fl == sound
 }
+
+// objectValue returns the value of a text that is one sound JSON object.
+func objectValue(text []byte) (Value, bool) {
+	start := skipSpace(text, 0)
+	end, written := skipValue(text, start, 0)
+	return Value{text, jsonCell(start, end, written)}, ending(text, end) == sound && written == jsonObject
+}

@@ -28,7 +28,7 @@ func TestMain(m *testing.M) {
 func typeText(t *typist, s *Source, text string) string {
 	f := &s.Fields[0]
 	v := column.NewVector(&f.Type)
-	t.notation = s.notation(nil)
+	t.notation = s.reading().notation(false)
 	if t.put(f, []byte(text), cell{end: uint32(len(text)), form: csvText}, &v) != sound {
 		return ""
 	}

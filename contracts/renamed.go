@@ -29,7 +29,7 @@ func (s *Source) checkOtherNames(problems *problem.List) {
 			switch {
 			case !s.header:
 				problems.Add(f.At, f.Name+": with header: false, columns have no names; remove also")
-			case strings.Contains(name, ".") && !s.Format.Tabular():
+			case strings.Contains(name, ".") && !s.Format.Flat():
 				problems.Add(f.At, fmt.Sprintf("%s: also gives other names for the last key of the path, so write no dots in %q", f.Name, name))
 			case slices.ContainsFunc(s.Fields, reads):
 				problems.Add(f.At, fmt.Sprintf("%s: another field reads %q; keep it in one of them", f.Name, name))
@@ -38,16 +38,12 @@ func (s *Source) checkOtherNames(problems *problem.List) {
 	}
 }
 
-// lacking returns the optional fields for which a batch has no column, or in JSON no value.
-func (s *Source) lacking(st *stream, all *tally) (names []string) {
-	var columns binding
-	if st.table != nil {
-		columns = st.table.bind(s)
-	}
+// lacking returns the optional fields for which a batch has no column, or where there are no columns, no value.
+func (s *Source) lacking(rows tableRows, all *tally) (names []string) {
 	for i, f := range s.Fields {
-		_, present := columns.column(f.slot)
-		if st.table == nil {
-			present = all.nulls[i] < all.typed
+		present := all.nulls[i] < all.typed
+		if rows != nil {
+			_, present = rows.column(f.slot)
 		}
 		if f.Optional && !present {
 			names = append(names, f.Name)
@@ -105,7 +101,7 @@ func (s *Source) mayStandIn(name string, f *Field, wasThere bool) bool {
 	switch {
 	case found == wanted && found != "":
 		return true
-	case s.Format.Tabular():
+	case s.Format.Flat():
 		return wasThere || forgets && f.IsMoney()
 	}
 	// JSON leaves keys out as it likes, so there it takes an amount and a likeness.

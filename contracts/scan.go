@@ -130,14 +130,12 @@ func (sc *Scan) choose(current *stream, spent bool) (*stream, error) {
 // stream is an input being read. What open sets does not change once a block has been handed out.
 type stream struct {
 	Input
-	table      *table
-	transcoded bool
-	numbered   bool
-	audit      *audit
+	file  openFile
+	shape fileShape
+	audit *audit
 
 	mu     sync.Mutex
 	closer io.Closer
-	file   *file
 	closed bool
 	// blocks counts those that have been handed out.
 	blocks int
@@ -177,20 +175,20 @@ func (st *stream) open(sc *Scan) error {
 	if err != nil {
 		return err
 	}
-	st.file, st.table, st.transcoded, st.numbered = f, f.table, f.transcoded, f.array != nil
-	st.audit = sc.source.newAudit(f.table != nil)
+	st.file, st.shape = f, f.shape()
+	st.audit = sc.source.newAudit()
 	sc.auditTitles(st)
 	return nil
 }
 
 func (st *stream) close() (err error) {
-	if st.file != nil {
+	if st.file != nil && !st.closed {
 		st.file.close()
 	}
 	if st.closer != nil {
 		err = st.closer.Close()
 	}
-	st.file, st.closer, st.closed = nil, nil, true
+	st.closer, st.closed = nil, true
 	return err
 }
 

@@ -23,7 +23,7 @@ func amounts(pairs ...string) map[string]decimal.Decimal {
 
 func TestTotalsAccountForEveryAmount(t *testing.T) {
 	s := source(t, "format: jsonl\nfields:\n  amt: decimal(9,2)\n  kind: {type: text, from: m.kind}\n  fee: {type: integer, optional: true}")
-	got := scan(t, s, input(`{"amt":"$5","m":{"kind":"a","new":{"deep":1}},"fee":1}
+	got := scanned(t, s, input(`{"amt":"$5","m":{"kind":"a","new":{"deep":1}},"fee":1}
 {"amt":"€-7.25","m":{"kind":"a"},"extra":null}
 {"amt":"£100","fee":2}
 {"amt":"secret","m":{"kind":"a"}}
@@ -48,7 +48,7 @@ func TestTotalsAccountForEveryAmount(t *testing.T) {
 
 func TestWideSumsDoNotOverflow(t *testing.T) {
 	nines := "-" + strings.Repeat("9", 36) + ".99"
-	got := scan(t, source(t, "format: csv\nfields:\n  a: decimal(38,2)"), input("a\n"+strings.Repeat(nines+"\n", 1000))).Totals[0].Sums["a"]
+	got := scanned(t, source(t, "format: csv\nfields:\n  a: decimal(38,2)"), input("a\n"+strings.Repeat(nines+"\n", 1000))).Totals[0].Sums["a"]
 	if want := decimal.RequireFromString(nines).Shift(3); !got.Equal(want) {
 		t.Errorf("got %s, want %s", got, want)
 	}
@@ -87,7 +87,7 @@ func TestSourcesShareAFile(t *testing.T) {
 			"": {Ignored: 4},
 		} {
 			in.Siblings = []*Source{source(t, contract+sibling)}
-			out := scan(t, charges, in)
+			out := scanned(t, charges, in)
 			wantRecords(t, out.Records, "2: 5", "7! the record")
 			got := out.Totals[0]
 			if diff := cmp.Diff(want, Totals{Ignored: got.Ignored, Unclaimed: got.Unclaimed, UnclaimedLines: got.UnclaimedLines, NewFields: got.NewFields}); diff != "" {

@@ -40,15 +40,14 @@ func TestScreensWorkInEveryDialect(t *testing.T) {
 				if strings.Contains(out.String(), "4111") || strings.Contains(out.String(), "neil") {
 					t.Errorf("%q is stored", &out)
 				}
-				wantRecords(t, scan(t, s, input(out.String())).Records, c.want...)
+				wantRecords(t, scanned(t, s, input(out.String())).Records, c.want...)
 				again, err := s.Sift(&out, io.Discard, Screen{Redact: s.Redact, Hashed: s.Redact, Key: key, Stored: true})
 				if err != nil || again.Changed || again.Exposed != nil {
 					t.Errorf("a second screening gave %+v, %v", again, err)
 				}
 			}
 			forbidding := source(t, strings.Replace(fields, "redact: [card]", "forbid: [cvv]", 1)+strings.ReplaceAll(c.keys, "header: false", ""))
-			d := forbidding.dialects('\n')[0]
-			_, err := forbidding.Sift(strings.NewReader(d.join([]string{"who", "amt", "card", "CVV"})), io.Discard, Screen{Forbid: forbidding.Forbid})
+			_, err := forbidding.Sift(strings.NewReader(joined(t, forbidding, "who", "amt", "card", "CVV")), io.Discard, Screen{Forbid: forbidding.Forbid})
 			if err == nil || !strings.Contains(err.Error(), "forbids") {
 				t.Errorf("a forbidden column gave %v", err)
 			}
@@ -58,7 +57,17 @@ func TestScreensWorkInEveryDialect(t *testing.T) {
 
 func TestPlaceholderIsNoRecordInAnyDialect(t *testing.T) {
 	for _, contract := range []string{"fields: {a: text}\nquote: none", "fields: {a: text, b: text}\ndelimiter: '#'"} {
-		got := scan(t, source(t, "format: csv\nheader: false\n"+contract), input(string(placeholder)+"0f"))
+		got := scanned(t, source(t, "format: csv\nheader: false\n"+contract), input(string(placeholder)+"0f"))
 		wantRecords(t, got.Records, "1! keyed hash")
 	}
+}
+
+// joined writes one row in a source's dialect.
+func joined(t failer, s *Source, texts ...string) string {
+	f, err := s.open(strings.NewReader(""))
+	if err != nil {
+		t.Fatalf("%v", err)
+	}
+	defer f.close()
+	return rowsOf(f, s).join(texts)
 }

@@ -44,7 +44,7 @@ func (s selector) arrange(source *Source) {
 	for _, tests := range s {
 		for i := range tests {
 			tests[i].slot = source.slotOf(tests[i].key)
-			tests[i].blank = source.Format.Tabular() && slices.Contains(tests[i].patterns, "")
+			tests[i].blank = source.Format.Flat() && slices.Contains(tests[i].patterns, "")
 		}
 	}
 }

@@ -59,6 +59,8 @@ type sifter struct {
 	Sifted
 	Screen
 	file *file
+	// vacancy stands for an erased record.
+	vacancy []byte
 	// These keep their first error for Flush.
 	out, taken *bufio.Writer
 	guard      *guard
@@ -75,12 +77,16 @@ func (s *Source) Sift(r io.Reader, w io.Writer, screen Screen) (Sifted, error) {
 		return Sifted{}, err
 	}
 	defer f.close()
-	t := &sifter{Screen: screen, file: f, out: bufio.NewWriterSize(w, 64<<10), seekers: s.seekers(f, screen), farewell: s.newFarewell(f)}
+	t := &sifter{Screen: screen, file: f.asText(), out: bufio.NewWriterSize(w, 64<<10), seekers: s.seekers(f, screen), farewell: s.newFarewell(f)}
 	t.taken = bufio.NewWriter(cmp.Or(screen.Taken, io.Discard))
-	if t.guard, err = s.newGuard(f, screen); err != nil {
+	if rows := rowsOf(f, s); rows != nil {
+		t.vacancy = rows.vacancy()
+	}
+	t.guard, err = s.newGuard(f, screen)
+	if err != nil {
 		return Sifted{}, err
 	}
-	if s.encoding != nil || f.transcoded {
+	if s.encoding != nil || t.file.transcoded {
 		t.write(byteOrderMark, t.out, t.taken) // it overrides the declared encoding
 	}
 	if err := t.top(); err != nil {
@@ -88,8 +94,8 @@ func (s *Source) Sift(r io.Reader, w io.Writer, screen Screen) (Sifted, error) {
 	}
 	b := blocks.Get().(*block)
 	defer blocks.Put(b)
-	for !f.ended {
-		used, err := f.cut(b, blockBytes)
+	for !t.file.ended {
+		used, err := t.file.cut(b, blockBytes)
 		if err == nil {
 			err = t.block(b, used)
 		}
@@ -104,23 +110,26 @@ func (s *Source) Sift(r io.Reader, w io.Writer, screen Screen) (Sifted, error) {
 	return t.Sifted, errors.Join(t.out.Flush(), t.taken.Flush())
 }
 
-func (s *Source) openFor(r io.Reader, screen Screen) (*file, error) {
-	if !screen.Lines {
-		return s.open(r)
+func (s *Source) openFor(r io.Reader, screen Screen) (rewritable, error) {
+	open := s.Format.reader().open
+	if screen.Lines {
+		open = openLines
 	}
-	f, head, err := s.openText(r)
-	if err == nil {
-		f.begin(head, 0)
+	f, err := open(r, judgedReading(s))
+	if err != nil {
+		return nil, err
 	}
-	return f, err
+	text, isText := f.(rewritable)
+	if !isText {
+		f.close()
+		return nil, refuse("a %s file cannot be written back, so nothing can be taken out of it", s.Format)
+	}
+	return text, nil
 }
 
 // top passes on what stands above the records. A title above a header is text that cannot be parsed.
 func (t *sifter) top() error {
-	top, title := t.file.head[:t.file.start], 0
-	if table := t.file.table; table != nil && table.header != nil {
-		title = bytes.LastIndex(top, table.header)
-	}
+	top, title := t.file.head[:t.file.start], t.file.titleEnd
 	for line := range bytes.SplitAfterSeq(top[:title], []byte{t.file.newline}) {
 		hidden := t.guard != nil && len(bytes.TrimSpace(line)) > 0 && t.guard.hides(line)
 		if hidden && t.guard.broken() != nil {
@@ -187,10 +196,10 @@ func (t *sifter) judge(record []byte, at span) (kept, taken []byte, err error) {
 
 // orVacancy returns a record, or for none what a table needs in its place.
 func (t *sifter) orVacancy(record []byte) []byte {
-	if record != nil || t.file.table == nil {
+	if record != nil {
 		return record
 	}
-	return t.file.table.vacancy()
+	return t.vacancy
 }
 
 // replace writes text in the place of old, and as many line ends as keep later records on their lines.

@@ -53,20 +53,6 @@ type Source struct {
 	sharers   []*Source // name the same files
 }
 
-// Format is the syntax of a source's files.
-type Format string
-
-// The formats. JSON is read as JSONL is, and TSV is CSV split by tabs.
-const (
-	JSONL Format = "jsonl"
-	JSON  Format = "json"
-	CSV   Format = "csv"
-	TSV   Format = "tsv"
-)
-
-// Tabular reports whether records are rows of cells.
-func (f Format) Tabular() bool { return f == CSV || f == TSV }
-
 // ParseSource reads a source contract. The source holds whatever could be read,
 // so that checking can go on, but may read files only when there are no problems.
 func ParseSource(path string, text []byte) (*Source, problem.List) {
@@ -95,7 +81,7 @@ func (s *Source) Shape() yamlfile.Shape {
 	keys := []yamlfile.Key{
 		key("owner", "who answers for the source", yamlfile.Text(&s.Owner)),
 		key("description", "what the files hold", yamlfile.Text(&s.Description)),
-		yamlfile.Required("format", "jsonl or csv", yamlfile.Enum(&s.Format, JSONL, CSV, JSON, TSV)),
+		yamlfile.Required("format", "jsonl or csv", yamlfile.Enum(&s.Format, formatNames()...)),
 		key("files", "the globs to land when no file is named", yamlfile.List(&s.Files, yamlfile.Text)),
 		yamlfile.Required("fields", "each field's name and type, as in `amount: decimal(18,2)`", fields(&s.Fields)),
 		key("encoding", "the encoding of files with no byte order mark", yamlfile.Scalar(s.parseEncoding)),
@@ -126,16 +112,22 @@ func (s *Source) declares(key string) bool {
 	return ok
 }
 
-func (s *Source) parseEncoding(name string, _ problem.Position) error {
+func (s *Source) parseEncoding(name string, _ problem.Position) (err error) {
+	s.encoding, s.encodingName, err = findEncoding(name)
+	return err
+}
+
+// findEncoding returns an encoding and its standard name, or neither for UTF-8.
+func findEncoding(name string) (encoding.Encoding, string, error) {
 	found, err := htmlindex.Get(name)
 	if err != nil || found == encoding.Replacement {
-		return fmt.Errorf("unknown encoding %q; write a name such as utf-8, utf-16le, windows-1252, latin1 or shift_jis", name)
+		return nil, "", fmt.Errorf("unknown encoding %q; write a name such as utf-8, utf-16le, windows-1252, latin1 or shift_jis", name)
 	}
-	if found != unicode.UTF8 {
-		s.encoding = found
-		s.encodingName, err = htmlindex.Name(found)
+	if found == unicode.UTF8 {
+		return nil, "", nil
 	}
-	return err
+	standard, err := htmlindex.Name(found)
+	return found, standard, err
 }
 
 func (s *Source) parseDecimalMark(text string, _ problem.Position) error {
@@ -187,7 +179,7 @@ func (s *Source) Columns() []column.Def {
 
 // Fingerprint changes when the same bytes could give other rows, rejects or totals.
 func (s *Source) Fingerprint() string {
-	text := fmt.Appendln(s.describeSyntax(), s.Format.Tabular(), s.encodingName, peek([]byte(s.delimiter), 0), s.header, s.decimalMark, s.ignoreUnknown)
+	text := fmt.Appendln(s.describeSyntax(), s.Format.reader().traits().print, s.encodingName, peek([]byte(s.delimiter), 0), s.header, s.decimalMark, s.ignoreUnknown)
 	if s.zone != nil {
 		text = fmt.Appendln(text, s.zone)
 	}

@@ -23,7 +23,7 @@ func (g *guard) keepAside(row, screened []byte) []byte {
 	if !found {
 		return screened
 	}
-	if _, verdict := g.row.classify(screened); verdict == ignored && !isControl && !isPlaceholder(screened) {
+	if verdict := g.row.classify(screened); verdict == ignored && !isControl && !isPlaceholder(screened) {
 		return screened
 	}
 	return standIn
@@ -35,11 +35,11 @@ func (g *guard) isStandIn(row []byte) bool {
 }
 
 func (g *guard) standIn(row []byte) (standIn []byte, isControl, found bool) {
-	if g.table == nil {
+	if g.row == nil {
 		return nil, false, false
 	}
 	t := g.row
-	if _, verdict := t.classify(row); verdict != ignored {
+	if verdict := t.classify(row); verdict != ignored {
 		return nil, false, false
 	}
 	texts := map[int]string{} // by slot
@@ -56,7 +56,7 @@ func (g *guard) standIn(row []byte) (standIn []byte, isControl, found bool) {
 		g.keepFigures(row, texts)
 	}
 	standIn = t.compose(texts)
-	_, verdict := t.classify(standIn)
+	verdict := t.classify(standIn)
 	return standIn, isControl, verdict == ignored && !t.splitter.isBlank(standIn)
 }
 
@@ -64,8 +64,7 @@ func (g *guard) standIn(row []byte) (standIn []byte, isControl, found bool) {
 func (g *guard) keepFigures(row []byte, texts map[int]string) {
 	t := g.row
 	keep := func(f *Field) {
-		v := column.NewVector(&f.Type)
-		if t.put(f, row, t.cells[f.slot], &v) == sound {
+		if t.try(f, row, t.cells) == sound {
 			texts[f.slot] = string(t.text(row, f.slot))
 		} else if _, isLabel := texts[f.slot]; !isLabel {
 			texts[f.slot] = lastOfStandIn // what cannot be read must not become a blank, which is zero
@@ -108,13 +107,13 @@ func (g *guard) screenedText(row []byte, slot int) string {
 }
 
 // text returns a cell of the row that was classified last, trimmed. It is valid until the next call.
-func (t *trial) text(row []byte, slot int) []byte {
+func (t *rowTrial) text(row []byte, slot int) []byte {
 	return bytes.TrimSpace(unescape(row, t.cells[slot], &t.scratch))
 }
 
 // compose returns a row that has these texts in their slots. It goes by characters if any of them does.
-func (t *trial) compose(texts map[int]string) []byte {
-	cells := make([]string, len(t.splitter.names))
+func (t *rowTrial) compose(texts map[int]string) []byte {
+	cells := make([]string, len(t.splitter.columnNames()))
 	var characters []rune
 	for _, slot := range slices.Sorted(maps.Keys(texts)) {
 		if index, bound := t.splitter.column(slot); bound {
@@ -139,4 +138,15 @@ func (t *test) example(value []byte) string {
 		return ""
 	}
 	return strings.ReplaceAll(t.patterns[i], `\*`, "*")
+}
+
+// rowTrial tries rows of a table against their source.
+type rowTrial struct {
+	*judge
+	splitter tableRows
+}
+
+func (t *rowTrial) classify(row []byte) claim {
+	cells, _ := t.splitter.split(row) // match and ignore look at a row of any width
+	return t.claimOf(row, cells)
 }

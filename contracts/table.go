@@ -69,18 +69,18 @@ func wholeLines(head []byte, offset int, newline byte) []byte {
 }
 
 // findTable returns a file's shape, and the offset in head at which its records start.
-func (s *Source) findTable(head []byte, newline byte) (*table, int, error) {
-	if !s.header {
-		t, err := s.positionalTable(head, newline)
+func (c csvContract) findTable(head []byte, newline byte) (*table, int, error) {
+	if !c.header {
+		t, err := c.positionalTable(head, newline)
 		return t, 0, err
 	}
 	var nearest row
 	most := -1
-	for readings := range rows(head, s.dialects(newline)...) {
+	for readings := range rows(head, c.dialects(newline)...) {
 		var header *row
 		best := 0
 		for i, r := range readings {
-			found, lacking := s.named(r.names)
+			found, lacking := c.named(r.names)
 			if found > most {
 				nearest, most = r, found
 			}
@@ -90,26 +90,26 @@ func (s *Source) findTable(head []byte, newline byte) (*table, int, error) {
 		}
 		if header != nil {
 			header.header = bytes.Clone(header.header)
-			s.settleWidth(&header.table, wholeLines(head, header.end, newline))
-			return &header.table, header.end, s.checkHeader(header, head)
+			c.settleWidth(&header.table, wholeLines(head, header.end, newline))
+			return &header.table, header.end, c.checkHeader(header, head)
 		}
 	}
-	d := s.dialects(newline)[0]
+	d := c.dialects(newline)[0]
 	if len(head) < headBytes && d.isBlank(head) {
 		return &table{dialect: d}, len(head), nil
 	}
-	return nil, 0, s.noHeader(nearest, most)
+	return nil, 0, c.noHeader(nearest, most)
 }
 
 // named counts the contract's columns among names, and lists the required ones that are not there.
-func (s *Source) named(names []string) (found int, lacking []string) {
-	present := make([]bool, len(s.layout.all))
+func (c csvContract) named(names []string) (found int, lacking []string) {
+	present := make([]bool, len(c.layout.all))
 	for _, name := range names {
-		if at, _ := s.layout.child(name); at != nil {
+		if at, _ := c.layout.child(name); at != nil {
 			present[at.slot] = true
 		}
 	}
-	for _, at := range s.layout.children {
+	for _, at := range c.layout.children {
 		// Any row may hold a 4, so only a number too large for a column's shows that this is the header.
 		counted := at.column > 0 && at.column <= len(names)
 		switch {
@@ -123,14 +123,14 @@ func (s *Source) named(names []string) (found int, lacking []string) {
 	return found, lacking
 }
 
-func (s *Source) noHeader(nearest row, found int) error {
-	_, lacking := s.named(nearest.names)
+func (c csvContract) noHeader(nearest row, found int) error {
+	_, lacking := c.named(nearest.names)
 	switch {
 	case !utf8.Valid(nearest.header):
 		return refuse("line %d: no header was found, and this line is not UTF-8; declare the file's encoding", nearest.line)
 	case found > 0:
 		unused := slices.DeleteFunc(slices.Clone(nearest.names), func(name string) bool {
-			at, _ := s.layout.child(name)
+			at, _ := c.layout.child(name)
 			return at != nil || name == ""
 		})
 		hint := ""
@@ -144,19 +144,19 @@ func (s *Source) noHeader(nearest row, found int) error {
 		}
 		return refuse("line %d: the header lacks %s%s; %s", nearest.line, strings.Join(lacking, ", "), hint, advice)
 	}
-	if !slices.ContainsFunc(s.layout.children, func(at *place) bool { return at.typed && at.column == 0 }) {
+	if !slices.ContainsFunc(c.layout.children, func(at *place) bool { return at.typed && at.column == 0 }) {
 		return refuse("no header was found, as every field goes by number; declare `header: false`, and name the header's line under `ignore`")
 	}
 	return refuse("no header was found: none of the first %d lines names a column such as %s; check the fields' names, or declare delimiter or `header: false`",
-		headLines, s.layout.children[0].key)
+		headLines, c.layout.children[0].key)
 }
 
-func (s *Source) checkHeader(header *row, head []byte) error {
+func (c csvContract) checkHeader(header *row, head []byte) error {
 	if len(header.names) > MaxColumns {
 		return refuse("line %d: the header is over the limit of %d columns; split the file", header.line, MaxColumns)
 	}
-	trial := s.newTrial(&header.table)
-	if twice := trial.splitter.twice; twice != "" {
+	trial := c.newTrial(&header.table)
+	if twice := trial.twice; twice != "" {
 		return refuse("line %d: the header names %s twice, so it is ambiguous; read each column by its number, as in `from: 4`", header.line, twice)
 	}
 	for above := range rows(head[:header.start], header.dialect) {
@@ -169,20 +169,13 @@ func (s *Source) checkHeader(header *row, head []byte) error {
 	return nil
 }
 
-func (s *Source) notation(t *table) notation {
-	if s.decimalMark != 0 {
-		return notation{mark: s.decimalMark}
-	}
-	return notation{mark: '.', unsure: t != nil && t.delimiter == ";"}
-}
-
 // reorders reports whether the row that was split last is a second header with other columns, under which later rows would be misread.
-func (s *csvSplitter) reorders(source *Source, record []byte) bool {
+func (s *csvSplitter) reorders(record []byte) bool {
 	if s.header == nil {
 		return false
 	}
 	// Rejects can be many, so first look for one name the cheap way.
-	wanted := source.layout.children
+	wanted := s.contract.layout.children
 	if i := slices.IndexFunc(wanted, func(at *place) bool { return at.required && at.column == 0 }); i >= 0 {
 		wanted = wanted[i : i+1]
 	}
@@ -191,7 +184,7 @@ func (s *csvSplitter) reorders(source *Source, record []byte) bool {
 		return false
 	}
 	names := s.texts(record)
-	found, lacking := source.named(names)
+	found, lacking := s.contract.named(names)
 	return found > 1 && lacking == nil && !slices.EqualFunc(names, s.names, strings.EqualFold)
 }
 

@@ -76,13 +76,6 @@ func (t *tally) reject(why cause, at *span) *rejectGroup {
 	return g
 }
 
-func (t *tally) noteKeys(keys []*key) {
-	for _, k := range keys {
-		k.noted = t
-		t.noteField(k.label)
-	}
-}
-
 // noteField keeps the names that sort first, so that the cap does not depend on who met which.
 func (t *tally) noteField(name string) {
 	name = strings.ToValidUTF8(name[:min(len(name), maxNewFieldName)], "?")
@@ -91,10 +84,10 @@ func (t *tally) noteField(name string) {
 	}
 }
 
-func (t *tally) noteNameless(split *csvSplitter, line int64) {
-	for _, i := range split.nameless {
-		if i < len(split.row) && split.row[i].form != null && t.nameless[i+1] == 0 {
-			t.nameless[i+1] = line
+func (t *tally) noteNameless(numbers []int, line int64) {
+	for _, number := range numbers {
+		if t.nameless[number] == 0 {
+			t.nameless[number] = line
 		}
 	}
 }

@@ -90,13 +90,14 @@ func (s *Source) totals(st *stream, parts []*tally) Totals {
 			all.noteField(name)
 		}
 	}
-	if st.table != nil {
-		for _, i := range st.table.bind(s).unread {
-			all.noteField(st.table.names[i])
+	rows := rowsOf(st.file, s)
+	if rows != nil {
+		for _, name := range rows.unreadColumns() {
+			all.noteField(name)
 		}
 	}
 	totals := Totals{
-		Batch: st.Batch, Numbered: st.numbered, Records: all.typed, Typed: all.typed, Positions: all.positions.decimal(0),
+		Batch: st.Batch, Numbered: st.shape.numbered, Records: all.typed, Typed: all.typed, Positions: all.positions.decimal(0),
 		Sums: s.amounts(all.sums), Rejects: s.rejected(parts), Signs: firstSigns(parts),
 		Ignored: all.ignored, Unclaimed: all.unclaimed.count, UnclaimedLines: all.unclaimed.first,
 	}
@@ -104,11 +105,11 @@ func (s *Source) totals(st *stream, parts []*tally) Totals {
 	for _, r := range totals.Rejects {
 		totals.Records += r.Count
 	}
-	totals.Lacking = s.lacking(st, all)
+	totals.Lacking = s.lacking(rows, all)
 	switch {
 	case !s.ignoreUnknown:
 		totals.NewFields, totals.Nameless = all.newFields, firstNameless(parts)
-	case st.table != nil:
+	case rows != nil:
 		totals.Unread = all.newFields
 	}
 	return totals

@@ -82,10 +82,10 @@ func TestValues(t *testing.T) {
 				want = ": x|" + want
 			}
 			t.Run(contract+"/"+text, func(t *testing.T) {
-				wantRecords(t, scan(t, jsonl, input("\n"+`{"id":"x","v":`+strconv.Quote(text)+"}")).Records, "2"+want)
-				wantRecords(t, scan(t, csv, input("id,v\nx,\""+strings.ReplaceAll(text, `"`, `""`)+`"`)).Records, "2"+want)
+				wantRecords(t, scanned(t, jsonl, input("\n"+`{"id":"x","v":`+strconv.Quote(text)+"}")).Records, "2"+want)
+				wantRecords(t, scanned(t, csv, input("id,v\nx,\""+strings.ReplaceAll(text, `"`, `""`)+`"`)).Records, "2"+want)
 				if skipNumber([]byte(text), 0) == len(text) && jsonl.decimalMark == 0 {
-					wantRecords(t, scan(t, jsonl, input("\n"+`{"id":"x","v":`+text+"}")).Records, "2"+want)
+					wantRecords(t, scanned(t, jsonl, input("\n"+`{"id":"x","v":`+text+"}")).Records, "2"+want)
 				}
 			})
 		}

@@ -24,16 +24,16 @@ func (t *table) judgeWidth(row []cell) flaw {
 func (t *table) headerTrails() bool { return t.header != nil && t.names[len(t.names)-1] == "" }
 
 // settleWidth decides how many cells a record has, from the contract or else from the first rows under the header.
-func (s *Source) settleWidth(t *table, body []byte) {
+func (c csvContract) settleWidth(t *table, body []byte) {
 	named := len(t.names)
 	switch {
-	case s.trailingDelimiter && t.headerTrails():
+	case c.trailingDelimiter && t.headerTrails():
 		t.narrowest, t.widest = named-1, named
-	case s.trailingDelimiter:
+	case c.trailingDelimiter:
 		t.narrowest, t.widest = named, named+1
 	default:
 		t.narrowest, t.widest = named, named
-		if width, agreed := s.trailingWidth(t, body); agreed {
+		if width, agreed := c.trailingWidth(t, body); agreed {
 			t.narrowest, t.widest = width, width
 		}
 	}
@@ -41,11 +41,11 @@ func (s *Source) settleWidth(t *table, body []byte) {
 
 // trailingWidth returns the width of the rows, if they all differ from the header by a delimiter at the end.
 // Rows of only delimiters count in favour: one stands for each erased record, so that the rest are read as before.
-func (s *Source) trailingWidth(t *table, body []byte) (width int, agreed bool) {
-	trial, rows := s.newTrial(t), 0
+func (c csvContract) trailingWidth(t *table, body []byte) (width int, agreed bool) {
+	trial, rows := c.newTrial(t), 0
 	for row := range t.rowsOf(body) {
 		fl, verdict := trial.classify(row)
-		cells := trial.splitter.row
+		cells := trial.row
 		switch {
 		case bytes.Equal(bytes.TrimPrefix(row, byteOrderMark), t.header):
 		case !t.isBlank(row) && verdict != taken:

@@ -179,7 +179,7 @@ func (in *intake) examine(ctx context.Context, delivered *tap, source *contracts
 	if packed {
 		in.text = text.content()
 	}
-	if text.closed && !source.Format.Tabular() {
+	if text.closed && !source.Format.Flat() {
 		in.stem = text.elements
 	}
 	in.starts, in.unended = text.starts, text.last != '\n' && in.stem == Content{}
