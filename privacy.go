@@ -11,6 +11,7 @@ import (
 	"github.com/tieout/tieout/internal/jobs/privacy/erase"
 	"github.com/tieout/tieout/internal/jobs/privacy/gc"
 	"github.com/tieout/tieout/internal/jobs/replay/scratch"
+	"github.com/tieout/tieout/internal/record"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/models"
 	"github.com/tieout/tieout/publish"
@@ -66,7 +67,7 @@ type lazyKeeper struct {
 	keeper *erase.Keeper
 }
 
-func (k *lazyKeeper) remains(ctx context.Context, b land.Batch, source *contracts.Source, taken []byte) (_ contracts.Erased, err error) {
+func (k *lazyKeeper) remains(ctx context.Context, b land.Batch, source *contracts.Source, taken []byte) (_ record.Erased, err error) {
 	if k.keeper == nil {
 		if k.keeper, err = k.eraser().Keeper(ctx); err != nil {
 			return b.Erased, err

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tieout/tieout/internal/format"
 	"github.com/tieout/tieout/internal/kit/yamlfile"
 )
 
@@ -16,42 +17,42 @@ type Entry struct {
 
 // Verbatim returns a file that the source reads as this text, whatever its encoding.
 func (s *Source) Verbatim(text string) []byte {
-	if s.encoding == nil {
+	if s.Encoding == nil {
 		return []byte(text)
 	}
-	return slices.Concat(byteOrderMark, []byte(text))
+	return slices.Concat(format.ByteOrderMark, []byte(text))
 }
 
 // Compose returns a file in the source's format that holds these records, with each value where its field reads it.
 func (s *Source) Compose(records [][]Entry) ([]byte, error) {
 	var paths [][]string
 	for _, f := range s.Fields {
-		paths = append(paths, f.path())
+		paths = append(paths, f.Path())
 	}
 	for _, f := range s.Fields {
-		if f.signFrom != "" {
-			paths = append(paths, s.pathOf(f.signFrom))
+		if f.SignFrom != "" {
+			paths = append(paths, s.pathOf(f.SignFrom))
 		}
 	}
-	values := make([][]placed, len(records))
+	values := make([][]format.Value, len(records))
 	for i, entries := range records {
 		for _, entry := range entries {
-			values[i] = append(values[i], placed{name: entry.Name, path: s.pathOf(entry.Name), Value: entry.Value})
+			values[i] = append(values[i], format.Value{Name: entry.Name, Path: s.pathOf(entry.Name), Value: entry.Value})
 		}
 	}
-	text, err := s.Format.reader().compose(s.reading(), paths, values)
+	text, err := s.Format.Reader().Compose(s.Reading(), paths, values)
 	return s.Verbatim(text), err
 }
 
 func (s *Source) pathOf(name string) []string {
 	if i := slices.IndexFunc(s.Fields, func(f Field) bool { return strings.EqualFold(f.Name, name) }); i >= 0 {
-		return s.Fields[i].path()
+		return s.Fields[i].Path()
 	}
 	return strings.Split(name, ".")
 }
 
 // Reads reports whether a name is a field's, or a key that match, ignore or sign_from looks at.
 func (s *Source) Reads(name string) bool {
-	return slices.ContainsFunc(s.Fields, func(f Field) bool { return strings.EqualFold(f.Name, name) || f.signFrom == name }) ||
-		slices.ContainsFunc(slices.Concat(slices.Concat(s.match, s.ignore)...), func(t test) bool { return t.key == name })
+	return slices.ContainsFunc(s.Fields, func(f Field) bool { return strings.EqualFold(f.Name, name) || f.SignFrom == name }) ||
+		slices.ContainsFunc(slices.Concat(slices.Concat(s.Match, s.Ignore)...), func(t Test) bool { return t.key == name })
 }

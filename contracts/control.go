@@ -13,6 +13,7 @@ import (
 	"github.com/tieout/tieout/internal/kit/digest"
 	"github.com/tieout/tieout/internal/kit/problem"
 	"github.com/tieout/tieout/internal/kit/yamlfile"
+	"github.com/tieout/tieout/internal/record"
 	"github.com/tieout/tieout/internal/record/column"
 )
 
@@ -27,16 +28,16 @@ type Control struct {
 	Print string
 
 	at                            problem.Position
-	line, opening, closing, where selector
-	running, amount               string
-	by                            []string
-	extraLines                    int64
+	Line, Opening, Closing, Where Selector
+	Running, Amount               string
+	By                            []string
+	ExtraLines                    int64
 
-	bySlots []int
-	// count and balance read the count on a line, and the balance on a line or in a record.
-	count, balance numberCell
-	// scale is the largest of the figures', at which they are added together.
-	scale int
+	BySlots []int
+	// CountCell and balance read the count on a line, and the balance on a line or in a record.
+	CountCell, BalanceCell NumberCell
+	// CommonScale is the largest of the figures', at which they are added together.
+	CommonScale int
 }
 
 // ControlKind says where a control's figures stand.
@@ -56,16 +57,16 @@ type Addend struct {
 	// Negative is true for money that goes out and is written without a sign.
 	Negative bool
 
-	index int // among the source's fields
-	// own reads the field in a record, and stated the sender's total of it.
-	own, stated numberCell
+	Index int // among the source's fields
+	// OwnCell reads the field in a record, and stated the sender's total of it.
+	OwnCell, StatedCell NumberCell
 }
 
-// numberCell reads a number from one cell. It is a field that has room for any total, and for which a blank is zero.
-type numberCell struct {
+// NumberCell reads a number from one cell. It is a field that has room for any total, and for which a blank is zero.
+type NumberCell struct {
 	*Field
-	// unmarked reads it on a line that has no mark where records have their sign_from.
-	unmarked *Field
+	// Unmarked reads it on a line that has no mark where records have their sign_from.
+	Unmarked *Field
 }
 
 // maxManifestName keeps a stray text from being taken for a file's name.
@@ -75,10 +76,10 @@ func (c *Control) shape(name string) yamlfile.Shape {
 	c.Name = name
 	key := yamlfile.Optional
 	return yamlfile.Object(
-		key("line", "the total line or trailer, picked as match would", c.line.shape()),
-		key("opening", "the line with the opening balance", c.opening.shape()),
-		key("closing", "the line with the closing balance", c.closing.shape()),
-		key("running", "the field or column with the balance after each record", yamlfile.Text(&c.running)),
+		key("line", "the total line or trailer, picked as match would", c.Line.shape()),
+		key("opening", "the line with the opening balance", c.Opening.shape()),
+		key("closing", "the line with the closing balance", c.Closing.shape()),
+		key("running", "the field or column with the balance after each record", yamlfile.Text(&c.Running)),
 		key("file", "the manifest beside each file, where {name} stands for that file's name", yamlfile.Text(&c.File)),
 		key("count", "the cell or key that states the number of records", yamlfile.Text(&c.Count)),
 		key("sum", "the fields to add up, or each with the cell or key that states its total", yamlfile.Either(
@@ -87,11 +88,11 @@ func (c *Control) shape(name string) yamlfile.Shape {
 				a.Field = field
 				return yamlfile.Text(&a.Stated)
 			}))),
-		key("amount", "the cell that holds the opening or closing balance, if it is not that of the sum", yamlfile.Text(&c.amount)),
-		key("extra_lines", "how many lines the count takes in that are not records, such as the header and the trailer", yamlfile.Int(&c.extraLines, 0)),
+		key("amount", "the cell that holds the opening or closing balance, if it is not that of the sum", yamlfile.Text(&c.Amount)),
+		key("extra_lines", "how many lines the count takes in that are not records, such as the header and the trailer", yamlfile.Int(&c.ExtraLines, 0)),
 		key("sha256", "the manifest's key for the file's digest", yamlfile.Text(&c.SHA256)),
-		key("by", "the fields that tell accounts apart", yamlfile.List(&c.by, yamlfile.Text)),
-		key("where", "the records that it covers, picked as match would", c.where.shape()),
+		key("by", "the fields that tell accounts apart", yamlfile.List(&c.By, yamlfile.Text)),
+		key("where", "the records that it covers, picked as match would", c.Where.shape()),
 	).At(&c.at).Then(c.complete)
 }
 
@@ -99,7 +100,7 @@ func (c *Control) shape(name string) yamlfile.Shape {
 func (c *Control) complete() error {
 	kinds := 0
 	for kind, declared := range map[ControlKind]bool{
-		TotalLine: c.line != nil, Balances: c.opening != nil || c.closing != nil, Running: c.running != "", Manifest: c.File != "",
+		TotalLine: c.Line != nil, Balances: c.Opening != nil || c.Closing != nil, Running: c.Running != "", Manifest: c.File != "",
 	} {
 		if declared {
 			c.Kind = kind
@@ -112,7 +113,7 @@ func (c *Control) complete() error {
 	switch {
 	case kinds != 1:
 		return errors.New("give exactly one of line, opening with closing, running and file")
-	case c.Kind == Balances && (c.opening == nil || c.closing == nil):
+	case c.Kind == Balances && (c.Opening == nil || c.Closing == nil):
 		return errors.New("opening and closing go together; add the other")
 	case c.Chains() && len(c.Sum) == 0:
 		return errors.New("name the fields that move the balance, as in sum: [deposit, -withdrawal]")
@@ -122,11 +123,11 @@ func (c *Control) complete() error {
 		return errors.New("this control compares nothing; add count or sum")
 	case c.SHA256 != "" && c.Kind != Manifest:
 		return errors.New("sha256 applies only to file; remove it")
-	case c.amount != "" && c.Kind != Balances:
+	case c.Amount != "" && c.Kind != Balances:
 		return errors.New("amount applies only to opening and closing; write sum: {FIELD: CELL}")
-	case c.extraLines > 0 && c.Count == "":
+	case c.ExtraLines > 0 && c.Count == "":
 		return errors.New("extra_lines applies only to count; remove it")
-	case c.Kind == Manifest && c.by != nil:
+	case c.Kind == Manifest && c.By != nil:
 		return errors.New("by does not apply to file; write a control with where for each group")
 	case c.Kind == Manifest && (!strings.Contains(c.File, "{name}") || c.File == "{name}" || len(c.File) > maxManifestName):
 		return errors.New(`file must name a manifest for each file, as in "{name}.manifest.json"`)
@@ -138,7 +139,7 @@ func (c *Control) complete() error {
 func (c *Control) Chains() bool { return c.Kind == Balances || c.Kind == Running }
 
 // Partial reports whether the control covers only some of the records.
-func (c *Control) Partial() bool { return c.where != nil }
+func (c *Control) Partial() bool { return c.Where != nil }
 
 // Movement writes what moves a balance, such as deposit - withdrawal.
 func (c *Control) Movement() string {
@@ -158,9 +159,9 @@ var reservedChecks = []string{"dated", "max_shrink", "order", "total_line"}
 
 // arrangeControls gives the controls their cells. The fields have theirs already.
 func (s *Source) arrangeControls(problems *problem.List) {
-	s.timeField = s.findTimeField()
+	s.TimeField = s.findTimeField()
 	for _, f := range s.Fields {
-		s.figures = append(s.figures, newFigure(f))
+		s.Figures = append(s.Figures, newFigure(f))
 	}
 	for i := range s.Controls {
 		c := &s.Controls[i]
@@ -168,9 +169,9 @@ func (s *Source) arrangeControls(problems *problem.List) {
 			problems.Add(c.at, c.Name+": "+err.Error())
 		}
 		if !s.header {
-			slices.Concat(c.line, c.opening, c.closing, c.where).checkNames(s.fieldNames(), problems)
+			slices.Concat(c.Line, c.Opening, c.Closing, c.Where).checkNames(s.fieldNames(), problems)
 		}
-		s.controlLines = slices.Concat(s.controlLines, c.line, c.opening, c.closing)
+		s.ControlLines = slices.Concat(s.ControlLines, c.Line, c.Opening, c.Closing)
 	}
 }
 
@@ -181,7 +182,7 @@ func (s *Source) fieldNames() (names []string) {
 	return names
 }
 
-func (s *Source) fieldIndex(name string) int {
+func (s *Source) FieldIndex(name string) int {
 	return slices.IndexFunc(s.Fields, func(f Field) bool { return strings.EqualFold(f.Name, name) })
 }
 
@@ -189,66 +190,66 @@ func (c *Control) arrange(s *Source) error {
 	if slices.Contains(reservedChecks, c.Name) {
 		return errors.New("tieout has a check of this name; call the control something else")
 	}
-	text := fmt.Appendln(nil, c.Kind, c.Count, c.Sum, c.running, c.amount, c.by, c.extraLines)
-	for _, picks := range []selector{c.line, c.opening, c.closing, c.where} {
+	text := fmt.Appendln(nil, c.Kind, c.Count, c.Sum, c.Running, c.Amount, c.By, c.ExtraLines)
+	for _, picks := range []Selector{c.Line, c.Opening, c.Closing, c.Where} {
 		picks.arrange(s)
 		text = picks.describe(text)
 	}
-	text = s.ignore.describe(s.match.describe(append(text, s.decimalMark)))
+	text = s.Ignore.describe(s.Match.describe(append(text, s.DecimalMark)))
 
-	for _, name := range c.by {
-		i := s.fieldIndex(name)
+	for _, name := range c.By {
+		i := s.FieldIndex(name)
 		if i < 0 {
 			return fmt.Errorf("by: %q is not a field; %s", name, problem.Suggest(name, s.fieldNames()))
 		}
-		c.bySlots = append(c.bySlots, s.Fields[i].slot)
+		c.BySlots = append(c.BySlots, s.Fields[i].Slot)
 	}
 	for i := range c.Sum {
 		a := &c.Sum[i]
-		a.index = s.fieldIndex(a.Field)
-		if a.index < 0 {
+		a.Index = s.FieldIndex(a.Field)
+		if a.Index < 0 {
 			return fmt.Errorf("sum: %q is not a field; %s", a.Field, problem.Suggest(a.Field, s.fieldNames()))
 		}
-		field := s.Fields[a.index]
-		if !field.isAmount() {
+		field := s.Fields[a.Index]
+		if !field.IsAmount() {
 			return fmt.Errorf("sum: %s is not a decimal or an integer, so it has no exact total", field.Name)
 		}
 		text = field.describe(text)
 		a.Field, a.Stated = field.Name, cmp.Or(a.Stated, field.Name)
-		a.own, c.scale = newFigure(field), max(c.scale, field.Type.Scale)
+		a.OwnCell, c.CommonScale = newFigure(field), max(c.CommonScale, field.Type.Scale)
 		if c.Kind != Manifest {
-			a.stated = s.figureAt(a.Stated, field)
+			a.StatedCell = s.figureAt(a.Stated, field)
 		}
 	}
 	c.Print = digest.Bytes(text)[:16]
 	if c.Count != "" && c.Kind != Manifest {
-		c.count = s.figureAt(c.Count, Field{Type: column.Type{Kind: column.Bigint}})
+		c.CountCell = s.figureAt(c.Count, Field{Type: column.Type{Kind: column.Bigint}})
 	}
-	if name := cmp.Or(c.running, c.amount); name != "" {
-		c.balance = s.figureAt(name, s.Fields[c.Sum[0].index])
-		c.scale = max(c.scale, c.balance.Type.Scale)
+	if name := cmp.Or(c.Running, c.Amount); name != "" {
+		c.BalanceCell = s.figureAt(name, s.Fields[c.Sum[0].Index])
+		c.CommonScale = max(c.CommonScale, c.BalanceCell.Type.Scale)
 	}
 	return nil
 }
 
-func newFigure(f Field) numberCell {
-	f.Type = column.Type{Kind: column.Decimal, Precision: MaxDigits, Scale: f.Type.Scale}
-	f.Optional, f.bounds = true, boundsOf(f.Type)
-	if f.signFrom == "" {
-		return numberCell{Field: &f}
+func newFigure(f Field) NumberCell {
+	f.Type = column.Type{Kind: column.Decimal, Precision: record.MaxDigits, Scale: f.Type.Scale}
+	f.Optional, f.Bounds = true, record.BoundsOf(f.Type)
+	if f.SignFrom == "" {
+		return NumberCell{Field: &f}
 	}
 	unmarked := f
 	unmarked.signing = signing{}
-	return numberCell{&f, &unmarked}
+	return NumberCell{&f, &unmarked}
 }
 
 // figureAt reads a cell as its own field does, or else as the field that it is a total of.
-func (s *Source) figureAt(name string, like Field) numberCell {
-	if i := s.fieldIndex(name); i >= 0 && s.Fields[i].isAmount() {
+func (s *Source) figureAt(name string, like Field) NumberCell {
+	if i := s.FieldIndex(name); i >= 0 && s.Fields[i].IsAmount() {
 		return newFigure(s.Fields[i])
 	}
-	like.slot = s.slotOf(name)
-	if like.signFrom != "" {
+	like.Slot = s.slotOf(name)
+	if like.SignFrom != "" {
 		like.signing = signing{}
 	}
 	return newFigure(like)
@@ -274,9 +275,9 @@ func (c *Control) ManifestKeys() []string {
 // Scale returns that of one of the sums in the control's [Figures].
 func (c *Control) Scale(sum int) int32 {
 	if c.Chains() {
-		return int32(c.scale)
+		return int32(c.CommonScale)
 	}
-	return int32(c.Sum[sum].own.Type.Scale)
+	return int32(c.Sum[sum].OwnCell.Type.Scale)
 }
 
 var plainFigure = regexp.MustCompile(`^[-+]?\d{1,60}(\.\d{1,60})?([eE][-+]?\d{1,2})?$`)
@@ -287,4 +288,24 @@ func ParseFigure(text string) (_ decimal.Decimal, isNumber bool) {
 		return decimal.Zero, false
 	}
 	return decimal.RequireFromString(text), true
+}
+
+// findTimeField returns the field that dates a record: the first date or time, and a required one before any other.
+func (s *Source) findTimeField() int {
+	isTime := func(f Field) bool {
+		return f.Type.Kind == column.Date || f.Type.Kind == column.Timestamp || f.Type.Kind == column.Timestamptz
+	}
+	if i := slices.IndexFunc(s.Fields, func(f Field) bool { return isTime(f) && !f.Optional }); i >= 0 {
+		return i
+	}
+	return slices.IndexFunc(s.Fields, isTime)
+}
+
+// Verdict returns a control's verdict among some.
+func (c *Control) Verdict(verdicts []record.Held) (record.Held, bool) {
+	i := slices.IndexFunc(verdicts, func(h record.Held) bool { return h.Print == c.Print })
+	if i < 0 {
+		return record.Held{}, false
+	}
+	return verdicts[i], true
 }

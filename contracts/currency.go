@@ -48,7 +48,7 @@ func linkCurrencies(fields []Field) error {
 		case f.IsMoney() && f.Subject == "":
 			f.Currency = holder(usualCurrency)
 		}
-		f.currencyField = slices.IndexFunc(fields, func(holder Field) bool { return holder.Name == f.Currency })
+		f.CurrencyField = slices.IndexFunc(fields, func(holder Field) bool { return holder.Name == f.Currency })
 	}
 	return nil
 }
@@ -56,11 +56,11 @@ func linkCurrencies(fields []Field) error {
 func (f *Field) checkCurrency() error {
 	declares := func(f Field) bool { return f.DeclaredCurrency != "" }
 	switch {
-	case declares(*f) && !f.isAmount():
+	case declares(*f) && !f.IsAmount():
 		return errors.New("currency applies only to decimal, integer and bigint; remove it")
 	case declares(*f) && f.Subject != "":
 		return errors.New("a field that identifies a subject is no amount; remove currency")
-	case slices.ContainsFunc(f.members, declares), f.element != nil && declares(*f.element):
+	case slices.ContainsFunc(f.Members, declares), f.Element != nil && declares(*f.Element):
 		return errors.New("currency does not apply inside a list; declare it for the total that the list's amounts are tied to")
 	}
 	return nil
@@ -68,6 +68,6 @@ func (f *Field) checkCurrency() error {
 
 // IsMoney reports whether the field is balanced without being asked.
 func (f *Field) IsMoney() bool {
-	isMinorUnits := f.isAmount() && f.Subject == "" && minorUnits.MatchString(f.Name)
+	isMinorUnits := f.IsAmount() && f.Subject == "" && minorUnits.MatchString(f.Name)
 	return f.Type.Kind == column.Decimal || f.DeclaredCurrency != "" || isMinorUnits
 }

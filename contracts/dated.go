@@ -95,7 +95,7 @@ func (d *Dating) parse(text string, _ problem.Position) (err error) {
 func (s *Source) DateOf(file string, arrived time.Time) FileDate {
 	switch {
 	case s.Dated.ByArrival():
-		year, month, day := arrived.In(cmp.Or(s.zone, time.UTC)).Date()
+		year, month, day := arrived.In(cmp.Or(s.Location, time.UTC)).Date()
 		return FileDate{Day: time.Date(year, month, day, 0, 0, 0, 0, time.UTC)}
 	case s.Dated.ByPattern():
 		return nearestDate(file, s.Dated.find)

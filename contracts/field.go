@@ -1,6 +1,7 @@
 package contracts
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/tieout/tieout/internal/kit/problem"
 	"github.com/tieout/tieout/internal/kit/yamlfile"
+	"github.com/tieout/tieout/internal/record"
 	"github.com/tieout/tieout/internal/record/column"
 )
 
@@ -29,19 +31,19 @@ type Field struct {
 
 	from       []string // nil unless declared
 	also       []string
-	formats    []string
-	nullIf     []string
-	round      rounding
-	mixedSigns bool
+	Formats    []string
+	NullIf     []string
+	Round      record.Rounding
+	MixedSigns bool
 	signing
-	element *Field  // of a list
-	members []Field // of a list's element
+	Element *Field  // of a list
+	Members []Field // of a list's element
 
-	label         string // the name in reasons: dotted, inside a list
-	currencyField int    // the index of the field that Currency names
-	slot          int    // its cell, in the layout of its record or list element
-	layout        *place // of a list's elements
-	bounds        bounds
+	Label         string        // the name in reasons: dotted, inside a list
+	CurrencyField int           // the index of the field that Currency names
+	Slot          int           // its cell, in the layout of its record or list element
+	Layout        *record.Place // of a list's elements
+	Bounds        record.Bounds
 }
 
 func fields(to *[]Field) yamlfile.Shape {
@@ -77,18 +79,18 @@ func (f *Field) shape(name string) yamlfile.Shape {
 		key("from", "the column, its number or the dotted path to read, or a list of keys", yamlfile.Either(dotted, yamlfile.List(&f.from, yamlfile.Text))),
 		key("also", "other names that the column or key has had", yamlfile.List(&f.also, yamlfile.Text)),
 		key("optional", "true when the value may be missing", yamlfile.Bool(&f.Optional)),
-		key("null_if", "texts that stand for a missing value", yamlfile.List(&f.nullIf, yamlfile.Text)),
-		key("format", "how dates and times are written", yamlfile.List(&f.formats, yamlfile.Text)),
-		key("round", "how to drop digits that the type cannot hold", yamlfile.Enum(&f.round, halfUp, halfEven)),
+		key("null_if", "texts that stand for a missing value", yamlfile.List(&f.NullIf, yamlfile.Text)),
+		key("format", "how dates and times are written", yamlfile.List(&f.Formats, yamlfile.Text)),
+		key("round", "how to drop digits that the type cannot hold", yamlfile.Enum(&f.Round, record.HalfUp, record.HalfEven)),
 		key("signs", "the marks that give an amount its sign, as in {CR: -1, DR: 1}", f.signsShape()),
-		key("sign_from", "the field, column or key that holds the mark, when it is not beside the amount", yamlfile.Text(&f.signFrom)),
-		key("mixed_signs", "true when more than one currency sign is expected", yamlfile.Bool(&f.mixedSigns)),
+		key("sign_from", "the field, column or key that holds the mark, when it is not beside the amount", yamlfile.Text(&f.SignFrom)),
+		key("mixed_signs", "true when more than one currency sign is expected", yamlfile.Bool(&f.MixedSigns)),
 		key("currency", "the field that holds this amount's currency, or none", yamlfile.Text(&f.DeclaredCurrency)),
 		key("subject", "the kind of person that the value identifies, for erase", yamlfile.Scalar(f.parseSubject)),
-		key("fields", "the fields of a list's objects", fields(&f.members)),
+		key("fields", "the fields of a list's objects", fields(&f.Members)),
 		key("of", "the type of a list's values", yamlfile.Lazy(func() yamlfile.Shape {
-			f.element = new(Field)
-			return f.element.shape("")
+			f.Element = new(Field)
+			return f.Element.shape("")
 		})),
 	)).At(&f.At).Then(f.complete)
 }
@@ -111,8 +113,8 @@ func (f *Field) parseType(text string, _ problem.Position) error {
 	if found := decimalType.FindStringSubmatch(name); found != nil {
 		precision, _ := strconv.Atoi(found[1]) // the pattern admits only digits
 		scale, _ := strconv.Atoi(found[2])
-		if precision < 1 || precision > MaxDigits || scale > precision {
-			return fmt.Errorf("%s needs a precision from 1 to %d, and a scale no larger than that", text, MaxDigits)
+		if precision < 1 || precision > record.MaxDigits || scale > precision {
+			return fmt.Errorf("%s needs a precision from 1 to %d, and a scale no larger than that", text, record.MaxDigits)
 		}
 		f.Type = column.Type{Kind: column.Decimal, Precision: precision, Scale: scale}
 		return nil
@@ -136,44 +138,44 @@ func (f *Field) complete() error {
 	switch {
 	case f.from != nil && len(f.from) == 0:
 		return errors.New("from needs at least one key")
-	case f.formats != nil && !instant && kind != column.Date:
+	case f.Formats != nil && !instant && kind != column.Date:
 		return errors.New("format applies only to date, timestamp and timestamptz; remove it")
-	case f.round != "" && !instant && !f.isAmount():
+	case f.Round != "" && !instant && !f.IsAmount():
 		return errors.New("round applies only to decimal, integer, bigint, timestamp and timestamptz; remove it")
-	case f.mixedSigns && !f.isAmount() && kind != column.Double:
+	case f.MixedSigns && !f.IsAmount() && kind != column.Double:
 		return errors.New("mixed_signs applies only to numbers; remove it")
-	case kind != column.List && (f.element != nil || f.members != nil):
+	case kind != column.List && (f.Element != nil || f.Members != nil):
 		return errors.New("fields and of apply only to type: list; to read a key inside an object, write `from: outer.inner`")
-	case kind == column.List && (f.element != nil) == (f.members != nil):
+	case kind == column.List && (f.Element != nil) == (f.Members != nil):
 		return errors.New("a list needs either fields, for objects, or of, for plain values")
-	case f.element != nil && (f.element.from != nil || f.element.also != nil || f.element.signFrom != ""):
+	case f.Element != nil && (f.Element.from != nil || f.Element.also != nil || f.Element.SignFrom != ""):
 		return errors.New("from does not apply under of, nor do also and sign_from; use fields")
 	}
 	if err := cmp.Or(f.checkSubject(), f.checkCurrency(), f.checkSigns(), f.checkAlso()); err != nil {
 		return err
 	}
-	for _, format := range f.formats {
+	for _, format := range f.Formats {
 		if err := checkFormat(format, kind); err != nil {
 			return err
 		}
 	}
-	if f.members != nil {
-		f.element = &Field{Type: column.Type{Kind: column.Struct, Children: defs(f.members)}, members: f.members}
-		f.members = nil
+	if f.Members != nil {
+		f.Element = &Field{Type: column.Type{Kind: column.Struct, Children: Defs(f.Members)}, Members: f.Members}
+		f.Members = nil
 	}
-	if f.element != nil {
-		f.Type.Children = []column.Def{{Type: f.element.Type}}
+	if f.Element != nil {
+		f.Type.Children = []column.Def{{Type: f.Element.Type}}
 	}
-	f.bounds = boundsOf(f.Type)
+	f.Bounds = record.BoundsOf(f.Type)
 	return nil
 }
 
-// isAmount reports whether the field has a control total.
-func (f *Field) isAmount() bool {
+// IsAmount reports whether the field has a control total.
+func (f *Field) IsAmount() bool {
 	return f.Type.Kind == column.Decimal || f.Type.Kind == column.Integer || f.Type.Kind == column.Bigint
 }
 
-func (f *Field) path() []string {
+func (f *Field) Path() []string {
 	if f.from == nil {
 		return []string{f.Name}
 	}
@@ -182,23 +184,42 @@ func (f *Field) path() []string {
 
 func (f *Field) describe(text []byte) []byte {
 	text = fmt.Appendf(text, "(%q %d %d %d %t %q %q %q %q %t", f.Name, f.Type.Kind, f.Type.Precision, f.Type.Scale,
-		f.Optional, f.path(), f.formats, f.nullIf, f.round, f.mixedSigns)
-	if f.also != nil || f.marks != nil {
-		text = fmt.Appendf(text, " %q %q %+v", f.also, f.signFrom, f.marks)
+		f.Optional, f.Path(), f.Formats, f.NullIf, f.Round, f.MixedSigns)
+	if f.also != nil || f.Marks != nil {
+		text = fmt.Appendf(text, " %q %q %+v", f.also, f.SignFrom, f.Marks)
 	}
-	if f.element != nil {
-		text = f.element.describe(text)
+	if f.Element != nil {
+		text = f.Element.describe(text)
 	}
-	for i := range f.members {
-		text = f.members[i].describe(text)
+	for i := range f.Members {
+		text = f.Members[i].describe(text)
 	}
 	return append(text, ')')
 }
 
-func defs(fields []Field) []column.Def {
+func Defs(fields []Field) []column.Def {
 	out := make([]column.Def, len(fields))
 	for i, f := range fields {
 		out[i] = column.Def{Name: f.Name, Type: f.Type}
 	}
 	return out
+}
+
+func (f NumberCell) Places() int {
+	if f.Field == nil {
+		return 0
+	}
+	return f.Type.Scale
+}
+
+func (f *Field) IsSurelyMoney() bool { return f.Type.Kind == column.Decimal || f.Currency != "" }
+
+func (f *Field) MeansNull(text []byte) bool {
+	text = bytes.TrimSpace(text)
+	for _, word := range f.NullIf {
+		if string(text) == word {
+			return true
+		}
+	}
+	return false
 }

@@ -1,5 +1,11 @@
 package contracts
 
+import (
+	"github.com/tieout/tieout/internal/format"
+	"github.com/tieout/tieout/internal/format/csv"
+	"github.com/tieout/tieout/internal/format/json"
+)
+
 // Format is the name of the format of a source's files.
 type Format string
 
@@ -14,12 +20,12 @@ const (
 // formats has a line for each name, in the order in which messages offer them.
 var formats = []struct {
 	name   Format
-	reader fileFormat
+	reader format.Format
 }{
-	{JSONL, jsonFormat{}},
-	{CSV, csvFormat{}},
-	{JSON, jsonFormat{}},
-	{TSV, csvFormat{}},
+	{JSONL, json.Format{}},
+	{CSV, csv.Format{}},
+	{JSON, json.Format{}},
+	{TSV, csv.Format{}},
 }
 
 func formatNames() (names []Format) {
@@ -29,8 +35,8 @@ func formatNames() (names []Format) {
 	return names
 }
 
-// reader returns the first format for a name that is unknown, so that checking can go on.
-func (f Format) reader() fileFormat {
+// Reader returns the first format for a name that is unknown, so that checking can go on.
+func (f Format) Reader() format.Format {
 	for _, known := range formats {
 		if known.name == f {
 			return known.reader
@@ -40,15 +46,15 @@ func (f Format) reader() fileFormat {
 }
 
 // Flat reports whether every record has the same columns.
-func (f Format) Flat() bool { return f.reader().traits().flat }
+func (f Format) Flat() bool { return f.Reader().Traits().Flat }
 
-// reading returns what the source's format must know. It has no judge, since that types values.
-func (s *Source) reading() *reading {
-	c := &reading{syntax: s.syntax, encoding: s.encoding, header: s.header, decimalMark: s.decimalMark, layout: s.layout, selects: s.match != nil || s.ignore != nil}
+// Reading returns what the source's format must know. It has no judge, since that types values.
+func (s *Source) Reading() *format.Contract {
+	c := &format.Contract{Syntax: s.Syntax, Encoding: s.Encoding, Header: s.header, DecimalMark: s.DecimalMark, Layout: s.Layout, Selects: s.Match != nil || s.Ignore != nil}
 	for _, f := range s.Fields {
-		c.renames = c.renames || f.from != nil
-		if f.isAmount() {
-			c.amounts = append(c.amounts, f.slot)
+		c.Renames = c.Renames || f.from != nil
+		if f.IsAmount() {
+			c.Amounts = append(c.Amounts, f.Slot)
 		}
 	}
 	return c

@@ -7,15 +7,16 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/tieout/tieout/internal/record"
 	"github.com/tieout/tieout/internal/record/column"
 )
 
 // A path is keys joined by dots, as forbid and redact name them. Letter case,
 // spaces, dashes and underscores make no difference, so paths are compared by their fold.
 
-func fold(path string) string { return string(appendFold(nil, []byte(path))) }
+func Fold(path string) string { return string(AppendFold(nil, []byte(path))) }
 
-func appendFold(to, key []byte) []byte {
+func AppendFold(to, key []byte) []byte {
 	for _, r := range string(key) {
 		switch {
 		case 'a' <= r && r <= 'z':
@@ -29,11 +30,11 @@ func appendFold(to, key []byte) []byte {
 
 // HasPath reports whether a path is among some, however each is spelt.
 func HasPath(paths []string, path string) bool {
-	return slices.ContainsFunc(paths, func(other string) bool { return other == path || fold(other) == fold(path) })
+	return slices.ContainsFunc(paths, func(other string) bool { return other == path || Fold(other) == Fold(path) })
 }
 
-// endsIn reports whether the last keys of one folded path are those of another.
-func endsIn(path []byte, keys string) bool {
+// EndsIn reports whether the last keys of one folded path are those of another.
+func EndsIn(path []byte, keys string) bool {
 	n := len(path) - len(keys)
 	return n >= 0 && string(path[n:]) == keys && (n == 0 || path[n-1] == '.')
 }
@@ -41,40 +42,40 @@ func endsIn(path []byte, keys string) bool {
 // KeyPattern returns a regular expression for the last key of a path, as a whole word in text that has no structure to go by.
 func KeyPattern(path string) string {
 	var letters []string
-	for _, r := range fold(path[strings.LastIndexByte(path, '.')+1:]) {
+	for _, r := range Fold(path[strings.LastIndexByte(path, '.')+1:]) {
 		letters = append(letters, regexp.QuoteMeta(string(r)))
 	}
 	return `(?i)(^|[^\pL\pN_])` + strings.Join(letters, `[ _\p{Pd}]*`) + `($|[^\pL\pN_])`
 }
 
-// leaf is a field that holds a value, with the keys that lead to it through objects and lists.
-type leaf struct {
+// Leaf is a field that holds a value, with the keys that lead to it through objects and lists.
+type Leaf struct {
 	// top is the source's field that it is in, or the field itself.
-	field, top *Field
+	Field, top *Field
 	name, path string
-	folded     string
+	Folded     string
 }
 
-// leaves has an entry for each name by which a field is read.
-func (s *Source) leaves() (all []leaf) {
+// Leaves has an entry for each name by which a field is read.
+func (s *Source) Leaves() (all []Leaf) {
 	for i := range s.Fields {
-		all = append(all, leavesOf(&s.Fields[i], leaf{top: &s.Fields[i]})...)
+		all = append(all, leavesOf(&s.Fields[i], Leaf{top: &s.Fields[i]})...)
 	}
 	return all
 }
 
-func leavesOf(f *Field, outer leaf) (all []leaf) {
+func leavesOf(f *Field, outer Leaf) (all []Leaf) {
 	for _, path := range f.paths() {
-		l := leaf{field: f, top: outer.top, name: dotted(outer.name, f.Name), path: dotted(outer.path, path)}
-		l.folded = fold(l.path)
-		for l.field.element != nil {
-			l.field = l.field.element
+		l := Leaf{Field: f, top: outer.top, name: record.Dotted(outer.name, f.Name), path: record.Dotted(outer.path, path)}
+		l.Folded = Fold(l.path)
+		for l.Field.Element != nil {
+			l.Field = l.Field.Element
 		}
-		if l.field.members == nil {
+		if l.Field.Members == nil {
 			all = append(all, l)
 		}
-		for i := range l.field.members {
-			all = append(all, leavesOf(&l.field.members[i], l)...)
+		for i := range l.Field.Members {
+			all = append(all, leavesOf(&l.Field.Members[i], l)...)
 		}
 	}
 	return all
@@ -82,10 +83,10 @@ func leavesOf(f *Field, outer leaf) (all []leaf) {
 
 // paths returns those that a field reads, in lower case.
 func (f *Field) paths() []string {
-	paths := []string{keyPath(strings.Join(f.path(), "."))}
-	outer := strings.Join(f.path()[:len(f.path())-1], ".")
+	paths := []string{keyPath(strings.Join(f.Path(), "."))}
+	outer := strings.Join(f.Path()[:len(f.Path())-1], ".")
 	for _, name := range f.also {
-		paths = append(paths, keyPath(dotted(outer, name)))
+		paths = append(paths, keyPath(record.Dotted(outer, name)))
 	}
 	return paths
 }
@@ -108,15 +109,15 @@ type Reader struct {
 
 // Readers returns the fields that may hold the values of a path that is forbidden, or else redacted.
 func (s *Source) Readers(path string, forbidden bool) (readers []Reader) {
-	keys := fold(path)
-	for _, l := range s.leaves() {
+	keys := Fold(path)
+	for _, l := range s.Leaves() {
 		r := Reader{Field: l.top.Name}
 		switch {
-		case l.folded == keys:
+		case l.Folded == keys:
 			r.Whole = l.top.Type.Kind == column.Text
-		case strings.Contains("."+l.folded, "."+keys+"."):
-		case forbidden && endsIn([]byte(l.folded), keys): // redact spares such a key, since a field reads it
-		case l.field.Type.Kind == column.JSON:
+		case strings.Contains("."+l.Folded, "."+keys+"."):
+		case forbidden && EndsIn([]byte(l.Folded), keys): // redact spares such a key, since a field reads it
+		case l.Field.Type.Kind == column.JSON:
 			r.Maybe = true
 		default:
 			continue

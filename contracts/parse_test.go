@@ -10,6 +10,8 @@ import (
 	"github.com/tieout/tieout/internal/kit/problem"
 )
 
+const csvAmounts = "format: csv\nfields:\n  id: integer\n  amt: decimal(9,2)\n"
+
 func TestParseModel(t *testing.T) {
 	got, query, problems := ParseModel("m.sql", []byte(strings.ReplaceAll("\uFEFF"+`-- about
 /* more */
@@ -132,4 +134,13 @@ func TestFingerprint(t *testing.T) {
 		}
 		seen[got] = change
 	}
+}
+
+func source(t *testing.T, text string) *Source {
+	t.Helper()
+	s, problems := ParseSource("sources/test.yaml", []byte(text))
+	if problems != nil {
+		t.Fatal(problems)
+	}
+	return s
 }

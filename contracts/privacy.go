@@ -12,6 +12,7 @@ import (
 
 	"github.com/tieout/tieout/internal/kit/problem"
 	"github.com/tieout/tieout/internal/kit/words"
+	"github.com/tieout/tieout/internal/record"
 	"github.com/tieout/tieout/internal/record/column"
 )
 
@@ -30,7 +31,7 @@ func (f *Field) checkSubject() error {
 	switch {
 	case f.Subject != "" && kind != column.Text && kind != column.Integer && kind != column.Bigint:
 		return errors.New("subject applies only to text, integer and bigint; mark the field that holds the id")
-	case f.element != nil && f.element.Subject != "", slices.ContainsFunc(f.members, func(m Field) bool { return m.Subject != "" }):
+	case f.Element != nil && f.Element.Subject != "", slices.ContainsFunc(f.Members, func(m Field) bool { return m.Subject != "" }):
 		return errors.New("subject does not apply inside a list, as a record is erased whole; mark a field of the record")
 	}
 	return nil
@@ -45,11 +46,11 @@ func (s *Source) parseRetention(text string, _ problem.Position) (err error) {
 
 // checkPrivacy turns the names under forbid and redact into dotted paths in lower case.
 func (s *Source) checkPrivacy(problems *problem.List) {
-	declared := s.leaves()
-	resolve := func(key string, names []string, mistakeIn func(name string, readers []leaf) string) (paths []string) {
+	declared := s.Leaves()
+	resolve := func(key string, names []string, mistakeIn func(name string, readers []Leaf) string) (paths []string) {
 		for _, name := range names {
 			readers := fieldsNamed(declared, name)
-			if fold(name) == "" {
+			if Fold(name) == "" {
 				problems.Add(s.Keys[key], key+": a name is empty; remove it")
 			} else if mistake := mistakeIn(name, readers); mistake != "" {
 				problems.Add(s.Keys[key], key+": "+mistake)
@@ -61,10 +62,10 @@ func (s *Source) checkPrivacy(problems *problem.List) {
 				paths = append(paths, keyPath(name))
 			}
 		}
-		slices.SortFunc(paths, func(a, b string) int { return strings.Compare(fold(a), fold(b)) })
+		slices.SortFunc(paths, func(a, b string) int { return strings.Compare(Fold(a), Fold(b)) })
 		return slices.CompactFunc(paths, samePath)
 	}
-	s.Forbid = resolve("forbid", s.Forbid, func(name string, readers []leaf) string {
+	s.Forbid = resolve("forbid", s.Forbid, func(name string, readers []Leaf) string {
 		switch {
 		case !s.header:
 			return "with header: false, columns have no names to forbid; declare the column and redact it"
@@ -73,45 +74,45 @@ func (s *Source) checkPrivacy(problems *problem.List) {
 		}
 		return ""
 	})
-	s.Redact = resolve("redact", s.Redact, func(name string, readers []leaf) string { return s.redactMistake(name, readers, declared) })
+	s.Redact = resolve("redact", s.Redact, func(name string, readers []Leaf) string { return s.redactMistake(name, readers, declared) })
 }
 
-func samePath(a, b string) bool { return fold(a) == fold(b) }
+func samePath(a, b string) bool { return Fold(a) == Fold(b) }
 
 // fieldsNamed returns the leaves of the fields that have a name or read it, and of any others that read the same keys.
-func fieldsNamed(declared []leaf, name string) []leaf {
-	var found []leaf
+func fieldsNamed(declared []Leaf, name string) []Leaf {
+	var found []Leaf
 	for _, l := range declared {
 		if samePath(l.name, name) || samePath(l.path, name) {
 			found = append(found, l)
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(declared), func(l leaf) bool {
-		return !slices.ContainsFunc(found, func(other leaf) bool { return other.field == l.field || other.folded == l.folded })
+	return slices.DeleteFunc(slices.Clone(declared), func(l Leaf) bool {
+		return !slices.ContainsFunc(found, func(other Leaf) bool { return other.Field == l.Field || other.Folded == l.Folded })
 	})
 }
 
-func (s *Source) redactMistake(name string, readers, declared []leaf) string {
+func (s *Source) redactMistake(name string, readers, declared []Leaf) string {
 	for _, l := range readers {
-		if kind := l.field.Type.Kind; kind != column.Text && kind != column.JSON {
+		if kind := l.Field.Type.Kind; kind != column.Text && kind != column.JSON {
 			return l.name + " is stored as a hash; give it the type text"
 		}
 	}
 	if len(readers) > 0 {
 		return ""
 	}
-	if s.Format.Flat() && parseAddress(name).column > 0 {
+	if s.Format.Flat() && record.ParseAddress(name).Column > 0 {
 		return ""
 	}
 	if !s.header {
 		return fmt.Sprintf("with header: false, %q must be a field or a column's number", name)
 	}
 	for _, l := range declared {
-		if strings.HasPrefix(l.folded, fold(name)+".") {
+		if strings.HasPrefix(l.Folded, Fold(name)+".") {
 			return fmt.Sprintf("the field %s reads a key inside %s, which is replaced whole; redact the keys inside it one by one", l.name, name)
 		}
 		// A misspelt name would let the values in unnoticed.
-		if len(name) > 3 && levenshtein.Distance(fold(name), fold(l.name), nil) <= 2 {
+		if len(name) > 3 && levenshtein.Distance(Fold(name), Fold(l.name), nil) <= 2 {
 			return fmt.Sprintf("%q is not a field; did you mean %q? If not, declare it as optional text", name, l.name)
 		}
 	}
@@ -120,8 +121,8 @@ func (s *Source) redactMistake(name string, readers, declared []leaf) string {
 
 // Declares reports whether a field of the source, or of one that shares its files, reads a path.
 func (s *Source) Declares(path string) bool {
-	declares := func(source *Source) bool { return len(fieldsNamed(source.leaves(), path)) > 0 }
-	return declares(s) || slices.ContainsFunc(s.sharers, declares)
+	declares := func(source *Source) bool { return len(fieldsNamed(source.Leaves(), path)) > 0 }
+	return declares(s) || slices.ContainsFunc(s.Sharers, declares)
 }
 
 // Guarded returns the paths under forbid and redact.
@@ -137,9 +138,9 @@ func (s *Source) FingerprintWithout(fields []string) string {
 // Lenient returns the source with no field required, to screen a batch from before some column was added.
 func (s *Source) Lenient() *Source {
 	lenient := *s
-	lenient.Fields, lenient.match, lenient.ignore, lenient.Controls = nil, nil, nil, nil
+	lenient.Fields, lenient.Match, lenient.Ignore, lenient.Controls = nil, nil, nil, nil
 	for _, f := range s.Fields {
-		lenient.Fields = append(lenient.Fields, Field{Name: f.Name, Type: column.Type{Kind: column.Text}, Optional: true, from: f.from, also: f.also, nullIf: f.nullIf})
+		lenient.Fields = append(lenient.Fields, Field{Name: f.Name, Type: column.Type{Kind: column.Text}, Optional: true, from: f.from, also: f.also, NullIf: f.NullIf})
 	}
 	lenient.arrange()
 	return &lenient
@@ -152,7 +153,7 @@ func Introduce(sources []*Source, problems *problem.List) {
 			if !s.sharesFiles(other) {
 				continue
 			}
-			s.sharers, other.sharers = append(s.sharers, other), append(other.sharers, s)
+			s.Sharers, other.Sharers = append(s.Sharers, other), append(other.Sharers, s)
 			if !slices.EqualFunc(s.Forbid, other.Forbid, samePath) || !slices.EqualFunc(s.Redact, other.Redact, samePath) {
 				problems.Add(s.Keys["files"], fmt.Sprintf("files: %s lands the same files, so one would store what the other keeps out; "+
 					"give both the same forbid and redact", other.Path))
@@ -176,3 +177,6 @@ func (s *Source) sharesFiles(other *Source) bool {
 func (s *Source) SubjectFields() []Field {
 	return slices.DeleteFunc(slices.Clone(s.Fields), func(f Field) bool { return f.Subject == "" })
 }
+
+// Unknown returns a source with no fields, to read a file as lines when its own source is lost.
+func Unknown() *Source { return &Source{Format: JSONL, Layout: record.NewLayout("")} }

@@ -9,12 +9,13 @@ import (
 	"time"
 
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/htmlindex"
-	"golang.org/x/text/encoding/unicode"
 
+	"github.com/tieout/tieout/internal/format"
+	"github.com/tieout/tieout/internal/kit/bytescan"
 	"github.com/tieout/tieout/internal/kit/problem"
 	"github.com/tieout/tieout/internal/kit/yamlfile"
 	"github.com/tieout/tieout/internal/kit/zones"
+	"github.com/tieout/tieout/internal/record"
 	"github.com/tieout/tieout/internal/record/column"
 )
 
@@ -35,22 +36,22 @@ type Source struct {
 	// Keys says where each key that the file has stands.
 	Keys map[string]problem.Position
 
-	encoding     encoding.Encoding // nil for UTF-8
+	Encoding     encoding.Encoding // nil for UTF-8
 	encodingName string
-	syntax
+	format.Syntax
 	header        bool
-	decimalMark   byte           // 0 unless declared
-	zone          *time.Location // nil unless declared
-	zoneRules     *zones.Rules
-	match, ignore selector
-	// controlLines picks the lines of all the controls.
-	controlLines  selector
-	ignoreUnknown bool
-	// timeField is the index of the field that dates a record, or -1, and figures read each field as an amount.
-	timeField int
-	figures   []numberCell
-	layout    *place
-	sharers   []*Source // name the same files
+	DecimalMark   byte           // 0 unless declared
+	Location      *time.Location // nil unless declared
+	ZoneRules     *zones.Rules
+	Match, Ignore Selector
+	// ControlLines picks the lines of all the controls.
+	ControlLines  Selector
+	IgnoreUnknown bool
+	// TimeField is the index of the field that dates a record, or -1, and figures read each field as an amount.
+	TimeField int
+	Figures   []NumberCell
+	Layout    *record.Place
+	Sharers   []*Source // name the same files
 }
 
 // ParseSource reads a source contract. The source holds whatever could be read,
@@ -64,8 +65,8 @@ func ParseSource(path string, text []byte) (*Source, problem.List) {
 	if s.Snapshot && !s.declares("min_records") {
 		s.MinRecords = 1
 	}
-	if s.Format == TSV && s.delimiter == "" {
-		s.delimiter = "\t"
+	if s.Format == TSV && s.Delimiter == "" {
+		s.Delimiter = "\t"
 	}
 	s.check(&problems)
 	s.checkPrivacy(&problems)
@@ -85,19 +86,19 @@ func (s *Source) Shape() yamlfile.Shape {
 		key("files", "the globs to land when no file is named", yamlfile.List(&s.Files, yamlfile.Text)),
 		yamlfile.Required("fields", "each field's name and type, as in `amount: decimal(18,2)`", fields(&s.Fields)),
 		key("encoding", "the encoding of files with no byte order mark", yamlfile.Scalar(s.parseEncoding)),
-		key("delimiter", "the character or characters between CSV cells", yamlfile.Scalar(s.parseDelimiter)),
-		key("quote", "the character around a CSV cell, or none", yamlfile.Scalar(s.parseQuote).Like("none", `"`, `'`)),
-		key("escape", "how a CSV cell holds a quote or a delimiter", yamlfile.Enum(&s.escape, byDoubling, byBackslash)),
-		key("multiline", "true when a quoted cell may hold lines that look like records", yamlfile.Bool(&s.multiline)),
-		key("trailing_delimiter", "true when CSV rows or their header may end in a delimiter", yamlfile.Bool(&s.trailingDelimiter)),
+		key("delimiter", "the character or characters between CSV cells", yamlfile.Scalar(s.ParseDelimiter)),
+		key("quote", "the character around a CSV cell, or none", yamlfile.Scalar(s.ParseQuote).Like("none", `"`, `'`)),
+		key("escape", "how a CSV cell holds a quote or a delimiter", yamlfile.Enum(&s.Escape, format.ByDoubling, format.ByBackslash)),
+		key("multiline", "true when a quoted cell may hold lines that look like records", yamlfile.Bool(&s.Multiline)),
+		key("trailing_delimiter", "true when CSV rows or their header may end in a delimiter", yamlfile.Bool(&s.TrailingDelimiter)),
 		key("header", "false when CSV columns go by position", yamlfile.Bool(&s.header)),
 		key("decimal_mark", "the point or comma before a number's fraction", yamlfile.Scalar(s.parseDecimalMark)),
 		key("timezone", "the zone of times that have no offset", yamlfile.Scalar(s.parseZone)),
-		key("match", "the records that this source takes", s.match.shape()),
-		key("ignore", "the records that are left out on purpose", s.ignore.shape()),
+		key("match", "the records that this source takes", s.Match.shape()),
+		key("ignore", "the records that are left out on purpose", s.Ignore.shape()),
 		key("controls", "totals that the sender states, each under a name", yamlfile.Map(&s.Controls, (*Control).shape)),
 		key("unknown_fields", "what a key or column that no field reads does", yamlfile.Enum(&unknown, "report", "refuse", "ignore").Then(func() error {
-			s.RefuseUnknown, s.ignoreUnknown = unknown == "refuse", unknown == "ignore"
+			s.RefuseUnknown, s.IgnoreUnknown = unknown == "refuse", unknown == "ignore"
 			return nil
 		})),
 		key("forbid", "keys or columns that refuse a file before any of it is stored", yamlfile.List(&s.Forbid, yamlfile.Text)),
@@ -113,33 +114,20 @@ func (s *Source) declares(key string) bool {
 }
 
 func (s *Source) parseEncoding(name string, _ problem.Position) (err error) {
-	s.encoding, s.encodingName, err = findEncoding(name)
+	s.Encoding, s.encodingName, err = format.FindEncoding(name)
 	return err
-}
-
-// findEncoding returns an encoding and its standard name, or neither for UTF-8.
-func findEncoding(name string) (encoding.Encoding, string, error) {
-	found, err := htmlindex.Get(name)
-	if err != nil || found == encoding.Replacement {
-		return nil, "", fmt.Errorf("unknown encoding %q; write a name such as utf-8, utf-16le, windows-1252, latin1 or shift_jis", name)
-	}
-	if found == unicode.UTF8 {
-		return nil, "", nil
-	}
-	standard, err := htmlindex.Name(found)
-	return found, standard, err
 }
 
 func (s *Source) parseDecimalMark(text string, _ problem.Position) error {
 	if text != "." && text != "," {
 		return errors.New(`write "." or ","`)
 	}
-	s.decimalMark = text[0]
+	s.DecimalMark = text[0]
 	return nil
 }
 
 func (s *Source) parseZone(name string, _ problem.Position) (err error) {
-	s.zone, err = zones.Find(name)
+	s.Location, err = zones.Find(name)
 	return err
 }
 
@@ -153,13 +141,13 @@ func (s *Source) check(problems *problem.List) {
 				problems.Add(f.At, fmt.Sprintf("%s: tieout adds a column of this name; call the field something else and add `from: %[1]s`", f.Name))
 			}
 		}
-		if !s.header && f.from != nil && parseAddress(strings.Join(f.from, ".")).column == 0 {
+		if !s.header && f.from != nil && record.ParseAddress(strings.Join(f.from, ".")).Column == 0 {
 			problems.Add(f.At, f.Name+": with header: false, columns go by position; remove from, or give the column's number")
 		}
 	}
 	if !s.header {
-		s.match.checkNames(s.fieldNames(), problems)
-		s.ignore.checkNames(s.fieldNames(), problems)
+		s.Match.checkNames(s.fieldNames(), problems)
+		s.Ignore.checkNames(s.fieldNames(), problems)
 	}
 }
 
@@ -174,21 +162,32 @@ var provenance = []column.Def{
 
 // Columns returns the fields in order, then _row, _file, _batch, _line and _date.
 func (s *Source) Columns() []column.Def {
-	return append(defs(s.Fields), provenance...)
+	return append(Defs(s.Fields), provenance...)
 }
 
 // Fingerprint changes when the same bytes could give other rows, rejects or totals.
 func (s *Source) Fingerprint() string {
-	text := fmt.Appendln(s.describeSyntax(), s.Format.reader().traits().print, s.encodingName, peek([]byte(s.delimiter), 0), s.header, s.decimalMark, s.ignoreUnknown)
-	if s.zone != nil {
-		text = fmt.Appendln(text, s.zone)
+	text := fmt.Appendln(s.DescribeSyntax(), s.Format.Reader().Traits().Print, s.encodingName, bytescan.Peek([]byte(s.Delimiter), 0), s.header, s.DecimalMark, s.IgnoreUnknown)
+	if s.Location != nil {
+		text = fmt.Appendln(text, s.Location)
 	}
-	text = s.ignore.describe(s.match.describe(text))
-	if s.controlLines != nil {
-		text = s.controlLines.describe(text)
+	text = s.Ignore.describe(s.Match.describe(text))
+	if s.ControlLines != nil {
+		text = s.ControlLines.describe(text)
 	}
 	for i := range s.Fields {
 		text = s.Fields[i].describe(text)
 	}
 	return fmt.Sprintf("%x", sha256.Sum256(text))
 }
+
+// Zone returns the name of the source's timezone, or "".
+func (s *Source) Zone() string {
+	if s.Location == nil {
+		return ""
+	}
+	return s.Location.String()
+}
+
+// UseZoneRules has times typed by an engine's rules for the source's zone, which may be newer or older than Go's.
+func (s *Source) UseZoneRules(rules *zones.Rules) { s.ZoneRules = rules }

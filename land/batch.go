@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/tieout/tieout/contracts"
+	"github.com/tieout/tieout/internal/record"
 )
 
 // Batch is one delivery of one source, whatever became of it.
@@ -57,11 +57,11 @@ type Batch struct {
 	// Altered is set when redaction or erasure has made the stored bytes differ from those delivered.
 	Altered Content `json:"altered,omitzero"`
 	// Verdicts are those on the sender's totals from before that.
-	Verdicts contracts.Verdicts `json:"verdicts,omitzero"`
+	Verdicts record.Verdicts `json:"verdicts,omitzero"`
 	// Redacted are the paths whose values were replaced by hashes.
-	Redacted  []string         `json:"redacted,omitempty"`
-	Erased    contracts.Erased `json:"erased,omitzero"`
-	Screening Screening        `json:"screening,omitzero"`
+	Redacted  []string      `json:"redacted,omitempty"`
+	Erased    record.Erased `json:"erased,omitzero"`
+	Screening Screening     `json:"screening,omitzero"`
 	// DroppedOn is the day on which retention took its bytes.
 	DroppedOn string `json:"dropped_on,omitempty"`
 	// Lost is true when it was not live on that day, so that none of its rows are frozen.

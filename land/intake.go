@@ -19,9 +19,13 @@ import (
 
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/format"
+	"github.com/tieout/tieout/internal/jobs/privacy/screen"
 	"github.com/tieout/tieout/internal/kit/digest"
 	"github.com/tieout/tieout/internal/kit/problem"
 	"github.com/tieout/tieout/internal/kit/progress"
+	"github.com/tieout/tieout/internal/record"
+	"github.com/tieout/tieout/internal/record/scan"
 )
 
 // smallFile is the size up to which files are held in memory and stored together.
@@ -51,8 +55,8 @@ type intake struct {
 
 	// These are what screening made of it.
 	altered   Content
-	verdicts  contracts.Verdicts
-	erased    contracts.Erased
+	verdicts  record.Verdicts
+	erased    record.Erased
 	keyCheck  string
 	screening Screening
 	// taken is the file with only the records that were erased from it, if there are any.
@@ -84,13 +88,14 @@ func (l *landing) read(ctx context.Context, source *contracts.Source, in *intake
 	if err := l.ledger.checkMarks(source); err != nil {
 		return err
 	}
-	if screen := (contracts.Screen{Forbid: source.Forbid, Redact: source.Redact, Forgotten: l.forgotten}); source.Screens(screen) {
-		return l.readScreened(ctx, source, screen, in)
+	if sieve := (screen.Screen{Forbid: source.Forbid, Redact: source.Redact, Forgotten: l.forgotten}); screen.Screens(source, sieve) {
+		return l.readScreened(ctx, source, sieve, in)
 	}
+	count := func(r io.Reader) (int64, error) { return scan.Count(source, r) }
 	if l.DryRun {
-		return in.pass(ctx, io.Discard, l.meter, source, source.Survey)
+		return in.pass(ctx, io.Discard, l.meter, source, count)
 	}
-	return l.compress(ctx, in, func(w io.Writer) error { return in.pass(ctx, w, l.meter, source, source.Survey) })
+	return l.compress(ctx, in, func(w io.Writer) error { return in.pass(ctx, w, l.meter, source, count) })
 }
 
 // compress takes what is written as the bytes to store for an intake.
@@ -161,14 +166,14 @@ func (in *intake) identify(delivered *tap) error {
 // examine surveys the input's text, and holds that against the known batch's: however
 // it is compressed, and whatever has become of that batch's bytes.
 func (in *intake) examine(ctx context.Context, delivered *tap, source *contracts.Source, survey func(io.Reader) (int64, error)) error {
-	inflated, packed, err := contracts.Inflate(delivered)
+	inflated, packed, err := format.Inflate(delivered)
 	if err != nil {
 		return err
 	}
 	text := delivered
 	if packed {
 		text = newTap(ctx, inflated, io.Discard, in.forebears())
-		inflated = contracts.Inflated{Reader: text}
+		inflated = format.Inflated{Reader: text}
 	}
 	if in.records, err = survey(inflated); err != nil {
 		return err
@@ -213,7 +218,7 @@ func (in *intake) checkShrunk(ctx context.Context, store engine.Store) error {
 		return err
 	}
 	defer raw.Close()
-	old, _, err := contracts.Inflate(raw)
+	old, _, err := format.Inflate(raw)
 	if err != nil {
 		return err
 	}

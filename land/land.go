@@ -13,8 +13,10 @@ import (
 
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/jobs/privacy/screen"
 	"github.com/tieout/tieout/internal/kit/problem"
 	"github.com/tieout/tieout/internal/kit/progress"
+	"github.com/tieout/tieout/internal/record"
 )
 
 // window is how many files are read before they are judged; it bounds memory and open files.
@@ -36,7 +38,7 @@ type Options struct {
 	Sources  []*contracts.Source
 	Progress progress.Reporter
 	// Remains, if set, says what is kept of the records that an erasure keeps out of a batch. See [contracts.Screen] for taken.
-	Remains func(ctx context.Context, b Batch, source *contracts.Source, taken []byte) (contracts.Erased, error)
+	Remains func(ctx context.Context, b Batch, source *contracts.Source, taken []byte) (record.Erased, error)
 }
 
 // landing is one run of [Land].
@@ -47,7 +49,7 @@ type landing struct {
 	ledger    *Ledger
 	now       time.Time
 	blobs     map[string]Blob // by the SHA-256 of their content, of every source
-	forgotten *contracts.Forgotten
+	forgotten *screen.Forgotten
 	outcomes  []Outcome
 	// run is this landing's number, and lastPlace the highest place that has been given out.
 	run, lastPlace int

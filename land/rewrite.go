@@ -14,19 +14,21 @@ import (
 
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/jobs/privacy/screen"
 	"github.com/tieout/tieout/internal/kit/digest"
+	"github.com/tieout/tieout/internal/record"
 )
 
 // Sift writes a batch's stored bytes as a screen lets them through. Bytes that are not those that the ledger
 // names are an error, so that what is made of them never gets a digest of its own.
-func Sift(ctx context.Context, store engine.Store, b Batch, source *contracts.Source, screen contracts.Screen, to io.Writer) (contracts.Sifted, error) {
+func Sift(ctx context.Context, store engine.Store, b Batch, source *contracts.Source, sieve screen.Screen, to io.Writer) (screen.Sifted, error) {
 	r, err := Open(ctx, store, b)
 	if err != nil {
-		return contracts.Sifted{}, err
+		return screen.Sifted{}, err
 	}
 	defer r.Close()
 	hash := sha256.New()
-	sifted, err := source.Sift(io.TeeReader(r, hash), to, screen)
+	sifted, err := screen.Sift(source, io.TeeReader(r, hash), to, sieve)
 	if err != nil {
 		return sifted, err
 	}
@@ -40,24 +42,24 @@ func Sift(ctx context.Context, store engine.Store, b Batch, source *contracts.So
 }
 
 // HoldBefore returns the verdicts of a source's controls that a batch keeps when a screen changes it.
-func HoldBefore(ctx context.Context, store engine.Store, b Batch, source *contracts.Source, screen contracts.Screen) (contracts.Verdicts, error) {
+func HoldBefore(ctx context.Context, store engine.Store, b Batch, source *contracts.Source, sieve screen.Screen) (record.Verdicts, error) {
 	open := func() (io.ReadCloser, error) { return Open(ctx, store, b) }
-	return source.HoldBefore(open, screen, b.Verdicts, len(b.Erased.Gaps) == 0)
+	return screen.HoldBefore(source, open, sieve, b.Verdicts, len(b.Erased.Gaps) == 0)
 }
 
 // Rewrite stores what a screen lets through of a batch, and returns the batch as it
 // then is. Nothing has changed until that is given to [Ledger.Amend].
-func Rewrite(ctx context.Context, store engine.Store, b Batch, source *contracts.Source, screen contracts.Screen) (Batch, error) {
+func Rewrite(ctx context.Context, store engine.Store, b Batch, source *contracts.Source, sieve screen.Screen) (Batch, error) {
 	next := b
-	held, err := HoldBefore(ctx, store, b, source, screen)
+	held, err := HoldBefore(ctx, store, b, source, sieve)
 	if err != nil {
 		return b, err
 	}
 	blob, err := upload(ctx, store, func(w io.Writer) error {
 		compressor := newCompressor(w, runtime.GOMAXPROCS(0)+1)
-		var sifted contracts.Sifted
+		var sifted screen.Sifted
 		content, err := measure(compressor, func(w io.Writer) (err error) {
-			sifted, err = Sift(ctx, store, b, source, screen, w)
+			sifted, err = Sift(ctx, store, b, source, sieve, w)
 			return err
 		})
 		next.Altered, next.Erased = content, b.Erased.Plus(sifted.Erased)

@@ -12,8 +12,10 @@ import (
 	"github.com/minio/minlz"
 
 	"github.com/tieout/tieout/contracts"
+	"github.com/tieout/tieout/internal/jobs/privacy/screen"
 	"github.com/tieout/tieout/internal/kit/digest"
 	"github.com/tieout/tieout/internal/kit/problem"
+	"github.com/tieout/tieout/internal/record"
 )
 
 // KeyVariable names the environment variable with the key that redacts.
@@ -47,24 +49,24 @@ func (l *Ledger) UseKey() ([]byte, error) {
 	return key, err
 }
 
-func keyCheck(key []byte) string { return contracts.Redacted(key, KeyVariable)[:16] }
+func keyCheck(key []byte) string { return screen.Redacted(key, KeyVariable)[:16] }
 
 // readScreened reads an input twice: to judge all of it, and only then to store what may be kept.
-func (l *landing) readScreened(ctx context.Context, source *contracts.Source, screen contracts.Screen, in *intake) (err error) {
-	if len(screen.Redact) > 0 {
-		if screen.Key, err = l.ledger.Key(); err != nil {
+func (l *landing) readScreened(ctx context.Context, source *contracts.Source, sieve screen.Screen, in *intake) (err error) {
+	if len(sieve.Redact) > 0 {
+		if sieve.Key, err = l.ledger.Key(); err != nil {
 			return err
 		}
-		in.keyCheck = keyCheck(screen.Key)
+		in.keyCheck = keyCheck(sieve.Key)
 	}
 	if in.Size == 0 {
 		if err := in.spool(ctx); err != nil {
 			return err
 		}
 	}
-	var sifted contracts.Sifted
+	var sifted screen.Sifted
 	err = in.pass(ctx, io.Discard, l.meter, source, func(r io.Reader) (_ int64, err error) {
-		sifted, err = source.Sift(r, io.Discard, screen)
+		sifted, err = screen.Sift(source, r, io.Discard, sieve)
 		return sifted.Records, err
 	})
 	in.erased, in.screening = sifted.Erased, Screening{Searched: source.Guarded(), Found: sifted.Found}
@@ -73,7 +75,7 @@ func (l *landing) readScreened(ctx context.Context, source *contracts.Source, sc
 	}
 
 	if sifted.Changed {
-		if in.verdicts, err = source.HoldBefore(in.reopen(ctx), screen, contracts.Verdicts{}, true); err != nil {
+		if in.verdicts, err = screen.HoldBefore(source, in.reopen(ctx), sieve, record.Verdicts{}, true); err != nil {
 			return err
 		}
 	}
@@ -88,10 +90,10 @@ func (l *landing) readScreened(ctx context.Context, source *contracts.Source, sc
 			again.to = io.Discard
 			var taken bytes.Buffer
 			if in.erased.Records > 0 {
-				screen.Taken = &taken
+				sieve.Taken = &taken
 			}
 			in.altered, err = measure(w, func(w io.Writer) error {
-				_, err := source.Sift(again, w, screen)
+				_, err := screen.Sift(source, again, w, sieve)
 				in.taken = taken.Bytes()
 				return err
 			})

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/jobs/privacy/screen"
 	"github.com/tieout/tieout/internal/kit/problem"
 )
 
@@ -108,8 +109,8 @@ func search(ctx context.Context, store engine.Store, s *Screening, b Batch, sour
 	})
 }
 
-func (b Batch) lateScreen(source *contracts.Source) contracts.Screen {
-	return contracts.Screen{Forbid: source.Forbid, Redact: source.Redact, Stored: true, Hashed: b.Redacted}
+func (b Batch) lateScreen(source *contracts.Source) screen.Screen {
+	return screen.Screen{Forbid: source.Forbid, Redact: source.Redact, Stored: true, Hashed: b.Redacted}
 }
 
 // byContract reads a batch by its source's contract, or by a lenient one if it is from before some column was added.

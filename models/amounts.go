@@ -7,6 +7,7 @@ import (
 
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/record"
 )
 
 // carriedPrefix marks a source's field that is stored beside a model's output.
@@ -120,7 +121,7 @@ func (a Amount) SplitBy() string {
 	if a.Currency == "" {
 		return "cast(null as varchar)"
 	}
-	return fmt.Sprintf("case when length(trim(cast(%s as varchar))) <= %d then cast(%[1]s as varchar) end", engine.Ident(a.Currency), contracts.LongestCurrency)
+	return fmt.Sprintf("case when length(trim(cast(%s as varchar))) <= %d then cast(%[1]s as varchar) end", engine.Ident(a.Currency), record.LongestCurrency)
 }
 
 func (m *Model) balances(column string) bool {

@@ -10,6 +10,7 @@ import (
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/kit/digest"
 	"github.com/tieout/tieout/internal/kit/progress"
+	"github.com/tieout/tieout/internal/record/scan"
 	"github.com/tieout/tieout/land"
 )
 
@@ -72,15 +73,15 @@ func (b Batch) key() string {
 }
 
 // Scan starts typing batches of a source, and returns about how many records they hold.
-func Scan(ctx context.Context, source *contracts.Source, batches []Batch, withProvenance bool, meter progress.Meter) (*contracts.Scan, int64) {
-	inputs := make([]contracts.Input, len(batches))
+func Scan(ctx context.Context, source *contracts.Source, batches []Batch, withProvenance bool, meter progress.Meter) (*scan.Scan, int64) {
+	inputs := make([]scan.Input, len(batches))
 	var records int64
 	for i, b := range batches {
 		records += b.Records
-		inputs[i] = contracts.Input{Batch: b.Number, Place: b.Place, File: b.Path, Date: b.Date, Siblings: b.Siblings, Open: func() (io.ReadCloser, error) {
+		inputs[i] = scan.Input{Batch: b.Number, Place: b.Place, File: b.Path, Date: b.Date, Siblings: b.Siblings, Open: func() (io.ReadCloser, error) {
 			r, err := b.Open(ctx)
 			return progress.Reader{ReadCloser: r, Meter: meter}, err
 		}}
 	}
-	return source.Scan(inputs, withProvenance), records
+	return scan.New(source, inputs, withProvenance), records
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/kit/progress"
+	"github.com/tieout/tieout/internal/record"
 )
 
 // An erased record may have been the void, or the newest version, of someone else's key. Its
@@ -32,7 +33,7 @@ func (m *Model) Displaces() bool {
 
 // ErasedVersions returns those of a batch's records that could displace another. The batch must open as the records that
 // were taken out of it. Lookups are read from tables, and have no rows where those are not built.
-func (p *Project) ErasedVersions(ctx context.Context, tables *Tables, m *Model, taken Batch, salt string) (_ []contracts.Version, err error) {
+func (p *Project) ErasedVersions(ctx context.Context, tables *Tables, m *Model, taken Batch, salt string) (_ []record.Version, err error) {
 	session, err := tables.Engine.Session(ctx)
 	if err != nil {
 		return nil, err
@@ -64,7 +65,7 @@ func (p *Project) ErasedVersions(ctx context.Context, tables *Tables, m *Model, 
 }
 
 // versions returns, by the place of their batch, those of a query's judged rows that could displace another.
-func (m *Model) versions(ctx context.Context, session engine.Session, rows, salt string) (map[int][]contracts.Version, error) {
+func (m *Model) versions(ctx context.Context, session engine.Session, rows, salt string) (map[int][]record.Version, error) {
 	competes := m.competes()
 	if m.Contract.OnConflict.Policy == contracts.Refuse {
 		competes += fmt.Sprintf(" and _verdict between 1 and %d", len(m.Contract.Filters))
@@ -79,9 +80,9 @@ func (m *Model) versions(ctx context.Context, session engine.Session, rows, salt
 		values = append(values, engine.Ident(name))
 	}
 	result, err := session.Query(ctx, fmt.Sprintf("select %s from (%s) where %s order by _row", strings.Join(values, ", "), rows, competes))
-	byPlace := map[int][]contracts.Version{}
+	byPlace := map[int][]record.Version{}
 	for _, row := range result.Rows {
-		version := contracts.Version{Position: engine.Int(row[1]), Key: row[2].String, Row: row[3].String, Order: map[string]*string{}}
+		version := record.Version{Position: engine.Int(row[1]), Key: row[2].String, Row: row[3].String, Order: map[string]*string{}}
 		for i, name := range m.ranks() {
 			version.Order[name] = nil
 			if value := row[4+i]; value.Valid {
@@ -132,7 +133,7 @@ func (j *job) erasedIn(parts []Part) (erased []erasedVersion) {
 			if j.Source.Overlap == contracts.Once && v.Row != "" && times[v.Row] <= earlier[v.Row] {
 				continue
 			}
-			erased = append(erased, erasedVersion{int64(b.Place)*contracts.RowsPerBatch + v.Position, v.Key, v.Ranks(j.ranks())})
+			erased = append(erased, erasedVersion{int64(b.Place)*record.RowsPerBatch + v.Position, v.Key, v.Ranks(j.ranks())})
 		}
 		for row, n := range times {
 			earlier[row] = max(earlier[row], n)
@@ -142,7 +143,7 @@ func (j *job) erasedIn(parts []Part) (erased []erasedVersion) {
 }
 
 // versionsIn returns the model's versions in a batch. A model that has left the project may be this one under its old name.
-func (j *job) versionsIn(b Typed) (versions []contracts.Version) {
+func (j *job) versionsIn(b Typed) (versions []record.Version) {
 	for _, name := range slices.Sorted(maps.Keys(b.Erased.Versions)) {
 		if name == j.Name || j.Project.Model(name) == nil {
 			versions = append(versions, b.Erased.Versions[name]...)

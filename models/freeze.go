@@ -10,9 +10,10 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/jobs/privacy/screen"
 	"github.com/tieout/tieout/internal/kit/progress"
+	"github.com/tieout/tieout/internal/record"
 )
 
 var markColumns = []engine.Column{rowColumn, {Name: "_mark", Type: "VARCHAR"}}
@@ -33,7 +34,7 @@ func markOf(salt, subject, column string, anyCase bool) string {
 	if anyCase {
 		value = "lower(" + value + ")"
 	}
-	return fmt.Sprintf("left(sha256(%s || %s), %d)", engine.Literal(contracts.MarkPrefix(salt, subject, anyCase)), value, markDigits)
+	return fmt.Sprintf("left(sha256(%s || %s), %d)", engine.Literal(screen.MarkPrefix(salt, subject, anyCase)), value, markDigits)
 }
 
 // Built returns the numbers of the live batches that the table of a source's model holds as they are now.
@@ -96,7 +97,7 @@ func (m *Model) pare(b *Typed) {
 	}
 	b.NewFields, b.Unread, b.Stray = nil, nil, nil
 	// Frozen totals are not held currency by currency, so only the currencies' names are still of use.
-	var names contracts.ByCurrency
+	var names record.ByCurrency
 	for field := range b.Currencies {
 		for _, currency := range b.Currencies.Currencies(field) {
 			names.Add(field, currency, decimal.Zero)

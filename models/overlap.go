@@ -9,6 +9,8 @@ import (
 
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/record"
+	"github.com/tieout/tieout/internal/record/scan"
 )
 
 var (
@@ -65,7 +67,7 @@ func (t *Table) Uncompared() (numbers []int) {
 }
 
 // storeDigests stores the digests that a drained scan has taken of a part's records.
-func (j *job) storeDigests(ctx context.Context, part *Part, scan *contracts.Scan, records int64) error {
+func (j *job) storeDigests(ctx context.Context, part *Part, scan *scan.Scan, records int64) error {
 	feed, err := j.session.Feed(ctx, scan.Digests(), records)
 	if err != nil {
 		return err
@@ -152,7 +154,7 @@ func (t *Table) dropsRepeats() bool { return t.Once && t.Repeats != nil }
 func (ts *Tables) Supersessions(m *Model) string {
 	return strings.NewReplacer(
 		"{outcomes}", ts.Outcomes(m.Name, 0), "{key}", engine.Idents(m.Grain), "{place}", PlaceOf, "{superseded}", fmt.Sprint(int(Superseded)),
-		"{competes}", m.competes(), "{rows}", strconv.Itoa(contracts.RowsPerBatch),
+		"{competes}", m.competes(), "{rows}", strconv.Itoa(record.RowsPerBatch),
 	).Replace(`
 		select min(_row), min(_winner) from (
 			select _row, _fate, max(case when _fate = 0 then _row end) over (partition by {key}) as _winner from {outcomes} where {competes}

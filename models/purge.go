@@ -13,14 +13,16 @@ import (
 
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/jobs/privacy/screen"
 	"github.com/tieout/tieout/internal/kit/problem"
 	"github.com/tieout/tieout/internal/kit/words"
+	"github.com/tieout/tieout/internal/record"
 )
 
 // Purge is the erasure of one subject from frozen rows.
 type Purge struct {
 	Salt    string
-	Marks   []contracts.Mark
+	Marks   []screen.Mark
 	Sources []*contracts.Source
 	// Values are what the marks stand for, while that is at hand.
 	Values []string
@@ -114,7 +116,7 @@ func (p *Purge) subjectColumns(t FrozenTable) (names []string) {
 
 // finders returns queries for the _row of the rows that some marks stand for. A field that was marked only after
 // its bytes were dropped is looked for under its name. So is any letter case, which format 1 kept no mark of.
-func (p *Purge) finders(e engine.Engine, t FrozenTable, part FrozenPart, marks []contracts.Mark) (queries []string) {
+func (p *Purge) finders(e engine.Engine, t FrozenTable, part FrozenPart, marks []screen.Mark) (queries []string) {
 	for _, mark := range marks {
 		find := func(relation, value string) {
 			queries = append(queries, fmt.Sprintf("select _row from %s where %s = %s", relation, value, engine.Literal(mark.Digest[:markDigits])))
@@ -139,7 +141,7 @@ func (p *Purge) OtherSpellings(ctx context.Context, e engine.Engine, frozen Froz
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, session.Close()) }()
-	exact := slices.DeleteFunc(slices.Clone(p.Marks), func(m contracts.Mark) bool { return m.AnyCase })
+	exact := slices.DeleteFunc(slices.Clone(p.Marks), func(m screen.Mark) bool { return m.AnyCase })
 	for _, t := range frozen {
 		spelling := engine.Literal("rows of " + t.Model)
 		if columns := p.subjectColumns(t); len(columns) == 1 {
@@ -211,7 +213,7 @@ func (p *Purge) part(ctx context.Context, e engine.Engine, session engine.Sessio
 
 // keepVersions notes, with a part's batches, those of some rows that may have displaced another.
 func (p *Purge) keepVersions(ctx context.Context, session engine.Session, queryPrint string, part *FrozenPart, rows string) error {
-	forgotten := contracts.Forget(p.Salt, p.Marks)
+	forgotten := screen.Forget(p.Salt, p.Marks)
 	for _, m := range p.Rivals {
 		if m.queryPrint != queryPrint {
 			continue
@@ -222,7 +224,7 @@ func (p *Purge) keepVersions(ctx context.Context, session engine.Session, queryP
 		}
 		for i, b := range part.Batches {
 			if versions := byPlace[b.Place]; len(versions) > 0 {
-				erased := contracts.Erased{Versions: map[string][]contracts.Version{m.Name: versions}}
+				erased := record.Erased{Versions: map[string][]record.Version{m.Name: versions}}
 				forgotten.Withhold(erased.Versions)
 				part.Batches[i].Erased = b.Erased.Plus(erased)
 			}
@@ -244,12 +246,12 @@ func (p *Purge) transfer(ctx context.Context, session engine.Session, t FrozenTa
 	part.Batches = slices.Clone(part.Batches)
 	for _, row := range result.Rows {
 		b := &part.Batches[slices.IndexFunc(part.Batches, func(b Typed) bool { return int64(b.Place) == engine.Int(row[0]) })]
-		erased := contracts.Erased{Records: engine.Int(row[1]), Sums: map[string]decimal.Decimal{}, Read: map[string]int64{}}
+		erased := record.Erased{Records: engine.Int(row[1]), Sums: map[string]decimal.Decimal{}, Read: map[string]int64{}}
 		for i, amount := range amounts {
 			sum, currency := decimal.RequireFromString(row[3+2*i].String), row[4+2*i].String
 			erased.Sums[amount.Field], erased.Read[amount.Field] = sum, erased.Records
 			if amount.Currency != "" {
-				erased.Currencies.Add(amount.Field, contracts.CurrencyLabel(currency), sum)
+				erased.Currencies.Add(amount.Field, record.CurrencyLabel(currency), sum)
 			}
 		}
 		b.Sums = maps.Clone(b.Sums)

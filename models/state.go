@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/record"
 )
 
 const stateFile = "private/state.json"
@@ -74,14 +74,14 @@ type Part struct {
 
 // Typed is a batch with its control totals.
 type Typed struct {
-	contracts.Totals
+	record.Totals
 	// Key is the same while the batch would be typed the same under one contract.
 	Key   string `json:"key"`
 	Place int    `json:"place"`
 	File  string `json:"file"`
 	// Erased are the batch's records that are in none of the other totals.
-	Erased   contracts.Erased `json:"erased,omitzero"`
-	Digested bool             `json:"digested,omitempty"`
+	Erased   record.Erased `json:"erased,omitzero"`
+	Digested bool          `json:"digested,omitempty"`
 }
 
 // ReadState returns what a warehouse has built.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/record"
 )
 
 const (
@@ -35,8 +35,8 @@ var (
 
 // SQL for the two halves of a row's id.
 var (
-	PositionOf = fmt.Sprintf("(_row %% %d)", contracts.RowsPerBatch)
-	PlaceOf    = fmt.Sprintf("(_row // %d)", contracts.RowsPerBatch)
+	PositionOf = fmt.Sprintf("(_row %% %d)", record.RowsPerBatch)
+	PlaceOf    = fmt.Sprintf("(_row // %d)", record.RowsPerBatch)
 )
 
 // Tables turns built tables into SQL. Where a method takes a number of parts to

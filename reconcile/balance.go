@@ -9,9 +9,9 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/kit/words"
+	"github.com/tieout/tieout/internal/record"
 	"github.com/tieout/tieout/models"
 )
 
@@ -24,7 +24,7 @@ type Tally struct {
 	// Sums follow the model's amounts.
 	Sums []decimal.Decimal `json:"sums,omitempty"`
 	// Currencies split those sums, by the amounts' names.
-	Currencies contracts.ByCurrency `json:"currencies,omitempty"`
+	Currencies record.ByCurrency `json:"currencies,omitempty"`
 }
 
 func (t *Tally) add(other Tally) {
@@ -111,7 +111,7 @@ func (ch *checker) tally(ctx context.Context) (p places, conflicts int64, err er
 			sum, currency := exact(row[5+2*i]), row[6+2*i].String
 			t.Sums = append(t.Sums, sum)
 			if amount.Currency != "" && !sum.IsZero() {
-				t.Currencies.Add(amount.Name, contracts.CurrencyLabel(currency), sum)
+				t.Currencies.Add(amount.Name, record.CurrencyLabel(currency), sum)
 			}
 		}
 		s := p.at(engine.Int(row[0]))

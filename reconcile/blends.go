@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/kit/words"
+	"github.com/tieout/tieout/internal/record"
 	"github.com/tieout/tieout/models"
 )
 
@@ -20,7 +20,7 @@ func currencyOf(column engine.Column) string {
 // currencyLabel is SQL for the name under which reports add a currency up, as [contracts.CurrencyLabel] gives it.
 func currencyLabel(column string) string {
 	code := currencyOf(engine.Column{Name: column})
-	return fmt.Sprintf("case when length(%s) between 1 and %d then %[1]s else %[3]s end", code, contracts.LongestCurrency, engine.Literal(contracts.OtherCurrency))
+	return fmt.Sprintf("case when length(%s) between 1 and %d then %[1]s else %[3]s end", code, record.LongestCurrency, engine.Literal(record.OtherCurrency))
 }
 
 const notMoney = "if the source's field is in no currency, or always in the same, give it `currency: none`"

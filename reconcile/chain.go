@@ -11,12 +11,14 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/tieout/tieout/contracts"
+	"github.com/tieout/tieout/internal/record"
+	"github.com/tieout/tieout/internal/record/scan"
 	"github.com/tieout/tieout/models"
 )
 
 // statement is one link in an account's chain.
 type statement struct {
-	contracts.Statement
+	record.Statement
 	batch models.Batch
 }
 
@@ -25,7 +27,7 @@ type chain struct {
 	*controlling
 	index int
 	// movements are by batch, and read only where statements may overlap.
-	movements map[int][]contracts.Movement
+	movements map[int][]scan.Movement
 }
 
 // checkChain makes sure that each statement opens at its account's balance, so that none is missing between them.
@@ -40,7 +42,7 @@ func (k *controlling) checkChain(ctx context.Context, index int, batches []heldB
 			accounts[s.Account] = append(accounts[s.Account], statement{s, b.Batch})
 		}
 	}
-	c := &chain{k, index, map[int][]contracts.Movement{}}
+	c := &chain{k, index, map[int][]scan.Movement{}}
 	for _, account := range slices.Sorted(maps.Keys(accounts)) {
 		if err := c.follow(ctx, inOrder(accounts[account])); err != nil {
 			return err
@@ -181,21 +183,21 @@ func (c *chain) overlap(ctx context.Context, s statement, earlier []statement, g
 	return found, err
 }
 
-func (c *chain) movementsOf(ctx context.Context, s statement) ([]contracts.Movement, error) {
+func (c *chain) movementsOf(ctx context.Context, s statement) ([]scan.Movement, error) {
 	all, read := c.movements[s.batch.Number]
 	if !read {
 		var err error
-		all, err = c.source.Movements(contracts.Input{
+		all, err = scan.Movements(c.source, scan.Input{
 			File: s.batch.Path, Siblings: s.batch.Siblings, Open: func() (io.ReadCloser, error) { return s.batch.Open(ctx) },
 		}, c.index)
 		if err != nil {
 			return nil, err
 		}
-		slices.SortStableFunc(all, func(a, b contracts.Movement) int { return cmp.Compare(a.Account, b.Account) })
+		slices.SortStableFunc(all, func(a, b scan.Movement) int { return cmp.Compare(a.Account, b.Account) })
 		c.movements[s.batch.Number] = all
 	}
 	from := func(line int64) int {
-		i, _ := slices.BinarySearchFunc(all, line, func(m contracts.Movement, line int64) int {
+		i, _ := slices.BinarySearchFunc(all, line, func(m scan.Movement, line int64) int {
 			return cmp.Or(cmp.Compare(m.Account, s.Account), cmp.Compare(m.Line, line))
 		})
 		return i

@@ -6,18 +6,19 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/kit/words"
+	"github.com/tieout/tieout/internal/record"
+	"github.com/tieout/tieout/internal/record/scan"
 	"github.com/tieout/tieout/models"
 )
 
 // checkRenames finds an optional field that went missing in silence because its column has another name.
 func (ch *checker) checkRenames(batches []models.Typed) {
-	totals, files := make([]contracts.Totals, len(batches)), map[int]string{}
+	totals, files := make([]record.Totals, len(batches)), map[int]string{}
 	for i, b := range batches {
 		totals[i], files[b.Batch] = b.Totals, b.File
 	}
-	for _, r := range ch.Source.Renames(totals) {
+	for _, r := range scan.Renames(ch.Source, totals) {
 		f := Finding{Check: Renamed, Message: fmt.Sprintf("batch %d (%s) lacks %s, and has %s instead, which no field reads",
 			r.Batch, files[r.Batch], r.Field, strings.Join(r.Names, ", "))}
 		for _, name := range r.Names[:min(len(r.Names), mostAlike)] {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/kit/words"
+	"github.com/tieout/tieout/internal/record"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/models"
 )
@@ -78,7 +79,7 @@ type controlling struct {
 // heldBatch is a live batch with one control's verdict.
 type heldBatch struct {
 	models.Batch
-	contracts.Held
+	record.Held
 }
 
 // checkControls adds to a report what the senders stated, and where their files say otherwise.
@@ -126,7 +127,7 @@ func (k *controlling) warn(message string) {
 }
 
 // checkStray also takes a line that was found before privacy changed the batch, for as long as that is still read as a record.
-func (k *controlling) checkStray(b models.Typed, kept *contracts.Stray) {
+func (k *controlling) checkStray(b models.Typed, kept *record.Stray) {
 	stray := b.Stray
 	if stray == nil && kept != nil && b.Records+b.Erased.Records >= kept.Records {
 		stray = kept
@@ -156,7 +157,7 @@ func (k *controlling) checkControl(ctx context.Context, index int, typed map[int
 	control := &k.source.Controls[index]
 	var batches []heldBatch
 	var unchecked []int
-	var total contracts.Figures
+	var total record.Figures
 	for _, b := range k.Batches[k.source.Name] {
 		held, known := control.Verdict(b.Verdicts.Held)
 		if !known && len(b.Erased.Gaps) == 0 {
@@ -179,7 +180,7 @@ func (k *controlling) checkControl(ctx context.Context, index int, typed map[int
 			k.breached(control, b, breach)
 		}
 		batches = append(batches, heldBatch{b, held})
-		total = contracts.Figures{Records: total.Records + held.Stated.Records, Sums: addSums(total.Sums, held.Stated.Sums)}
+		total = record.Figures{Records: total.Records + held.Stated.Records, Sums: addSums(total.Sums, held.Stated.Sums)}
 	}
 	if unchecked != nil {
 		k.warn(fmt.Sprintf("control %s of %s cannot be held against batch %s: it was declared after erasure or retention had taken records",
@@ -188,7 +189,7 @@ func (k *controlling) checkControl(ctx context.Context, index int, typed map[int
 	return summarizeStated(control, len(batches), total), k.checkChain(ctx, index, batches)
 }
 
-func summarizeStated(control *contracts.Control, batches int, total contracts.Figures) Stated {
+func summarizeStated(control *contracts.Control, batches int, total record.Figures) Stated {
 	stated := Stated{Control: control.Name, Batches: batches, Partial: control.Partial()}
 	if control.Count != "" {
 		stated.Records = &total.Records
@@ -213,7 +214,7 @@ func scaleOf(scale int32, figures ...decimal.Decimal) int32 {
 	return scale
 }
 
-func (k *controlling) breached(control *contracts.Control, b models.Batch, breach contracts.Breach) {
+func (k *controlling) breached(control *contracts.Control, b models.Batch, breach record.Breach) {
 	f := Finding{Check: Control, Batch: b.Number, Waiver: control.Name,
 		Message: fmt.Sprintf("batch %d (%s) fails the control %s: %s", b.Number, b.Path, control.Name, breach.What),
 		Mend: []string{
@@ -228,8 +229,8 @@ func (k *controlling) breached(control *contracts.Control, b models.Batch, breac
 }
 
 // checkManifest holds a batch against the file beside it, and returns what that states.
-func (k *controlling) checkManifest(control *contracts.Control, b models.Batch, landed contracts.Figures) contracts.Figures {
-	stated := contracts.Figures{Sums: make([]decimal.Decimal, len(control.Sum))}
+func (k *controlling) checkManifest(control *contracts.Control, b models.Batch, landed record.Figures) record.Figures {
+	stated := record.Figures{Sums: make([]decimal.Decimal, len(control.Sum))}
 	manifest := b.Manifests[control.Name]
 	fail := func(what string, mend string) Finding {
 		return Finding{Check: Control, Batch: b.Number, Waiver: control.Name, Mend: []string{mend, exclude(b.Number)},
@@ -245,7 +246,7 @@ func (k *controlling) checkManifest(control *contracts.Control, b models.Batch, 
 		case !isNumber:
 			k.find(fail(fmt.Sprintf("%s has no number under %s", manifest.Path, key), "correct the manifest or the control, and land again"))
 		case !want.Equal(got):
-			k.breached(control, b, contracts.Breach{What: what + " in " + manifest.Path, Want: want, Got: got, Scale: scale})
+			k.breached(control, b, record.Breach{What: what + " in " + manifest.Path, Want: want, Got: got, Scale: scale})
 		}
 		return want
 	}

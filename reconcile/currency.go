@@ -7,7 +7,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"github.com/tieout/tieout/contracts"
+	"github.com/tieout/tieout/internal/record"
 	"github.com/tieout/tieout/models"
 )
 
@@ -18,7 +18,7 @@ func (ch *checker) holdCurrencies(b models.Typed, s *stored, amount models.Amoun
 	if !amount.KeepsCurrency || isFrozen {
 		return
 	}
-	both := contracts.ByCurrency{amount.Name: b.Currencies[amount.Field]}.Plus(s.Currencies)
+	both := record.ByCurrency{amount.Name: b.Currencies[amount.Field]}.Plus(s.Currencies)
 	for _, currency := range both.Currencies(amount.Name) {
 		if want, got := b.Currencies[amount.Field][currency], s.Currencies[amount.Name][currency]; !want.Equal(got) {
 			ch.find(Finding{Check: Currency, Keys: []string{amount.Currency + "=" + currency},
@@ -32,7 +32,7 @@ func (ch *checker) holdCurrencies(b models.Typed, s *stored, amount models.Amoun
 }
 
 // landedCurrencies adds up the typed records of all batches, by field and currency.
-func (ch *checker) landedCurrencies() (landed contracts.ByCurrency) {
+func (ch *checker) landedCurrencies() (landed record.ByCurrency) {
 	for _, b := range ch.table.Batches() {
 		for field, sums := range b.Currencies {
 			for currency, sum := range sums {
@@ -63,8 +63,8 @@ func (ch *checker) currenciesIn(i int, tallies ...Tally) []string {
 	var currencies []string
 	for _, t := range tallies {
 		currencies = append(currencies, t.Currencies.Currencies(ch.Amounts[i].Name)...)
-		if !ch.inCurrency(t, i, contracts.OtherCurrency).IsZero() {
-			currencies = append(currencies, contracts.OtherCurrency)
+		if !ch.inCurrency(t, i, record.OtherCurrency).IsZero() {
+			currencies = append(currencies, record.OtherCurrency)
 		}
 	}
 	currencies = slices.Compact(slices.SortedFunc(slices.Values(currencies), strings.Compare))
@@ -77,7 +77,7 @@ func (ch *checker) currenciesIn(i int, tallies ...Tally) []string {
 // inCurrency returns a tally's sum of the i'th amount in one currency. What is in none that is known is in the other.
 func (ch *checker) inCurrency(t Tally, i int, currency string) decimal.Decimal {
 	sums := t.Currencies[ch.Amounts[i].Name]
-	if currency != contracts.OtherCurrency {
+	if currency != record.OtherCurrency {
 		return sums[currency]
 	}
 	var rest decimal.Decimal
@@ -85,7 +85,7 @@ func (ch *checker) inCurrency(t Tally, i int, currency string) decimal.Decimal {
 		rest = t.Sums[i]
 	}
 	for known, sum := range sums {
-		if known != contracts.OtherCurrency {
+		if known != record.OtherCurrency {
 			rest = rest.Sub(sum)
 		}
 	}

@@ -7,8 +7,8 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/record"
 	"github.com/tieout/tieout/models"
 )
 
@@ -55,8 +55,8 @@ func describeKey(names []string, values engine.Row) string {
 func (ch *checker) record(row int64, note string) Record {
 	for _, part := range ch.table.Parts {
 		for _, b := range part.Batches {
-			if int64(b.Place) == row/contracts.RowsPerBatch {
-				return recordAt(b, row%contracts.RowsPerBatch, note)
+			if int64(b.Place) == row/record.RowsPerBatch {
+				return recordAt(b, row%record.RowsPerBatch, note)
 			}
 		}
 	}

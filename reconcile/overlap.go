@@ -8,6 +8,7 @@ import (
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/kit/words"
+	"github.com/tieout/tieout/internal/record"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/models"
 )
@@ -93,7 +94,7 @@ func (ch *checker) checkOrder(ctx context.Context) error {
 	late := map[int]bool{}
 	for _, row := range result.Rows {
 		first, second := min(engine.Int(row[0]), engine.Int(row[1])), max(engine.Int(row[0]), engine.Int(row[1]))
-		earlier, later := byPlace[first/contracts.RowsPerBatch], byPlace[second/contracts.RowsPerBatch]
+		earlier, later := byPlace[first/record.RowsPerBatch], byPlace[second/record.RowsPerBatch]
 		if !isLate(later, earlier) || late[later.Number] {
 			continue
 		}

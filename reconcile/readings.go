@@ -14,7 +14,9 @@ import (
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/kit/problem"
 	"github.com/tieout/tieout/internal/kit/words"
+	"github.com/tieout/tieout/internal/record"
 	"github.com/tieout/tieout/internal/record/column"
+	"github.com/tieout/tieout/internal/record/scan"
 	"github.com/tieout/tieout/land"
 )
 
@@ -69,9 +71,9 @@ func (r *Reading) addUp(ctx context.Context, source *contracts.Source, ledger *l
 	sums, known := map[string]decimal.Decimal{}, store != nil
 	for _, number := range r.batches {
 		b := ledger.Batch(number)
-		totals := contracts.Totals{Records: b.Records, Typed: b.Records}
+		totals := record.Totals{Records: b.Records, Typed: b.Records}
 		if known {
-			typed, err := source.Total(contracts.Input{Open: func() (io.ReadCloser, error) { return land.Open(ctx, store, b) }})
+			typed, err := scan.Total(source, scan.Input{Open: func() (io.ReadCloser, error) { return land.Open(ctx, store, b) }})
 			_, refused := errors.AsType[problem.Refusal](err)
 			switch {
 			case refused:

@@ -10,6 +10,7 @@ import (
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/kit/words"
+	"github.com/tieout/tieout/internal/record"
 	"github.com/tieout/tieout/internal/record/column"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/models"
@@ -82,7 +83,7 @@ func (ch *checker) unaccepted(ctx context.Context) (string, error) {
 	for _, e := range ch.excesses {
 		for _, run := range slices.Concat(ch.Ledger.Accepted(e.Batch, ch.Name)...) {
 			for position := run[0]; position <= run[1]; position++ {
-				accepted = append(accepted, int64(e.Place)*contracts.RowsPerBatch+position)
+				accepted = append(accepted, int64(e.Place)*record.RowsPerBatch+position)
 			}
 		}
 	}
@@ -120,7 +121,7 @@ func (ch *checker) refuseRejects(ctx context.Context, e excess, open string) err
 		select _row, _line, _reason from %s where %s
 		order by row_number() over (partition by _reason order by _row), _row limit %d`, open, where, mostAlike))
 	for _, row := range samples.Rows {
-		record := recordAt(e.Typed, engine.Int(row[0])%contracts.RowsPerBatch, row[2].String)
+		record := recordAt(e.Typed, engine.Int(row[0])%record.RowsPerBatch, row[2].String)
 		record.Line = engine.Int(row[1])
 		f.Records = append(f.Records, record)
 	}

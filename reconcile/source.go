@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/kit/words"
+	"github.com/tieout/tieout/internal/record"
 )
 
 // checkSource judges what typing noticed about a source's batches, apart from their records' values.
@@ -50,7 +50,7 @@ func (ch *checker) checkSource() {
 				signs[field] = map[string]Record{}
 			}
 			for _, sign := range slices.Sorted(maps.Keys(lines)) {
-				currency := contracts.CurrencyOf(sign)
+				currency := record.CurrencyOf(sign)
 				if _, seen := signs[field][currency]; !seen {
 					signs[field][currency] = Record{Batch: b.Batch, File: b.File, Line: lines[sign], Note: sign}
 				}

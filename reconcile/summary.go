@@ -7,7 +7,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"github.com/tieout/tieout/contracts"
+	"github.com/tieout/tieout/internal/record"
 	"github.com/tieout/tieout/models"
 )
 
@@ -109,8 +109,8 @@ func (ch *checker) balanceCurrencies(i int, by Outcomes[Tally]) (split []Money) 
 }
 
 // followCurrencies puts sums by field under the names of the model's amounts.
-func (ch *checker) followCurrencies(byField contracts.ByCurrency) contracts.ByCurrency {
-	byName := contracts.ByCurrency{}
+func (ch *checker) followCurrencies(byField record.ByCurrency) record.ByCurrency {
+	byName := record.ByCurrency{}
 	for _, amount := range ch.Amounts {
 		if amount.Currency != "" {
 			byName[amount.Name] = byField[amount.Field]

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/kit/memory"
+	"github.com/tieout/tieout/internal/record/scan"
 	"github.com/tieout/tieout/internal/store/folder"
 )
 
@@ -65,7 +66,7 @@ func TestVectorLayout(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer session.Close()
-	scan := source.Scan([]contracts.Input{{Place: 1, Open: func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(file.String())), nil }}}, false)
+	scan := scan.New(source, []scan.Input{{Place: 1, Open: func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(file.String())), nil }}}, false)
 	defer scan.Close()
 	feed, err1 := session.Feed(ctx, scan, records)
 	result, err2 := session.Query(ctx, "select "+strings.Join(wrong, ", ")+" from "+feed)

@@ -48,7 +48,7 @@ func (*Engine) Offsets(zone string, starts []int64, step, steps int64) string {
 	return fmt.Sprintf(`
 		select start, instant, date_diff('second', timestamp '1970-01-01 00:00:00', cast(from_unixtime(instant, %s) as timestamp)) - instant as seconds_east
 		from (
-			select start, start + %d * n as instant
-			from unnest(cast(array[%s] as array(bigint))) as starts (start) cross join unnest(sequence(0, %d)) as steps (n))`,
+			select start, start + bigint '%d' * n as instant
+			from (values %s) as starts (start) cross join unnest(sequence(0, %d)) as steps (n))`,
 		engine.Literal(zone), step, engine.Numbers(starts), steps)
 }

@@ -5,7 +5,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/tieout/tieout/contracts"
+	"github.com/tieout/tieout/internal/format/csv"
+	"github.com/tieout/tieout/internal/record/typing"
 )
 
 var (
@@ -21,7 +22,7 @@ func hasDigit(cell string) bool { return strings.ContainsAny(cell, "0123456789")
 
 // isNumber reports whether a cell is a number under either decimal mark.
 func isNumber(cell string) bool {
-	var probe contracts.Probe
+	var probe typing.Probe
 	number, _ := splitMark(cell)
 	_, point := probe.Number([]byte(number), '.')
 	_, comma := probe.Number([]byte(number), ',')
@@ -50,7 +51,7 @@ func mayLabel(cell string) bool {
 	return false
 }
 
-func figures(row contracts.Row) (count int) {
+func figures(row csv.Row) (count int) {
 	for _, cell := range row.Cells {
 		if isFigure(cell) {
 			count++

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tieout/tieout/contracts"
+	"github.com/tieout/tieout/internal/record"
 )
 
 // control is an entry of controls.
@@ -145,7 +145,7 @@ func (d *draft) checkControls(r *rehearsal) error {
 	var broken *control
 	for i, c := range d.Controls {
 		switch {
-		case slices.ContainsFunc(trials, func(t contracts.Totals) bool { return len(t.Held[i].Breaches) == 0 }):
+		case slices.ContainsFunc(trials, func(t record.Totals) bool { return len(t.Held[i].Breaches) == 0 }):
 			kept = append(kept, c)
 		case c.lines == nil:
 			broken = &c

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tieout/tieout/contracts"
+	"github.com/tieout/tieout/internal/format/csv"
 )
 
 const noQuote = "none"
@@ -14,10 +14,10 @@ const noQuote = "none"
 func (d *draft) chooseQuoting() error {
 	backslash, unquoted := d.dialect, d.dialect
 	backslash.Escape, unquoted.Quote = "backslash", noQuote
-	candidates := []contracts.Dialect{d.dialect, backslash, unquoted}
+	candidates := []Dialect{d.dialect, backslash, unquoted}
 	if d.swallows {
 		// Both readings are offered, and this one has more records to learn from.
-		candidates = []contracts.Dialect{unquoted, d.dialect}
+		candidates = []Dialect{unquoted, d.dialect}
 	}
 
 	var firstRefusal error
@@ -50,10 +50,10 @@ type breakage struct {
 	quoted int // those of them that have a cell in quotes, though quotes are taken for text
 }
 
-func (d *draft) countBroken(dialect contracts.Dialect) (b breakage, err error) {
+func (d *draft) countBroken(dialect Dialect) (b breakage, err error) {
 	for _, f := range d.files {
 		lastCell := ""
-		err := f.eachRow(dialect, func(row contracts.Row) {
+		err := f.eachRow(dialect, func(row csv.Row) {
 			lastCell = cellAt(row.Cells, len(row.Cells)-1)
 			quoted := dialect.Quote == noQuote && slices.ContainsFunc(row.Cells, isQuoted)
 			if quoted {
@@ -79,7 +79,7 @@ func isQuoted(cell string) bool {
 }
 
 // eachRow visits the rows under the header.
-func (f *file) eachRow(dialect contracts.Dialect, visit func(contracts.Row)) error {
+func (f *file) eachRow(dialect Dialect, visit func(csv.Row)) error {
 	return readFile(f.path, func(r io.Reader) error { return dialect.Rows(r, f.layout.header.Line, visit) })
 }
 
@@ -113,7 +113,7 @@ func (d *draft) dialectSettings() (settings []*setting) {
 // trailingSetting asks when too few rows end in a delimiter to show a habit: Shop,1,250.00, may hold a comma that lacks quotes.
 func (d *draft) trailingSetting() []*setting {
 	const habit = 3
-	var longer []contracts.Row
+	var longer []csv.Row
 	trailing := false
 	for _, f := range d.files {
 		trailing = trailing || f.layout.trailing
@@ -137,12 +137,12 @@ func (d *draft) trailingSetting() []*setting {
 // hasMixedEnds reports whether a file has records both with and without a cell too many.
 func (d *draft) hasMixedEnds() bool {
 	return slices.ContainsFunc(d.files, func(f *file) bool {
-		return f.layout.trailing && slices.ContainsFunc(f.layout.body, func(row contracts.Row) bool {
+		return f.layout.trailing && slices.ContainsFunc(f.layout.body, func(row csv.Row) bool {
 			return len(row.Cells) == len(f.layout.names) && figures(row) > 1 && !slices.ContainsFunc(row.Cells, isLabel)
 		})
 	})
 }
 
-func (d *draft) show(row contracts.Row) string {
+func (d *draft) show(row csv.Row) string {
 	return excerpt(strings.Join(row.Cells, d.dialect.Delimiter))
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/jobs/draft"
 	"github.com/tieout/tieout/internal/kit/problem"
+	"github.com/tieout/tieout/internal/record/scan"
 )
 
 func write(t *testing.T, files map[string]string) (dir string) {
@@ -46,7 +47,7 @@ func drafted(t *testing.T, dir string, paths ...string) string {
 		} else if len(contracts.OpenQuestions(path, texts[path])) == 0 {
 			var source *contracts.Source
 			if source, problems = contracts.ParseSource(path, texts[path]); problems == nil {
-				typed, rejected := scan(t, dir, source)
+				typed, rejected := typeAll(t, dir, source)
 				fmt.Fprintf(&all, "typed %d, rejected %d\n", typed, rejected)
 				if (rejected > 0) != (project.Misfits != nil) {
 					t.Errorf("%s: %d rejects, but the misfits are %v", path, rejected, project.Misfits)
@@ -60,9 +61,9 @@ func drafted(t *testing.T, dir string, paths ...string) string {
 	return all.String()
 }
 
-func scan(t *testing.T, dir string, source *contracts.Source) (typed, rejected int64) {
+func typeAll(t *testing.T, dir string, source *contracts.Source) (typed, rejected int64) {
 	t.Helper()
-	var inputs []contracts.Input
+	var inputs []scan.Input
 	for _, pattern := range source.Files {
 		if !filepath.IsAbs(pattern) {
 			pattern = dir + "/" + pattern
@@ -72,10 +73,10 @@ func scan(t *testing.T, dir string, source *contracts.Source) (typed, rejected i
 			t.Fatalf("%s matches nothing: %v", pattern, err)
 		}
 		for _, path := range paths {
-			inputs = append(inputs, contracts.Input{Open: func() (io.ReadCloser, error) { return os.Open(path) }})
+			inputs = append(inputs, scan.Input{Open: func() (io.ReadCloser, error) { return os.Open(path) }})
 		}
 	}
-	sc := source.Scan(inputs, false)
+	sc := scan.New(source, inputs, false)
 	for cursor := sc.Cursor(); ; {
 		if _, err := cursor.Next(); errors.Is(err, io.EOF) {
 			break

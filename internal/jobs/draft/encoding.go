@@ -8,8 +8,6 @@ import (
 	"regexp"
 	"slices"
 	"unicode/utf8"
-
-	"github.com/tieout/tieout/contracts"
 )
 
 const defaultEncoding = "utf-8"
@@ -35,7 +33,7 @@ func readText(path, encoding string) (text, error) {
 	const startBytes = 64 << 10
 	t := text{encoding: encoding}
 	err := readFile(path, func(r io.Reader) error {
-		decoded, err := contracts.Dialect{Encoding: encoding}.Text(r)
+		decoded, err := Dialect{Encoding: encoding}.Text(r)
 		if err != nil {
 			return err
 		}

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/tieout/tieout/contracts"
+	"github.com/tieout/tieout/internal/record/jsontext"
 )
 
 // field is one entry of a drafted contract.
@@ -34,7 +34,7 @@ type field struct {
 func (d *draft) readJSON() error {
 	root := new(profile)
 	for _, f := range d.files {
-		err := f.eachValue(d.dialect, func(record contracts.Value) bool {
+		err := f.eachValue(d.dialect, func(record jsontext.Value) bool {
 			d.profiler.add(root, record, 0)
 			return true
 		})

@@ -7,14 +7,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tieout/tieout/contracts"
+	"github.com/tieout/tieout/internal/record/jsontext"
 )
 
 // file is what one file shows of itself at its start.
 type file struct {
 	path      string
 	shown     string // from the project's folder, if it is inside
-	dialect   contracts.Dialect
+	dialect   Dialect
 	readings  []text
 	isForeign bool    // its text is not UTF-8, and no encoding was declared
 	layout    *layout // nil for JSON
@@ -95,7 +95,7 @@ func outline(path, encoding string) (*file, error) {
 func (f *file) sampleKeys() error {
 	const sampled = 1000
 	records := 0
-	err := f.eachValue(f.dialect, func(record contracts.Value) bool {
+	err := f.eachValue(f.dialect, func(record jsontext.Value) bool {
 		for name := range record.Items() {
 			f.keys[strings.ToLower(string(name))] = true
 		}
@@ -108,7 +108,7 @@ func (f *file) sampleKeys() error {
 	return err
 }
 
-func (f *file) eachValue(dialect contracts.Dialect, visit func(contracts.Value) bool) error {
+func (f *file) eachValue(dialect Dialect, visit func(jsontext.Value) bool) error {
 	return readFile(f.path, func(r io.Reader) error { return dialect.Values(r, visit) })
 }
 

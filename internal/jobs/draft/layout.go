@@ -8,17 +8,18 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/tieout/tieout/contracts"
+	"github.com/tieout/tieout/internal/format/csv"
+	"github.com/tieout/tieout/internal/record"
 )
 
 // layout is where a file's table stands, and what its columns are called.
 type layout struct {
-	header     contracts.Row // its Cells are nil when there is none
-	names      []string      // one for each column, and empty where it has none
-	headerOpen bool          // the header could be a record
-	trailing   bool          // the header or the rows end in a delimiter that the other lacks
+	header     csv.Row  // its Cells are nil when there is none
+	names      []string // one for each column, and empty where it has none
+	headerOpen bool     // the header could be a record
+	trailing   bool     // the header or the rows end in a delimiter that the other lacks
 	// The rows at the start of the file, above the header and below it.
-	titles, body []contracts.Row
+	titles, body []csv.Row
 }
 
 // delimiters are the candidates. Of two that fit equally, the earlier is less likely to be part of a text.
@@ -30,7 +31,7 @@ func (f *file) findLayout() error {
 	if singleQuoted.Match(f.readings[0].start) {
 		f.dialect.Quote = "'"
 	}
-	var rows []contracts.Row
+	var rows []csv.Row
 	best := 0
 	for _, delimiter := range delimiters {
 		if !strings.Contains(string(f.readings[0].start), delimiter) {
@@ -54,9 +55,9 @@ func (f *file) findLayout() error {
 		return nil
 	}
 
-	width, _ := commonWidth(rows, func(row contracts.Row) int { return filled(row.Cells) * evidence(row) })
-	if width > contracts.MaxColumns {
-		return refusal(f.path, fmt.Sprintf("the file has more than the limit of %d columns; split it", contracts.MaxColumns))
+	width, _ := commonWidth(rows, func(row csv.Row) int { return filled(row.Cells) * evidence(row) })
+	if width > record.MaxColumns {
+		return refusal(f.path, fmt.Sprintf("the file has more than the limit of %d columns; split it", record.MaxColumns))
 	}
 	if width > 0 {
 		f.layout = layOut(rows, width)
@@ -68,7 +69,7 @@ func (f *file) findLayout() error {
 	return f.checkTitles()
 }
 
-func (f *file) head(delimiter string) (rows []contracts.Row, err error) {
+func (f *file) head(delimiter string) (rows []csv.Row, err error) {
 	dialect := f.dialect
 	dialect.Delimiter = delimiter
 	err = readFile(f.path, func(r io.Reader) (err error) {
@@ -79,7 +80,7 @@ func (f *file) head(delimiter string) (rows []contracts.Row, err error) {
 }
 
 // evidence weighs how well a row was split. A wrong delimiter leaves bare digits more often than it leaves amounts, dates or names.
-func evidence(row contracts.Row) int {
+func evidence(row csv.Row) int {
 	weight, isNames := 1, couldName(row)
 	for _, cell := range row.Cells {
 		switch {
@@ -94,7 +95,7 @@ func evidence(row contracts.Row) int {
 }
 
 // commonWidth returns the count of cells, two or more, whose rows weigh most.
-func commonWidth(rows []contracts.Row, weigh func(contracts.Row) int) (width, weight int) {
+func commonWidth(rows []csv.Row, weigh func(csv.Row) int) (width, weight int) {
 	weights := map[int]int{}
 	for _, row := range rows {
 		cells := len(row.Cells)
@@ -110,13 +111,13 @@ func commonWidth(rows []contracts.Row, weigh func(contracts.Row) int) (width, we
 }
 
 // isOneColumn reports whether the lines are a list of figures or of words. The comma in 1,250.00 then splits nothing.
-func isOneColumn(lines, rows []contracts.Row) bool {
+func isOneColumn(lines, rows []csv.Row) bool {
 	var texts []string
 	for _, line := range lines {
 		texts = append(texts, strings.Join(line.Cells, ""))
 	}
 	others := slices.DeleteFunc(slices.Clone(texts), func(text string) bool {
-		return isNumber(text) && len(text) <= contracts.MaxDigits || rows == nil && isDate(text) && !strings.Contains(text, " ")
+		return isNumber(text) && len(text) <= record.MaxDigits || rows == nil && isDate(text) && !strings.Contains(text, " ")
 	})
 	if rows != nil {
 		return len(rows[0].Cells) == 1 && 2*len(others) <= len(texts)
@@ -126,19 +127,19 @@ func isOneColumn(lines, rows []contracts.Row) bool {
 	return len(texts) > 0 && !isFixedWidth && (isNamed || 2*len(others) <= len(texts))
 }
 
-func layOut(rows []contracts.Row, width int) *layout {
+func layOut(rows []csv.Row, width int) *layout {
 	at, found := findHeader(rows, width)
 	if !found {
 		return &layout{names: make([]string, width), body: rows}
 	}
 	header := rows[at]
 	l := &layout{header: header, names: header.Cells, titles: rows[:at], body: rows[at+1:]}
-	l.trailing = slices.ContainsFunc(l.body, func(row contracts.Row) bool {
+	l.trailing = slices.ContainsFunc(l.body, func(row csv.Row) bool {
 		return differByDelimiter(l.names, row.Cells) && (len(row.Cells) == width || slices.ContainsFunc(row.Cells, isAmount))
 	})
 
 	// Names prove themselves by being known, or by standing above figures.
-	aboveFigures := slices.ContainsFunc(l.body, func(row contracts.Row) bool {
+	aboveFigures := slices.ContainsFunc(l.body, func(row csv.Row) bool {
 		for i, cell := range row.Cells[:min(len(row.Cells), len(l.names))] {
 			if isFigure(cell) && !isFigure(l.names[i]) {
 				return true
@@ -160,7 +161,7 @@ func differByDelimiter(a, b []string) bool {
 
 // findHeader looks above the middle of the records for the row with most names. A title may be
 // as wide, so of two such rows it takes the one whose names are known, and then the lower.
-func findHeader(rows []contracts.Row, width int) (at int, found bool) {
+func findHeader(rows []csv.Row, width int) (at int, found bool) {
 	var records []int
 	for i, row := range rows {
 		if len(row.Cells) == width && figures(row) > 0 && !couldName(row) {
@@ -168,7 +169,7 @@ func findHeader(rows []contracts.Row, width int) (at int, found bool) {
 		}
 	}
 	if records == nil {
-		at = slices.IndexFunc(rows, func(row contracts.Row) bool { return len(row.Cells) == width && couldName(row) })
+		at = slices.IndexFunc(rows, func(row csv.Row) bool { return len(row.Cells) == width && couldName(row) })
 		return at, at >= 0
 	}
 
@@ -203,17 +204,17 @@ func findHeader(rows []contracts.Row, width int) (at int, found bool) {
 }
 
 // namesByNumber reports whether a row such as account,1,2,3 could name the amounts of the records below it.
-func namesByNumber(row contracts.Row, below ...contracts.Row) bool {
+func namesByNumber(row csv.Row, below ...csv.Row) bool {
 	if isFigure(row.Cells[0]) || slices.ContainsFunc(row.Cells, isAmount) || slices.ContainsFunc(row.Cells, isDate) {
 		return false
 	}
-	return !slices.ContainsFunc(below, func(record contracts.Row) bool { return !slices.ContainsFunc(record.Cells, isAmount) })
+	return !slices.ContainsFunc(below, func(record csv.Row) bool { return !slices.ContainsFunc(record.Cells, isAmount) })
 }
 
 var year = regexp.MustCompile(`^(19|20)\d\d$`)
 
 // couldName reports whether a row is mostly words. A column may be named for a year, but the first seldom is.
-func couldName(row contracts.Row) bool {
+func couldName(row csv.Row) bool {
 	named := 0
 	for i, cell := range row.Cells {
 		switch {
@@ -229,8 +230,8 @@ func couldName(row contracts.Row) bool {
 }
 
 // standsAsValue reports whether a row with no known name shares a cell with the records below it.
-func standsAsValue(row contracts.Row, below []contracts.Row) bool {
-	return !slices.ContainsFunc(row.Cells, isKnownName) && slices.ContainsFunc(below, func(other contracts.Row) bool {
+func standsAsValue(row csv.Row, below []csv.Row) bool {
+	return !slices.ContainsFunc(row.Cells, isKnownName) && slices.ContainsFunc(below, func(other csv.Row) bool {
 		for i, cell := range row.Cells[:min(len(row.Cells), len(other.Cells))] {
 			if cell != "" && cell == other.Cells[i] && !slices.Equal(row.Cells, other.Cells) {
 				return true
@@ -253,7 +254,7 @@ func (l *layout) isTable() bool {
 
 func (l *layout) hasHeader() bool { return l.header.Cells != nil }
 
-func (l *layout) fits(row contracts.Row) bool {
+func (l *layout) fits(row csv.Row) bool {
 	return len(row.Cells) == len(l.names) || l.trailing && row.Cells != nil && differByDelimiter(l.names, row.Cells)
 }
 

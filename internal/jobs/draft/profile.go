@@ -4,7 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tieout/tieout/contracts"
+	"github.com/tieout/tieout/internal/record/jsontext"
+	"github.com/tieout/tieout/internal/record/typing"
 )
 
 // These keep a profile small whatever the data. Beyond them a value is drafted as json.
@@ -60,16 +61,16 @@ func (r *reading) note(fits bool) {
 
 type numberReading struct {
 	reading
-	contracts.Digits
+	typing.Digits
 }
 
 // profiler gathers the profile of a group's records.
 type profiler struct {
-	probe contracts.Probe
+	probe typing.Probe
 	keys  int
 }
 
-func (pr *profiler) add(p *profile, v contracts.Value, depth int) {
+func (pr *profiler) add(p *profile, v jsontext.Value, depth int) {
 	switch {
 	case v.IsNull():
 		p.nulls++
@@ -177,9 +178,9 @@ func (pr *profiler) addNumber(p *profile, text string) {
 	p.decorated = p.decorated || strings.TrimLeft(text, "-0123456789") != ""
 }
 
-func (r *numberReading) try(probe *contracts.Probe, text string, mark byte) (contracts.Digits, bool) {
+func (r *numberReading) try(probe *typing.Probe, text string, mark byte) (typing.Digits, bool) {
 	if r.hopeless() {
-		return contracts.Digits{}, false
+		return typing.Digits{}, false
 	}
 	digits, fits := probe.Number([]byte(text), mark)
 	r.note(fits)

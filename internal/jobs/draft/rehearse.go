@@ -13,11 +13,13 @@ import (
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/kit/problem"
 	"github.com/tieout/tieout/internal/kit/words"
+	"github.com/tieout/tieout/internal/record"
+	"github.com/tieout/tieout/internal/record/scan"
 )
 
 // rehearsal is what a build would make of the files under the contract as it stands.
 type rehearsal struct {
-	totals []contracts.Totals // by file
+	totals []record.Totals // by file
 	*repeats
 }
 
@@ -31,11 +33,11 @@ func (d *draft) rehearse() (*rehearsal, error) {
 	if len(problems) > 0 {
 		return nil, fmt.Errorf("draft a contract for %s: %s", d.path, problems.Error())
 	}
-	var inputs []contracts.Input
+	var inputs []scan.Input
 	for i, f := range d.files {
-		inputs = append(inputs, contracts.Input{Place: i, File: f.path, Open: func() (io.ReadCloser, error) { return os.Open(f.path) }})
+		inputs = append(inputs, scan.Input{Place: i, File: f.path, Open: func() (io.ReadCloser, error) { return os.Open(f.path) }})
 	}
-	scan := source.Scan(inputs, false)
+	scan := scan.New(source, inputs, false)
 	r := &rehearsal{repeats: newRepeats(source.Fields, d.ownID(), len(inputs) > 1)}
 	err = errors.Join(r.drain(scan.Cursor()), scan.Close())
 	if refused, ok := errors.AsType[problem.Refusal](err); ok {
@@ -62,7 +64,7 @@ func (r *rehearsal) outcome() outcome {
 	o := outcome{sums: map[string]decimal.Decimal{}}
 	for _, totals := range r.totals {
 		o.records, o.rejects = o.records+totals.Typed, o.rejects+totals.Records-totals.Typed
-		o.breached = o.breached || slices.ContainsFunc(totals.Held, func(h contracts.Held) bool { return len(h.Breaches) > 0 })
+		o.breached = o.breached || slices.ContainsFunc(totals.Held, func(h record.Held) bool { return len(h.Breaches) > 0 })
 		for name, sum := range totals.Sums {
 			o.sums[name] = o.sums[name].Add(sum)
 		}
@@ -153,7 +155,7 @@ func (d *draft) noteMisfits(r *rehearsal) {
 	}
 }
 
-func (d *draft) noteBreaches(f *file, totals contracts.Totals) {
+func (d *draft) noteBreaches(f *file, totals record.Totals) {
 	for _, held := range totals.Held {
 		for _, breach := range held.Breaches {
 			d.misfits.Add(problem.Position{File: f.shown, Line: int(breach.Line)}, breach.What)

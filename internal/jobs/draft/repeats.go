@@ -10,6 +10,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/tieout/tieout/contracts"
+	"github.com/tieout/tieout/internal/record"
 	"github.com/tieout/tieout/internal/record/column"
 )
 
@@ -90,7 +91,7 @@ func (r *repeats) isShared(vectors []column.Vector, row int) bool {
 	for i := range r.fields {
 		hashValue(&h, &r.fields[i].Type, &vectors[i], row)
 	}
-	file := int32(vectors[len(r.fields)].Ints[row] / contracts.RowsPerBatch)
+	file := int32(vectors[len(r.fields)].Ints[row] / record.RowsPerBatch)
 	s, known := r.seen[h.Sum64()]
 	if !known && len(r.seen) == maxRecords {
 		return false

@@ -6,7 +6,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"github.com/tieout/tieout/contracts"
+	"github.com/tieout/tieout/internal/format/csv"
 )
 
 // maxAside bounds the lines that are judged one by one. A table with more is taken to have gaps in its records.
@@ -14,7 +14,7 @@ const maxAside = 100_000
 
 // line is a row of a table. If it fits, its cells are in the order of the draft's fields.
 type line struct {
-	contracts.Row
+	csv.Row
 	file *file
 	fits bool
 
@@ -31,7 +31,7 @@ func (d *draft) eachLine(f *file, visit func(line)) error {
 	for _, key := range d.layout.keys() {
 		places = append(places, slices.Index(own, key))
 	}
-	return f.eachRow(d.dialect, func(row contracts.Row) {
+	return f.eachRow(d.dialect, func(row csv.Row) {
 		l := line{Row: row, file: f, fits: f.layout.fits(row)}
 		if l.fits {
 			l.Cells = make([]string, len(places))
@@ -52,7 +52,7 @@ type anchor struct {
 
 // chooseAnchor goes by the rows at the start of the files that hold a figure.
 func (d *draft) chooseAnchor() {
-	rows := slices.DeleteFunc(slices.Clone(d.layout.body), func(row contracts.Row) bool {
+	rows := slices.DeleteFunc(slices.Clone(d.layout.body), func(row csv.Row) bool {
 		return !d.layout.fits(row) || figures(row) == 0 || filled(row.Cells) < 2 || slices.ContainsFunc(row.Cells, isLabel)
 	})
 	count := func(column int, holds func(string) bool) (n int) {

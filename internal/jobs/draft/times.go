@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/record/column"
+	"github.com/tieout/tieout/internal/record/typing"
 )
 
 // order is how a date in figures starts.
@@ -53,7 +53,7 @@ var (
 	inISO     = regexp.MustCompile(`^(\d{4})([-/.])(\d\d?)[-/.](\d\d?)` + clock)
 )
 
-func (t *times) add(probe *contracts.Probe, text string) {
+func (t *times) add(probe *typing.Probe, text string) {
 	try := func(r *reading, kind column.Kind, formats []string) {
 		if !r.hopeless() {
 			r.note(probe.Time([]byte(text), kind, formats))

@@ -5,8 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tieout/tieout/contracts"
+	"github.com/tieout/tieout/internal/record"
 	"github.com/tieout/tieout/internal/record/column"
+	"github.com/tieout/tieout/internal/record/typing"
 )
 
 // mostly lets a few mangled values become rejects rather than turn their whole field into text.
@@ -29,7 +30,7 @@ func (d *draft) chooseScalar(f *field) {
 	switch {
 	case p.values == 0 && f.isSideOfLedger():
 		f.optional = true
-		f.chooseDecimal(contracts.Digits{}, true)
+		f.chooseDecimal(typing.Digits{}, true)
 	case p.scalars == 0:
 		f.typ, f.optional, f.guess = "text", true, "there are no values to go by"
 		return
@@ -131,7 +132,7 @@ func (d *draft) asNumbers(p *profile) numberReading {
 	case p.bareNumbers:
 		return p.point
 	case d.DecimalMark.isOpen():
-		both := contracts.Digits{Whole: max(p.point.Whole, p.comma.Whole), Places: max(p.point.Places, p.comma.Places)}
+		both := typing.Digits{Whole: max(p.point.Whole, p.comma.Whole), Places: max(p.point.Places, p.comma.Places)}
 		return numberReading{reading{fits: min(p.point.fits, p.comma.fits)}, both}
 	case d.mark == ',':
 		return p.comma
@@ -160,7 +161,7 @@ func (d *draft) chooseNumber(f *field) bool {
 		f.typ, f.guess = "text", "a number would lose the leading zeros"
 	case label, whole && !money && p.strings > 0 && !p.decorated && !counts:
 		f.typ, f.guess = "text", "digits that label rather than count"
-	case n.Whole+n.Places > contracts.MaxDigits && !money:
+	case n.Whole+n.Places > record.MaxDigits && !money:
 		f.typ, f.guess = "text", "too many digits for a decimal"
 	case whole && !money && n.Whole > column.NarrowDigits && keyName.MatchString(f.name):
 		f.typ, f.guess = "text", "too many digits for a bigint"
@@ -172,14 +173,14 @@ func (d *draft) chooseNumber(f *field) bool {
 	return true
 }
 
-func (f *field) chooseDecimal(seen contracts.Digits, money bool) {
+func (f *field) chooseDecimal(seen typing.Digits, money bool) {
 	const cents, headroom = 2, 2
-	precision, scale := column.NarrowDigits, min(seen.Places, max(cents, contracts.MaxDigits-seen.Whole))
-	if money && seen.Whole+cents <= contracts.MaxDigits {
+	precision, scale := column.NarrowDigits, min(seen.Places, max(cents, record.MaxDigits-seen.Whole))
+	if money && seen.Whole+cents <= record.MaxDigits {
 		scale = max(scale, cents)
 	}
 	if seen.Whole+headroom+scale > precision {
-		precision = contracts.MaxDigits
+		precision = record.MaxDigits
 	}
 	f.typ = fmt.Sprintf("decimal(%d,%d)", precision, scale)
 	switch {

@@ -10,6 +10,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/tieout/tieout/contracts"
+	"github.com/tieout/tieout/internal/record"
+	"github.com/tieout/tieout/internal/record/scan"
 	"github.com/tieout/tieout/models"
 	"github.com/tieout/tieout/reconcile"
 )
@@ -27,8 +29,8 @@ type Line struct {
 func Each(ctx context.Context, b models.Build, m *models.Model, rows []int64, visit func(row int64, line Line)) error {
 	positions := map[int][]int64{}
 	for _, row := range slices.Compact(slices.Sorted(slices.Values(rows))) {
-		place := int(row / contracts.RowsPerBatch)
-		positions[place] = append(positions[place], row%contracts.RowsPerBatch)
+		place := int(row / record.RowsPerBatch)
+		positions[place] = append(positions[place], row%record.RowsPerBatch)
 	}
 	numbered := map[int]bool{}
 	for _, typed := range b.State.Tables[m.Name].Batches() {
@@ -54,7 +56,7 @@ func read(ctx context.Context, source *contracts.Source, batch models.Batch, num
 		if numbered {
 			line.Line, line.Element = 0, position
 		}
-		visit(int64(batch.Place)*contracts.RowsPerBatch+position, line)
+		visit(int64(batch.Place)*record.RowsPerBatch+position, line)
 	}
 	if batch.Gone() {
 		for _, position := range wanted {
@@ -67,7 +69,7 @@ func read(ctx context.Context, source *contracts.Source, batch models.Batch, num
 		return err
 	}
 	defer raw.Close()
-	for record, err := range source.Records(raw) {
+	for record, err := range scan.Records(source, raw) {
 		if err != nil {
 			return fmt.Errorf("read batch %d: %w", batch.Number, err)
 		}

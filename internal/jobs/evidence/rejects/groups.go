@@ -10,10 +10,10 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/jobs/evidence/lines"
 	"github.com/tieout/tieout/internal/kit/words"
+	"github.com/tieout/tieout/internal/record"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/models"
 )
@@ -139,7 +139,7 @@ func (r *Reader) tally(ctx context.Context, m *models.Model, batches []int) (map
 			add(b, condition.Reason, engine.Int(row[2]), func(i int) part {
 				p := part{sum: exact(row[3+2*i].String)}
 				if m.Amounts[i].Currency != "" {
-					p.currencies = map[string]decimal.Decimal{contracts.CurrencyLabel(row[4+2*i].String): p.sum}
+					p.currencies = map[string]decimal.Decimal{record.CurrencyLabel(row[4+2*i].String): p.sum}
 				}
 				return p
 			})

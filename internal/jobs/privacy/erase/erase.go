@@ -11,6 +11,7 @@ import (
 
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/jobs/privacy/screen"
 	"github.com/tieout/tieout/internal/kit/progress"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/models"
@@ -64,7 +65,7 @@ type job struct {
 	Warehouse
 	Result
 	erasure   *land.Erasure
-	forgotten *contracts.Forgotten
+	forgotten *screen.Forgotten
 	history   *publish.History
 	engine    engine.Engine
 	keeper    *Keeper
@@ -93,7 +94,7 @@ func (w Warehouse) Erase(ctx context.Context, r Request) (Result, error) {
 		return Result{}, err
 	}
 	marks := s.marks(r.Case)
-	forgotten := contracts.Forget(w.Ledger.Salt, marks, s.values...)
+	forgotten := screen.Forget(w.Ledger.Salt, marks, s.values...)
 	if cut := w.Ledger.Unfinished(); cut != nil && !r.DryRun {
 		if slices.Equal(cut.Marks, marks) {
 			return w.run(ctx, cut, forgotten, (*job).resume)
@@ -118,7 +119,7 @@ func (w Warehouse) Finish(ctx context.Context) error {
 	if cut == nil {
 		return nil
 	}
-	_, err := w.run(ctx, cut, contracts.Forget(w.Ledger.Salt, cut.Marks), (*job).resume)
+	_, err := w.run(ctx, cut, screen.Forget(w.Ledger.Salt, cut.Marks), (*job).resume)
 	if cut.Done && isRefusal(err) {
 		return nil
 	}

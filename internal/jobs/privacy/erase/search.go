@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tieout/tieout/contracts"
+	"github.com/tieout/tieout/internal/jobs/privacy/screen"
 	"github.com/tieout/tieout/internal/jobs/replay"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/models"
@@ -22,15 +23,15 @@ import (
 type hit struct {
 	batch  land.Batch
 	source *contracts.Source
-	screen contracts.Screen
-	contracts.Sifted
+	screen screen.Screen
+	screen.Sifted
 	// taken has the records that were found, if a model may rank them.
 	taken []byte
 	// unreadable is why it could not be searched.
 	unreadable error
 }
 
-func (j *job) purge(marks []contracts.Mark) *models.Purge {
+func (j *job) purge(marks []screen.Mark) *models.Purge {
 	return &models.Purge{Salt: j.Ledger.Salt, Marks: marks, Sources: j.Sources, Values: j.forgotten.Values(), Rivals: j.keeper.rivals()}
 }
 
@@ -112,7 +113,7 @@ func (j *job) searchRaw(ctx context.Context) error {
 	err = inParallel(ctx, len(all), func(ctx context.Context, i int) error {
 		b := j.Ledger.Batches[i]
 		defer meter.Add(b.Size)
-		all[i] = hit{batch: b, screen: contracts.Screen{Forgotten: j.forgotten, Siblings: holders[b.SHA256]}}
+		all[i] = hit{batch: b, screen: screen.Screen{Forgotten: j.forgotten, Siblings: holders[b.SHA256]}}
 		if b.Gone() {
 			return nil
 		}
@@ -134,7 +135,7 @@ func (j *job) bearDamage(ctx context.Context, h *hit, err error) error {
 	if released || !h.batch.Excluded {
 		return fmt.Errorf("%w; or give it up with `tieout batch exclude %d --reason TEXT`, build, and erase again", err, h.batch.Number)
 	}
-	h.Sifted, h.unreadable = contracts.Sifted{}, err
+	h.Sifted, h.unreadable = screen.Sifted{}, err
 	return nil
 }
 
@@ -162,7 +163,7 @@ func (j *job) searchCuts(ctx context.Context, all []hit) (err error) {
 // searchBatch reads a batch by the first of its contracts that fits, and failing all as plain lines.
 func (j *job) searchBatch(ctx context.Context, h *hit, ways []*contracts.Source) (err error) {
 	for i, source := range ways {
-		if i > 0 && !source.Screens(contracts.Screen{Forgotten: j.forgotten}) {
+		if i > 0 && !screen.Screens(source, screen.Screen{Forgotten: j.forgotten}) {
 			continue
 		}
 		h.source = source

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/tieout/tieout/contracts"
+	"github.com/tieout/tieout/internal/jobs/privacy/screen"
 	"github.com/tieout/tieout/internal/jobs/replay"
 	"github.com/tieout/tieout/internal/kit/problem"
 	"github.com/tieout/tieout/internal/kit/words"
@@ -19,7 +20,7 @@ import (
 )
 
 // run does something with an erasure's job.
-func (w Warehouse) run(ctx context.Context, e *land.Erasure, forgotten *contracts.Forgotten, do func(*job, context.Context) error) (_ Result, err error) {
+func (w Warehouse) run(ctx context.Context, e *land.Erasure, forgotten *screen.Forgotten, do func(*job, context.Context) error) (_ Result, err error) {
 	j := &job{Warehouse: w, erasure: e, forgotten: forgotten}
 	j.Result = Result{Report: reconcile.NewReport(), Erasure: e.Number, Batches: []Batch{}, Withdrawn: e.Withdraws}
 	j.OK = true

@@ -15,6 +15,7 @@ import (
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/jobs/replay"
 	"github.com/tieout/tieout/internal/kit/problem"
+	"github.com/tieout/tieout/internal/record"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/models"
 	"github.com/tieout/tieout/publish"
@@ -127,7 +128,7 @@ func (k *Keeper) Ranks(b land.Batch) bool {
 
 // Remains returns what is kept of the records that were taken out of a batch, given all their totals. taken is as in [contracts.Screen],
 // and may be nil if no model ranks them. After an error there are no versions, and the rest stands.
-func (k *Keeper) Remains(ctx context.Context, b land.Batch, source *contracts.Source, erased contracts.Erased, taken []byte) (_ contracts.Erased, err error) {
+func (k *Keeper) Remains(ctx context.Context, b land.Batch, source *contracts.Source, erased record.Erased, taken []byte) (_ record.Erased, err error) {
 	// The sum of one record is its value, and a whole number that no balance needs may say who someone is.
 	unbalanced := func(field string) bool { return !k.balances(source, field) }
 	erased.Sums, erased.Read = maps.Clone(erased.Sums), maps.Clone(erased.Read)
@@ -153,9 +154,9 @@ func (k *Keeper) balances(source *contracts.Source, field string) bool {
 }
 
 // versions returns, by model, the versions among the records that were taken out of a batch.
-func (k *Keeper) versions(ctx context.Context, b land.Batch, taken []byte) (map[string][]contracts.Version, error) {
+func (k *Keeper) versions(ctx context.Context, b land.Batch, taken []byte) (map[string][]record.Version, error) {
 	batch := models.Batch{Batch: b, Open: func(context.Context) (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(taken)), nil }}
-	byModel := map[string][]contracts.Version{}
+	byModel := map[string][]record.Version{}
 	for p, m := range k.all {
 		if m.Source.Name != b.Source {
 			continue

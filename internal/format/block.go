@@ -1,0 +1,46 @@
+package format
+
+import (
+	"io"
+	"sync"
+
+	"github.com/tieout/tieout/internal/record"
+)
+
+// BlockBytes keeps a block within a core's cache while it is typed.
+const BlockBytes = 128 << 10
+
+// Block is a run of whole records.
+type Block struct {
+	Data    []byte
+	Records []Span
+	// Number counts a file's blocks from 0.
+	Number int
+}
+
+// Span is one record of a block.
+type Span struct {
+	Start, End     uint32
+	Line, Position int64
+}
+
+var (
+	Blocks = sync.Pool{New: func() any { return new(Block) }}
+	heads  = sync.Pool{New: func() any { return new([record.HeadBytes]byte) }}
+)
+
+// EachBlock yields the file's blocks, and closes it.
+func EachBlock(f File, yield func(*Block) bool) error {
+	b := Blocks.Get().(*Block)
+	defer Blocks.Put(b)
+	defer f.Close()
+	for {
+		err := f.Next(b, BlockBytes)
+		if err == io.EOF { //nolint:errorlint // as in fill
+			return nil
+		}
+		if err != nil || !yield(b) {
+			return err
+		}
+	}
+}

@@ -1,0 +1,116 @@
+package json
+
+import (
+	"bytes"
+	"io"
+	"slices"
+
+	"github.com/tieout/tieout/internal/format"
+	"github.com/tieout/tieout/internal/kit/bytescan"
+	"github.com/tieout/tieout/internal/record"
+	"github.com/tieout/tieout/internal/record/jsontext"
+)
+
+// Format is one object a line, or one array of objects.
+type Format struct{}
+
+// Traits implements [format.Format].
+func (Format) Traits() format.Traits { return format.Traits{Print: "false"} }
+
+// Open implements [format.Format].
+func (Format) Open(original io.Reader, c *format.Contract) (format.File, error) {
+	text, head, err := format.OpenText(original, c.Encoding)
+	if err != nil {
+		return nil, err
+	}
+	array, offset, err := findArray(head)
+	if err != nil {
+		return nil, err
+	}
+	f := &file{text, array, c.Notation(false)}
+	if array == nil {
+		f.Begin(head, offset, f.cutLines)
+	} else {
+		f.Begin(head, offset, f.cutElements)
+	}
+	return f, nil
+}
+
+// OpenLines reads any text as lines, for a file that its contract no longer fits.
+func OpenLines(original io.Reader, c *format.Contract) (format.File, error) {
+	text, head, err := format.OpenText(original, c.Encoding)
+	if err != nil {
+		return nil, err
+	}
+	f := &file{Text: text, notation: c.Notation(false)}
+	f.Begin(head, 0, f.cutLines)
+	return f, nil
+}
+
+type file struct {
+	*format.Text
+	array    *array // nil for lines
+	notation record.Notation
+}
+
+func (f *file) Shape() format.Shape {
+	return format.Shape{Notation: f.notation, Numbered: f.array != nil, Transcoded: f.Transcoded}
+}
+
+func (f *file) Splitter(c *format.Contract, unread *record.Unread) format.Splitter {
+	return objectSplitter{jsontext.NewSplitter(c.Layout, unread), c}
+}
+
+func (f *file) cutLines(b *format.Block) (used int, err error) {
+	for used < len(b.Data) {
+		end := bytescan.IndexFrom(b.Data, used, f.Newline)
+		if end == len(b.Data) && !f.Ended {
+			break
+		}
+		record := bytes.TrimRight(b.Data[used:end], "\r")
+		if bytescan.SkipSpace(record, 0) < len(record) {
+			b.Records = append(b.Records, format.Span{Start: uint32(used), End: uint32(used + len(record)), Line: f.Line, Position: f.Line})
+		}
+		used, f.Line = min(end+1, len(b.Data)), f.Line+1
+	}
+	return used, nil
+}
+
+type objectSplitter struct {
+	*jsontext.Splitter
+	contract *format.Contract
+}
+
+func (objectSplitter) WhyMalformed(_ []byte, fl record.Flaw) record.Flaw { return fl }
+
+func (objectSplitter) Refusal([]byte, int64) error { return nil }
+
+func (s objectSplitter) WhyUnfit(raw []byte, slot int, fl record.Flaw) record.Flaw {
+	lacksAmount := fl == record.Missing && s.Cells[slot].Form == record.Absent && slices.Contains(s.contract.Amounts, slot)
+	if lacksAmount && holdsUnreadNumber(raw, bytescan.SkipSpace(raw, 0), s.contract.Layout) {
+		return record.RenamedKey
+	}
+	return fl
+}
+
+// holdsUnreadNumber reports whether the sound JSON object at i has a number under a key that nothing reads.
+func holdsUnreadNumber(b []byte, i int, at *record.Place) bool {
+	var scratch []byte
+	var n record.Number
+	for i, more := jsontext.NextItem(b, i, true, '}'); more; i, more = jsontext.NextItem(b, i, false, '}') {
+		name, start := jsontext.SkipKey(b, i)
+		end, written := jsontext.SkipValue(b, start, 0)
+		value := jsontext.Cell(start, end, written)
+		reader, _ := at.Child(string(record.Unescape(b, name, &scratch)))
+		switch {
+		case written == record.JSONObject && reader == nil && holdsUnreadNumber(b, start, &record.Place{}):
+			return true
+		case written == record.JSONObject && reader != nil && !reader.Covered && holdsUnreadNumber(b, start, reader):
+			return true
+		case reader == nil && written >= record.JSONString && n.Parse(b[value.Start:value.End], record.PointNotation) != record.NotNumber:
+			return true
+		}
+		i = end
+	}
+	return false
+}

@@ -1,0 +1,76 @@
+package draft
+
+import (
+	"cmp"
+	"io"
+
+	"github.com/tieout/tieout/internal/format"
+	"github.com/tieout/tieout/internal/format/csv"
+	"github.com/tieout/tieout/internal/format/json"
+	"github.com/tieout/tieout/internal/kit/problem"
+	"github.com/tieout/tieout/internal/record/jsontext"
+)
+
+// Dialect reads a file that has no contract yet, by the code that reads one that has. Its fields are a contract's keys.
+type Dialect struct{ Encoding, Delimiter, Quote, Escape string }
+
+func (d Dialect) reading() (*format.Contract, error) {
+	found, _, err := format.FindEncoding(cmp.Or(d.Encoding, "utf-8"))
+	if err != nil {
+		return nil, problem.New(err.Error())
+	}
+	return &format.Contract{Syntax: format.Syntax{Delimiter: d.Delimiter, Quote: d.Quote, Escape: format.Escaping(d.Escape)}, Encoding: found}, nil
+}
+
+// Text returns a file's bytes decompressed and decoded.
+func (d Dialect) Text(r io.Reader) (io.Reader, error) {
+	c, err := d.reading()
+	if err != nil {
+		return nil, err
+	}
+	f, head, err := format.OpenText(r, c.Encoding)
+	if err != nil {
+		return nil, err
+	}
+	f.Begin(head, 0, nil)
+	return f.Reader, nil
+}
+
+// Head returns the rows among which a header is sought.
+func (d Dialect) Head(r io.Reader) ([]csv.Row, error) {
+	c, err := d.reading()
+	if err != nil {
+		return nil, err
+	}
+	return csv.Head(r, c)
+}
+
+// Rows visits the rows under the header that starts on a line, or all rows if the line is 0.
+func (d Dialect) Rows(r io.Reader, headerLine int64, visit func(csv.Row)) error {
+	c, err := d.reading()
+	if err != nil {
+		return err
+	}
+	return csv.Each(r, c, headerLine, visit)
+}
+
+// Values visits the well-formed records of a JSON file until visit returns false.
+func (d Dialect) Values(r io.Reader, visit func(record jsontext.Value) bool) error {
+	c, err := d.reading()
+	if err != nil {
+		return err
+	}
+	f, err := json.Format{}.Open(r, c)
+	if err != nil {
+		return err
+	}
+	return format.EachBlock(f, func(b *format.Block) bool {
+		for _, at := range b.Records {
+			value, isObject := jsontext.ObjectValue(b.Data[at.Start:at.End])
+			if isObject && !visit(value) {
+				return false
+			}
+		}
+		return true
+	})
+}

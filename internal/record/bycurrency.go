@@ -1,0 +1,49 @@
+package record
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/shopspring/decimal"
+)
+
+// Totals are kept for ever, so they name a currency only by what can be a code, and put any other text, or none, together.
+const (
+	LongestCurrency = 5
+	OtherCurrency   = "other"
+)
+
+// CurrencyLabel returns the name under which amounts in a currency are added up.
+func CurrencyLabel(written string) string {
+	code := strings.Trim(written, " ")
+	if code == "" || utf8.RuneCountInString(code) > LongestCurrency {
+		return OtherCurrency
+	}
+	return strings.ToUpper(code)
+}
+
+// ByCurrency holds sums by the name of an amount, and then by [CurrencyLabel].
+type ByCurrency map[string]map[string]decimal.Decimal
+
+// Add adds to one sum.
+func (b *ByCurrency) Add(amount, currency string, sum decimal.Decimal) {
+	sums := (*b)[amount]
+	*b = With(*b, amount, With(sums, currency, sums[currency].Add(sum)))
+}
+
+// Plus returns the sums of both, and changes neither.
+func (b ByCurrency) Plus(more ByCurrency) (total ByCurrency) {
+	for _, each := range []ByCurrency{b, more} {
+		for amount, sums := range each {
+			for currency, sum := range sums {
+				total.Add(amount, currency, sum)
+			}
+		}
+	}
+	return total
+}
+
+// Currencies returns those that an amount has sums in, in order.
+func (b ByCurrency) Currencies(amount string) []string { return slices.Sorted(maps.Keys(b[amount])) }

@@ -1,0 +1,152 @@
+package record
+
+import (
+	"bytes"
+	"math"
+	"math/big"
+	"math/bits"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/tieout/tieout/internal/kit/bytescan"
+	"github.com/tieout/tieout/internal/record/column"
+)
+
+// Rounding is a field's round. Empty means that nothing may be dropped.
+type Rounding string
+
+const (
+	HalfUp   Rounding = "half_up"
+	HalfEven Rounding = "half_even"
+)
+
+// Up reports whether dropping digits, which end in no zero, raises the magnitude that is kept.
+func (r Rounding) Up(odd bool, dropped []byte) bool {
+	if len(dropped) == 1 && dropped[0] == '5' {
+		return r == HalfUp || odd
+	}
+	return dropped[0] >= '5'
+}
+
+// Magnitude is an unsigned integer of 128 bits.
+type Magnitude struct{ hi, Lo uint64 }
+
+func (m Magnitude) mulAdd(factor, addend uint64) Magnitude {
+	hi, lo := bits.Mul64(m.Lo, factor)
+	lo, carry := bits.Add64(lo, addend, 0)
+	return Magnitude{m.hi*factor + hi + carry, lo}
+}
+
+func (m Magnitude) Exceeds(o Magnitude) bool { return m.hi > o.hi || m.hi == o.hi && m.Lo > o.Lo }
+
+// Bounds are the largest magnitudes that a type holds on either side of zero.
+type Bounds struct{ Positive, negative Magnitude }
+
+func BoundsOf(t column.Type) Bounds {
+	switch t.Kind {
+	case column.Integer:
+		return Bounds{Magnitude{Lo: math.MaxInt32}, Magnitude{Lo: -math.MinInt32}}
+	case column.Decimal:
+		var nines Magnitude
+		for range t.Precision {
+			nines = nines.mulAdd(10, 9)
+		}
+		return Bounds{nines, nines}
+	default:
+		return Bounds{Magnitude{Lo: math.MaxInt64}, Magnitude{Lo: -math.MinInt64}}
+	}
+}
+
+// Scaled returns n times 10^scale as an integer within the bounds.
+func (n *Number) Scaled(scale int, round Rounding, within Bounds) (column.Int128, Flaw) {
+	digits := bytes.TrimRight(n.Digits, "0")
+	if len(digits) == 0 {
+		return column.Int128{}, Sound
+	}
+	kept := len(n.Digits) + n.Exponent + scale
+	if kept > MaxDigits {
+		return column.Int128{}, TooLarge
+	}
+	var m Magnitude
+	for i := range kept {
+		m = m.mulAdd(10, uint64(max(bytescan.Peek(digits, i), '0')-'0'))
+	}
+	if kept < len(digits) {
+		if round == "" {
+			return column.Int128{}, TooPrecise
+		}
+		if kept >= 0 && round.Up(m.Lo%2 == 1, digits[kept:]) {
+			m = m.mulAdd(1, 1)
+		}
+	}
+	limit, value := within.Positive, m
+	if n.Negative {
+		limit, value = within.negative, Magnitude{^m.hi, ^m.Lo}.mulAdd(1, 1)
+	}
+	if m.Exceeds(limit) {
+		return column.Int128{}, TooLarge
+	}
+	return column.Int128{Lo: value.Lo, Hi: int64(value.hi)}, Sound
+}
+
+func Widen(v int64) column.Int128 { return column.Int128{Lo: uint64(v), Hi: v >> 63} }
+
+// Sum is a two's complement integer of 192 bits, low word first. No batch has enough records to overflow it.
+type Sum [3]uint64
+
+func (s *Sum) Add(o Sum) {
+	var carry uint64
+	s[0], carry = bits.Add64(s[0], o[0], 0)
+	s[1], carry = bits.Add64(s[1], o[1], carry)
+	s[2] += o[2] + carry
+}
+
+func (s *Sum) AddInt(v int64) { s.Add(Sum{uint64(v), uint64(v >> 63), uint64(v >> 63)}) }
+
+// AddRows adds the values of an exact column from a row on. A null is held as zero.
+func (s *Sum) AddRows(v *column.Vector, from int) {
+	for _, x := range v.Ints[min(from, len(v.Ints)):] {
+		s.AddInt(x)
+	}
+	for _, x := range v.Wide[min(from, len(v.Wide)):] {
+		s.Add(Sum{x.Lo, uint64(x.Hi), uint64(x.Hi >> 63)})
+	}
+}
+
+// AddRange adds the values of an exact column from one row up to another.
+func (s *Sum) AddRange(v *column.Vector, from, to int) {
+	s.AddRows(&column.Vector{Ints: v.Ints[:min(to, len(v.Ints))], Wide: v.Wide[:min(to, len(v.Wide))]}, from)
+}
+
+func ValueAt(v *column.Vector, row int) (value Sum) {
+	if len(v.Wide) > row {
+		return Sum{v.Wide[row].Lo, uint64(v.Wide[row].Hi), uint64(v.Wide[row].Hi >> 63)}
+	}
+	value.AddInt(v.Ints[row])
+	return value
+}
+
+func (s Sum) Negated() Sum {
+	negated := Sum{^s[0], ^s[1], ^s[2]}
+	negated.AddInt(1)
+	return negated
+}
+
+// Shifted returns the same amount at a scale that is larger by some places.
+func (s Sum) Shifted(places int) Sum {
+	for range places {
+		once := s
+		for range 9 {
+			s.Add(once)
+		}
+	}
+	return s
+}
+
+func (s *Sum) Decimal(scale int) decimal.Decimal {
+	n := big.NewInt(int64(s[2]))
+	for _, w := range []uint64{s[1], s[0]} {
+		n.Add(n.Lsh(n, 64), new(big.Int).SetUint64(w))
+	}
+	return decimal.NewFromBigInt(n, int32(-scale))
+}

@@ -1,0 +1,203 @@
+package scan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/tieout/tieout/contracts"
+	"github.com/tieout/tieout/internal/kit/words"
+	"github.com/tieout/tieout/internal/record"
+)
+
+// book follows one control through a file.
+type book struct {
+	*contracts.Control
+	accounts map[string]*account
+	order    []*account
+	last     *account
+	held     record.Held
+}
+
+// account is the rows that have the same values of by.
+type account struct {
+	name string
+	// since is the records after the last line, and all those of the file.
+	since, all section
+	lines      []controlLine
+	// forward and backward follow a running balance as if the oldest record came first, or last.
+	forward, backward direction
+}
+
+// section adds up some records.
+type section struct {
+	records, unreadable int64
+	sums                []record.Sum
+	firstLine, lastLine int64
+	// first and last are the times of the first and last record that has one.
+	first, last, earliest, latest int64
+}
+
+// controlLine is a line with the sender's figures, and the records between the line before and it.
+type controlLine struct {
+	notedRow
+	values []record.Sum
+	above  section
+}
+
+func newBook(c *contracts.Control) *book {
+	return &book{Control: c, accounts: map[string]*account{}, held: record.Held{Print: c.Print}}
+}
+
+func (b *book) newSection() section {
+	return section{sums: make([]record.Sum, len(b.Sum)), first: undated, last: undated, earliest: undated, latest: undated}
+}
+
+func (s *section) add(other *section) {
+	s.records += other.records
+	s.unreadable += other.unreadable
+	addSums(s.sums, other.sums)
+	s.firstLine, s.lastLine = cmp.Or(s.firstLine, other.firstLine), max(s.lastLine, other.lastLine)
+	for _, when := range []int64{other.first, other.earliest, other.latest, other.last} {
+		s.noteTime(when)
+	}
+}
+
+func (s *section) noteTime(when int64) {
+	switch {
+	case when == undated:
+	case s.first == undated:
+		s.first, s.last, s.earliest, s.latest = when, when, when, when
+	default:
+		s.last, s.earliest, s.latest = when, min(s.earliest, when), max(s.latest, when)
+	}
+}
+
+func (b *book) account(name []byte) *account {
+	if b.last != nil && b.last.name == string(name) {
+		return b.last
+	}
+	b.last = b.accounts[string(name)]
+	if b.last == nil {
+		b.last = &account{name: string(name), since: b.newSection(), all: b.newSection()}
+		b.accounts[b.last.name], b.order = b.last, append(b.order, b.last)
+	}
+	return b.last
+}
+
+func (b *book) read(n *controlNotes) {
+	width, start := len(b.Sum)+1, uint32(0)
+	for i := range n.rows {
+		row, values := &n.rows[i], n.values[i*width:(i+1)*width]
+		a := b.account(n.accounts[start:row.accountEnd])
+		start = row.accountEnd
+		if row.role != aRecord {
+			a.all.add(&a.since)
+			a.lines, a.since = append(a.lines, controlLine{*row, slices.Clone(values), a.since}), b.newSection()
+			continue
+		}
+		s := &a.since
+		s.records++
+		if row.unreadable {
+			s.unreadable++
+		}
+		s.firstLine, s.lastLine = cmp.Or(s.firstLine, row.line), row.line
+		s.noteTime(row.when)
+		addSums(s.sums, values)
+		if b.Kind == contracts.Running && !row.blank {
+			b.followBalance(a, row, values)
+		}
+	}
+}
+
+// close gives the verdict, once the whole file has been read.
+func (b *book) close() record.Held {
+	landed := b.newSection()
+	b.held.Stated = b.figures(&landed)
+	if len(b.order) == 0 && (b.Kind == contracts.TotalLine || b.Kind == contracts.Balances) {
+		b.account(nil)
+	}
+	for _, a := range b.order {
+		a.all.add(&a.since)
+		landed.add(&a.all)
+		switch b.Kind {
+		case contracts.TotalLine:
+			b.closeTotals(a)
+		case contracts.Balances:
+			b.closeBalances(a)
+		case contracts.Running:
+			b.closeRunning(a)
+		case contracts.Manifest:
+		}
+	}
+	b.held.Landed = b.figures(&landed)
+	if b.Kind == contracts.Manifest {
+		b.held.Landed.Records += b.ExtraLines
+	}
+	return b.held
+}
+
+func (b *book) figures(s *section) record.Figures {
+	f := record.Figures{Records: s.records}
+	if b.Chains() {
+		net := net(b.Control, s.sums)
+		f.Sums = []decimal.Decimal{net.Decimal(b.CommonScale)}
+		return f
+	}
+	for i, a := range b.Sum {
+		f.Sums = append(f.Sums, s.sums[i].Decimal(a.OwnCell.Type.Scale))
+	}
+	return f
+}
+
+// net adds amounts together by their signs.
+func net(c *contracts.Control, amounts []record.Sum) (net record.Sum) {
+	for i := range c.Sum {
+		a := &c.Sum[i]
+		amount := amounts[i].Shifted(c.CommonScale - a.OwnCell.Type.Scale)
+		if a.Negative {
+			amount = amount.Negated()
+		}
+		net.Add(amount)
+	}
+	return net
+}
+
+// breach notes one, with figures that have their own scale.
+func (b *book) breach(what string, line int64, want, got decimal.Decimal) {
+	if len(b.held.Breaches) < record.ShownLines {
+		b.held.Breaches = append(b.held.Breaches, record.Breach{What: what, Line: line, Want: want, Got: got, Scale: -min(want.Exponent(), got.Exponent(), 0)})
+	}
+}
+
+// missing notes a line that is not there, near another.
+func (b *book) missing(what string, near, want, got int64) {
+	b.breach(fmt.Sprintf("its %s is missing, so the file may have been cut", what), near, decimal.NewFromInt(want), decimal.NewFromInt(got))
+}
+
+// unsure adds to a breach that some amounts are in no sum.
+func unsure(what string, s *section) string {
+	if s.unreadable == 0 {
+		return what
+	}
+	return what + ", and an amount cannot be read in " + words.Count(s.unreadable, "record")
+}
+
+// readable reports whether all of a line's figures are numbers.
+func (b *book) readable(line *controlLine) bool {
+	if line.unreadable || line.blank {
+		b.breach("a figure on this line is missing or cannot be read", line.line, decimal.NewFromInt(1), decimal.Zero)
+	}
+	return !line.unreadable && !line.blank
+}
+
+func (b *book) state(a *account, opening, closing decimal.Decimal, s *section) {
+	statement := record.Statement{Opening: opening, Closing: closing, Lines: [2]int64{s.firstLine, s.lastLine}, Account: record.AccountDigest(a.name), Plain: a.name}
+	if s.earliest != undated {
+		statement.During = []int64{s.earliest, s.latest}
+	}
+	b.held.Statements = append(b.held.Statements, statement)
+	b.held.Stated.Sums[0] = b.held.Stated.Sums[0].Add(closing.Sub(opening))
+}
