@@ -3,18 +3,18 @@ package tieout
 import (
 	"context"
 
-	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/engine/duck"
 	"github.com/tieout/tieout/internal/engine/trino"
 	"github.com/tieout/tieout/internal/kit/config"
 	"github.com/tieout/tieout/internal/kit/memory"
 	"github.com/tieout/tieout/internal/kit/problem"
+	"github.com/tieout/tieout/internal/store"
 	"github.com/tieout/tieout/internal/store/folder"
 )
 
 // This file is the one place that knows which engine a project runs on.
 
-func (w *Warehouse) openStore(ctx context.Context) (engine.Store, error) {
+func (w *Warehouse) openStore(ctx context.Context) (store.Store, error) {
 	if w.config.EngineName != "trino" {
 		return folder.Open(ctx, w.config.Warehouse)
 	}

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/tieout/tieout/internal/kit/problem"
-	"github.com/tieout/tieout/models"
+	"github.com/tieout/tieout/internal/table"
 	"github.com/tieout/tieout/publish"
 )
 
@@ -29,7 +29,7 @@ func (w *Warehouse) Contracts(ctx context.Context, names ...string) (found []pub
 	}
 	for _, name := range names {
 		// To a reader a bare name is the published table, even if a validated one shares it.
-		m := t.project.Model(string(models.Published) + "." + strings.ToLower(name))
+		m := t.project.Model(string(table.Published) + "." + strings.ToLower(name))
 		if m == nil {
 			if m, err = t.project.Find(name); err != nil {
 				return nil, err

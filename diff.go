@@ -12,6 +12,7 @@ import (
 	"github.com/tieout/tieout/internal/engine/duck"
 	"github.com/tieout/tieout/internal/jobs/change/diff"
 	"github.com/tieout/tieout/internal/kit/words"
+	"github.com/tieout/tieout/internal/store"
 	"github.com/tieout/tieout/internal/store/folder"
 	"github.com/tieout/tieout/publish"
 )
@@ -59,7 +60,7 @@ func (w *Warehouse) DiffCandidate(ctx context.Context, o DiffOptions) (d Diff, e
 		return d, err
 	}
 	const unbuilt = Refusal("there is no candidate to compare; `tieout land` and `tieout run` build one")
-	if exists, err := engine.CheckFormat(ctx, w.store); !exists {
+	if exists, err := store.CheckFormat(ctx, w.store); !exists {
 		return d, cmp.Or[error](err, unbuilt)
 	}
 	err = w.build(ctx, func(t *turn) error {

@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/tieout/tieout"
+	"github.com/tieout/tieout/internal/table"
 	"github.com/tieout/tieout/models"
 	"github.com/tieout/tieout/reconcile"
 )
@@ -225,7 +226,7 @@ func TestManySmallPartsAreJoined(t *testing.T) {
 		warehouse := open(t, dir, w.project())
 		_, err := warehouse.Land(t.Context(), tieout.Landing{})
 		must(t, err)
-		_, err = warehouse.Run(t.Context(), models.Selection{Layer: models.Validated})
+		_, err = warehouse.Run(t.Context(), models.Selection{Layer: table.Validated})
 		must(t, err)
 	}
 	got, _ := observe(t, open(t, dir, nil))

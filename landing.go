@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"github.com/tieout/tieout/contracts"
-	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/fetch"
 	"github.com/tieout/tieout/internal/kit/problem"
 	"github.com/tieout/tieout/internal/kit/words"
+	"github.com/tieout/tieout/internal/store"
 	"github.com/tieout/tieout/land"
 )
 
@@ -48,7 +48,7 @@ func (w *Warehouse) Land(ctx context.Context, l Landing) (outcomes []land.Outcom
 		return err
 	}
 	// A dry run takes no lock, and nor does a landing in a store that several machines land in.
-	shared, isShared := w.store.(engine.Shared)
+	shared, isShared := w.store.(store.Shared)
 	if !l.DryRun && !isShared {
 		err = w.write(ctx, do)
 		return outcomes, err

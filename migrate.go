@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/kit/problem"
+	"github.com/tieout/tieout/internal/store"
 	"github.com/tieout/tieout/internal/store/folder"
 	"github.com/tieout/tieout/land"
 )
@@ -23,7 +23,7 @@ func (w *Warehouse) Migrate(ctx context.Context, from string) (copied land.Copie
 	if err != nil {
 		return copied, err
 	}
-	if exists, err := engine.CheckFormat(ctx, old); !exists {
+	if exists, err := store.CheckFormat(ctx, old); !exists {
 		return copied, cmp.Or(err, problem.New(fmt.Sprintf("there is no warehouse in %s; name the folder that holds published.duckdb", from)))
 	}
 	unlock, err := old.Lock(ctx, w.options.Wait)

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/tieout/tieout/internal/table"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/models"
 	"github.com/tieout/tieout/publish"
@@ -70,7 +71,7 @@ func (w *Warehouse) Plan(ctx context.Context, s models.Selection) (p Plan, err e
 }
 
 func (t *turn) planSteps(ctx context.Context, p *Plan, s models.Selection) (err error) {
-	if t.state, err = models.ReadState(ctx, t.store); err != nil {
+	if t.state, err = table.ReadState(ctx, t.store); err != nil {
 		return err
 	}
 	altered, err := t.state.Altered(ctx, t.engine)

@@ -12,8 +12,8 @@ import (
 	"github.com/tieout/tieout/internal/jobs/privacy/gc"
 	"github.com/tieout/tieout/internal/jobs/replay/scratch"
 	"github.com/tieout/tieout/internal/record"
+	"github.com/tieout/tieout/internal/table"
 	"github.com/tieout/tieout/land"
-	"github.com/tieout/tieout/models"
 	"github.com/tieout/tieout/publish"
 )
 
@@ -150,7 +150,7 @@ func (w *Warehouse) collect(ctx context.Context, o gc.Options) (result Collected
 				return err
 			}
 		}
-		if t.state, err = models.ReadState(ctx, w.store); err == nil {
+		if t.state, err = table.ReadState(ctx, w.store); err == nil {
 			result, err = gc.Collect(ctx, w.store, t.candidate(), o)
 		}
 		return err

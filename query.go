@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/tieout/tieout/internal/jobs/evidence/restricted"
+	"github.com/tieout/tieout/internal/table"
 	"github.com/tieout/tieout/models"
 	"github.com/tieout/tieout/publish"
 )
@@ -41,7 +42,7 @@ func (t *turn) queryRestricted(ctx context.Context, q Query, to Printer) error {
 			return err
 		}
 	}
-	view.State, err = models.ReadState(ctx, t.store)
+	view.State, err = table.ReadState(ctx, t.store)
 	if err := errors.Join(err, t.startEngine(ctx)); err != nil {
 		return err
 	}

@@ -28,7 +28,7 @@ func (w *Warehouse) Rejects(ctx context.Context, f RejectFilter) (groups []Rejec
 			if only, err = t.project.Find(f.Model); err != nil {
 				return err
 			}
-			if only.Source == nil {
+			if !only.ReadsSource() {
 				return problem.New(fmt.Sprintf("%s reads no source, so it rejects nothing; `tieout reconcile` shows the rows that break its contract", only.Name))
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/tieout/tieout/internal/table"
 	"github.com/tieout/tieout/models"
 	"github.com/tieout/tieout/publish"
 )
@@ -51,7 +52,7 @@ func (w *Warehouse) release(ctx context.Context, h *publish.History, number int)
 	r := Release{Number: number, PublishedAt: receipt.PublishedAt, Current: number == h.Current, Withdrawn: h.Withdrawn.Has(number),
 		Batches: len(receipt.Batches), Tables: []Table{}}
 	for _, m := range receipt.Models {
-		if models.IsPublished(m.Name) {
+		if table.IsPublished(m.Name) {
 			r.Tables = append(r.Tables, Table{m.Name, m.Accepted})
 		}
 	}

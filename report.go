@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/tieout/tieout/internal/jobs/evidence/report"
-	"github.com/tieout/tieout/models"
+	"github.com/tieout/tieout/internal/table"
 	"github.com/tieout/tieout/publish"
 	"github.com/tieout/tieout/reconcile"
 )
@@ -59,7 +59,7 @@ func (t *turn) describeCandidate(ctx context.Context, s *report.Subject, last *r
 		return err
 	}
 	t.ledger.Review(t.sources)
-	if t.state, err = models.ReadState(ctx, t.store); err != nil {
+	if t.state, err = table.ReadState(ctx, t.store); err != nil {
 		return err
 	}
 	verdict, err := reconcile.Reconcile(ctx, t.candidate(), last)

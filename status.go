@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/kit/problem"
+	"github.com/tieout/tieout/internal/store"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/publish"
 	"github.com/tieout/tieout/reconcile"
@@ -105,7 +105,7 @@ func (w *Warehouse) pending(ctx context.Context, receipt *publish.Receipt) (*Pen
 
 // needWarehouse stands in for loading the project, for calls that need none but must not create a warehouse.
 func (t *turn) needWarehouse(ctx context.Context) error {
-	exists, err := engine.CheckFormat(ctx, t.store)
+	exists, err := store.CheckFormat(ctx, t.store)
 	if err == nil && !exists {
 		err = problem.New("there is no warehouse here yet; `tieout build` makes one")
 	}

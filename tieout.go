@@ -14,10 +14,10 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/jobs/change/unittest"
 	"github.com/tieout/tieout/internal/kit/config"
 	"github.com/tieout/tieout/internal/kit/problem"
+	"github.com/tieout/tieout/internal/store"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/models"
 	"github.com/tieout/tieout/publish"
@@ -29,7 +29,7 @@ type Warehouse struct {
 	dir     string
 	options Options
 	config  *config.Config
-	store   engine.Store
+	store   store.Store
 }
 
 // Options adjust how a warehouse is used.

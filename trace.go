@@ -9,7 +9,7 @@ import (
 	"github.com/tieout/tieout/internal/jobs/replay"
 	"github.com/tieout/tieout/internal/kit/problem"
 	"github.com/tieout/tieout/internal/store/folder"
-	"github.com/tieout/tieout/models"
+	"github.com/tieout/tieout/internal/table"
 	"github.com/tieout/tieout/publish"
 	"github.com/tieout/tieout/reconcile"
 )
@@ -54,7 +54,7 @@ func (w *Warehouse) Trace(ctx context.Context, q TraceQuestion, in TraceIn) (res
 		if err != nil {
 			return err
 		}
-		if c.State, err = models.ReadState(ctx, w.store); err != nil {
+		if c.State, err = table.ReadState(ctx, w.store); err != nil {
 			return err
 		}
 		err = follow(c)
@@ -89,7 +89,7 @@ func (w *Warehouse) traced(ctx context.Context, model string, in TraceIn) (*publ
 		return nil, err
 	}
 	for _, m := range receipt.Models {
-		if models.IsPublished(m.Name) && (strings.EqualFold(model, m.Name) || strings.EqualFold(model, models.Short(m.Name))) {
+		if table.IsPublished(m.Name) && (strings.EqualFold(model, m.Name) || strings.EqualFold(model, table.Short(m.Name))) {
 			return receipt, nil
 		}
 	}
@@ -112,7 +112,7 @@ func (w *Warehouse) follow(ctx context.Context, c reconcile.Candidate, receipt *
 	if err != nil {
 		return Trace{}, err
 	}
-	tables := &models.Tables{Engine: c.Engine, Built: c.State.Tables}
+	tables := &table.Tables{Engine: c.Engine, Built: c.State.Tables}
 	if held {
 		tables.Candidate, err = c.Engine.Release(ctx, receipt.Release)
 	} else {

@@ -10,6 +10,7 @@ import (
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/jobs/replay/scratch"
 	"github.com/tieout/tieout/internal/store/folder"
+	"github.com/tieout/tieout/internal/table"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/models"
 	"github.com/tieout/tieout/reconcile"
@@ -66,7 +67,7 @@ func (w *Warehouse) DiffProject(ctx context.Context, dir string, o DiffOptions) 
 func (t *turn) lend(ctx context.Context, warehouse *folder.Folder, area *scratch.Area, trial *turn) (current int, err error) {
 	trial.ledger = t.ledger
 	trial.ledger.Review(trial.sources)
-	if trial.state, err = models.ReadState(ctx, t.store); err != nil {
+	if trial.state, err = table.ReadState(ctx, t.store); err != nil {
 		return 0, err
 	}
 	if current, err = t.store.Current(ctx); err != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/kit/words"
+	"github.com/tieout/tieout/internal/table"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/models"
 	"github.com/tieout/tieout/publish"
@@ -27,7 +28,7 @@ type turn struct {
 	// engine, project and state are nil until the call needs them.
 	engine  engine.Engine
 	project *models.Project
-	state   *models.State
+	state   *table.State
 	// now is zero until the call reads the clock, which it does once.
 	now    time.Time
 	unlock func() error
@@ -42,7 +43,7 @@ func (w *Warehouse) build(ctx context.Context, do func(*turn) error) error {
 		if err := t.screen(ctx); err != nil {
 			return err
 		}
-		if t.state, err = models.ReadState(ctx, w.store); err != nil {
+		if t.state, err = table.ReadState(ctx, w.store); err != nil {
 			return err
 		}
 		return do(t)

@@ -4,6 +4,7 @@ import (
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/kit/problem"
 	"github.com/tieout/tieout/internal/kit/progress"
+	"github.com/tieout/tieout/internal/store"
 )
 
 // The errors that call for something other than trying again. Find them with [errors.As].
@@ -24,7 +25,7 @@ func (e *DeliveryError) Error() string { return e.Err.Error() }
 func (e *DeliveryError) Unwrap() error { return e.Err }
 
 // ErrBusy means that another writer holds the warehouse.
-var ErrBusy = engine.ErrBusy
+var ErrBusy = store.ErrBusy
 
 type (
 	// Progress returns a meter for a task of so many bytes, or of 0 when that is not known.

@@ -8,9 +8,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/kit/problem"
 	"github.com/tieout/tieout/internal/kit/progress"
+	"github.com/tieout/tieout/internal/store"
 )
 
 // copiesAtOnce is how many files of raw are on their way together.
@@ -25,7 +25,7 @@ type Copied struct {
 
 // CopyFrom gives an empty warehouse another's batches, under their numbers and with what was decided
 // about them. Each is read back and held against its digest before the ledger names any.
-func (l *Ledger) CopyFrom(ctx context.Context, from, to engine.Store, report progress.Reporter) (Copied, error) {
+func (l *Ledger) CopyFrom(ctx context.Context, from, to store.Store, report progress.Reporter) (Copied, error) {
 	theirs, err := ReadLedger(ctx, from)
 	if err != nil {
 		return Copied{}, err
@@ -91,7 +91,7 @@ func (l *Ledger) canTake(theirs *Ledger) (bool, error) {
 	return true, nil
 }
 
-func copyFile(ctx context.Context, from, to engine.Store, name string, batches []Batch) error {
+func copyFile(ctx context.Context, from, to store.Store, name string, batches []Batch) error {
 	var size int64
 	for _, b := range batches {
 		size = max(size, b.Blob.Offset+b.Blob.Size)

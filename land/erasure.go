@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/tieout/tieout/contracts"
-	"github.com/tieout/tieout/internal/jobs/privacy/screen"
 	"github.com/tieout/tieout/internal/kit/problem"
+	"github.com/tieout/tieout/internal/record/forget"
 )
 
 // Request is what anyone may know of an erasure.
@@ -23,7 +23,7 @@ type Request struct {
 // Erasure is a subject whose records are kept out of the warehouse for ever.
 type Erasure struct {
 	Request
-	Marks []screen.Mark `json:"marks"`
+	Marks []forget.Mark `json:"marks"`
 	// Fields are those that were marked with the subject, by source.
 	Fields map[string][]string `json:"fields,omitempty"`
 	// Replaces is the release that readers saw when it was recorded, or 0. It withdraws those up to Withdraws.
@@ -34,8 +34,8 @@ type Erasure struct {
 }
 
 // Covers reports whether the erasure keeps out all that some marks stand for.
-func (e Erasure) Covers(marks []screen.Mark) bool {
-	return !slices.ContainsFunc(marks, func(m screen.Mark) bool { return !slices.Contains(e.Marks, m) })
+func (e Erasure) Covers(marks []forget.Mark) bool {
+	return !slices.ContainsFunc(marks, func(m forget.Mark) bool { return !slices.Contains(e.Marks, m) })
 }
 
 // Season gives the ledger its salt, if it has none yet, and returns it.
@@ -55,12 +55,12 @@ func (l *Ledger) Unfinished() *Erasure {
 }
 
 // Forgotten returns the values of all erasures.
-func (l *Ledger) Forgotten() *screen.Forgotten {
-	var marks []screen.Mark
+func (l *Ledger) Forgotten() *forget.Set {
+	var marks []forget.Mark
 	for _, e := range l.Erasures {
 		marks = append(marks, e.Marks...)
 	}
-	return screen.Forget(l.Salt, marks)
+	return forget.NewSet(l.Salt, marks)
 }
 
 // checkMarks is an error for a source that has lost a mark by which an erasure keeps its subject out.

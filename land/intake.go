@@ -18,7 +18,6 @@ import (
 	"github.com/minio/minlz"
 
 	"github.com/tieout/tieout/contracts"
-	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/format"
 	"github.com/tieout/tieout/internal/jobs/privacy/screen"
 	"github.com/tieout/tieout/internal/kit/digest"
@@ -26,6 +25,7 @@ import (
 	"github.com/tieout/tieout/internal/kit/progress"
 	"github.com/tieout/tieout/internal/record"
 	"github.com/tieout/tieout/internal/record/scan"
+	"github.com/tieout/tieout/internal/store"
 )
 
 // smallFile is the size up to which files are held in memory and stored together.
@@ -64,7 +64,7 @@ type intake struct {
 
 	// The compressed bytes are in one of these.
 	small  bytes.Buffer
-	upload engine.Upload
+	upload store.Upload
 	stored int64
 }
 
@@ -203,7 +203,7 @@ func (in *intake) forebears() []Batch {
 }
 
 // checkShrunk finds out whether a file has lost its end, and nothing else.
-func (in *intake) checkShrunk(ctx context.Context, store engine.Store) error {
+func (in *intake) checkShrunk(ctx context.Context, store store.Store) error {
 	text, was := cmp.Or(in.text, Content{in.sha256, in.size}), in.known
 	if was.Number == 0 || text.Size >= cmp.Or(was.Text.Size, was.Size) {
 		return nil

@@ -12,11 +12,11 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tieout/tieout/contracts"
-	"github.com/tieout/tieout/internal/engine"
-	"github.com/tieout/tieout/internal/jobs/privacy/screen"
 	"github.com/tieout/tieout/internal/kit/problem"
 	"github.com/tieout/tieout/internal/kit/progress"
 	"github.com/tieout/tieout/internal/record"
+	"github.com/tieout/tieout/internal/record/forget"
+	"github.com/tieout/tieout/internal/store"
 )
 
 // window is how many files are read before they are judged; it bounds memory and open files.
@@ -45,11 +45,11 @@ type Options struct {
 type landing struct {
 	Options
 	meter     progress.Meter
-	store     engine.Store
+	store     store.Store
 	ledger    *Ledger
 	now       time.Time
 	blobs     map[string]Blob // by the SHA-256 of their content, of every source
-	forgotten *screen.Forgotten
+	forgotten *forget.Set
 	outcomes  []Outcome
 	// run is this landing's number, and lastPlace the highest place that has been given out.
 	run, lastPlace int
@@ -74,13 +74,13 @@ type delivering struct {
 
 // Land copies the deliveries into raw, in the order of their dates or their paths. A refused file is an
 // outcome and does not hold up the others. After an error nothing has landed, and the ledger must be read again.
-func Land(ctx context.Context, store engine.Store, ledger *Ledger, deliveries []Delivery, o Options) ([]Outcome, error) {
-	l := &landing{Options: o, store: store, ledger: ledger, now: time.Now().UTC().Truncate(time.Second), blobs: map[string]Blob{}}
+func Land(ctx context.Context, files store.Store, ledger *Ledger, deliveries []Delivery, o Options) ([]Outcome, error) {
+	l := &landing{Options: o, store: files, ledger: ledger, now: time.Now().UTC().Truncate(time.Second), blobs: map[string]Blob{}}
 	bytes, largest := ledger.unread(deliveries)
 	l.meter, l.large = o.Progress.Start("land", bytes), int(bytes/max(largest, 1))
 	defer l.meter.Done()
 	land := l.attempt
-	if _, shared := store.(engine.Shared); shared {
+	if _, shared := files.(store.Shared); shared {
 		land = l.landShared
 	}
 	if err := land(ctx, deliveries); err != nil {

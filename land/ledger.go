@@ -8,7 +8,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/store"
 )
 
 const ledgerFile = "private/ledger.json"
@@ -30,7 +30,7 @@ type Ledger struct {
 	// Sweeps counts the times that leftovers were deleted from a shared store.
 	Sweeps int `json:"sweeps,omitempty"`
 	// version is the one that was read from such a store.
-	version engine.Version
+	version store.Version
 	// changed is true when it differs from what is stored.
 	changed bool
 }
@@ -45,9 +45,9 @@ type Sighting struct {
 }
 
 // ReadLedger returns a warehouse's ledger, which is empty before anything has landed.
-func ReadLedger(ctx context.Context, store engine.Store) (*Ledger, error) {
+func ReadLedger(ctx context.Context, files store.Store) (*Ledger, error) {
 	ledger := &Ledger{Seen: map[string]map[string]Sighting{}}
-	found, err := engine.Load(ctx, engine.Guard(store, &ledger.version), ledgerFile, ledger)
+	found, err := store.Load(ctx, store.Guard(files, &ledger.version), ledgerFile, ledger)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +56,7 @@ func ReadLedger(ctx context.Context, store engine.Store) (*Ledger, error) {
 		return ledger, nil
 	}
 	// Starting afresh here would publish a release without the history.
-	releases, err := store.List(ctx, "releases")
+	releases, err := files.List(ctx, "releases")
 	if len(releases) > 0 {
 		return nil, errors.New("the warehouse has releases but no " + ledgerFile + "; restore its private folder from a backup")
 	}
@@ -64,10 +64,10 @@ func ReadLedger(ctx context.Context, store engine.Store) (*Ledger, error) {
 }
 
 // Save makes the ledger's changes real. It is [engine.ErrChanged] if another machine has landed since it was read.
-func (l *Ledger) Save(ctx context.Context, store engine.Store) error {
+func (l *Ledger) Save(ctx context.Context, files store.Store) error {
 	l.withholdReasons()
 	l.changed = false
-	return engine.Save(ctx, engine.Guard(store, &l.version), ledgerFile, l)
+	return store.Save(ctx, store.Guard(files, &l.version), ledgerFile, l)
 }
 
 // Batch returns the batch with a number that is known to exist.

@@ -10,10 +10,10 @@ import (
 
 	"github.com/minio/minlz"
 
-	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/kit/digest"
 	"github.com/tieout/tieout/internal/kit/problem"
 	"github.com/tieout/tieout/internal/kit/progress"
+	"github.com/tieout/tieout/internal/store"
 )
 
 // RawFolder holds the landed bytes.
@@ -47,7 +47,7 @@ type batchReader struct {
 
 // Open returns a batch's bytes as they were delivered, less what was redacted or erased.
 // It refuses a batch whose bytes are gone. Damage in raw is an error from Read.
-func Open(ctx context.Context, store engine.Store, b Batch) (io.ReadCloser, error) {
+func Open(ctx context.Context, store store.Store, b Batch) (io.ReadCloser, error) {
 	if b.Kind == Unreadable {
 		return nil, problem.Refusal(fmt.Sprintf("batch %d was refused, so none of its bytes were stored", b.Number))
 	}
@@ -65,7 +65,7 @@ func Open(ctx context.Context, store engine.Store, b Batch) (io.ReadCloser, erro
 }
 
 // Check says what is wrong with a batch's stored bytes, if anything.
-func Check(ctx context.Context, store engine.Store, b Batch, meter progress.Meter) error {
+func Check(ctx context.Context, store store.Store, b Batch, meter progress.Meter) error {
 	raw, err := Open(ctx, store, b)
 	if err != nil {
 		return err

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/tieout/tieout/contracts"
-	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/store"
 )
 
 // Review brings the ledger in line with the sources' contracts and with its own decisions. Batches follow
@@ -19,7 +19,7 @@ func (l *Ledger) Review(sources []*contracts.Source) {
 }
 
 // SaveChanges saves the ledger if it differs from the one that was read.
-func (l *Ledger) SaveChanges(ctx context.Context, store engine.Store) error {
+func (l *Ledger) SaveChanges(ctx context.Context, store store.Store) error {
 	if !l.changed {
 		return nil
 	}

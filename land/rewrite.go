@@ -13,15 +13,15 @@ import (
 	"time"
 
 	"github.com/tieout/tieout/contracts"
-	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/jobs/privacy/screen"
 	"github.com/tieout/tieout/internal/kit/digest"
 	"github.com/tieout/tieout/internal/record"
+	"github.com/tieout/tieout/internal/store"
 )
 
 // Sift writes a batch's stored bytes as a screen lets them through. Bytes that are not those that the ledger
 // names are an error, so that what is made of them never gets a digest of its own.
-func Sift(ctx context.Context, store engine.Store, b Batch, source *contracts.Source, sieve screen.Screen, to io.Writer) (screen.Sifted, error) {
+func Sift(ctx context.Context, store store.Store, b Batch, source *contracts.Source, sieve screen.Screen, to io.Writer) (screen.Sifted, error) {
 	r, err := Open(ctx, store, b)
 	if err != nil {
 		return screen.Sifted{}, err
@@ -42,14 +42,14 @@ func Sift(ctx context.Context, store engine.Store, b Batch, source *contracts.So
 }
 
 // HoldBefore returns the verdicts of a source's controls that a batch keeps when a screen changes it.
-func HoldBefore(ctx context.Context, store engine.Store, b Batch, source *contracts.Source, sieve screen.Screen) (record.Verdicts, error) {
+func HoldBefore(ctx context.Context, store store.Store, b Batch, source *contracts.Source, sieve screen.Screen) (record.Verdicts, error) {
 	open := func() (io.ReadCloser, error) { return Open(ctx, store, b) }
 	return screen.HoldBefore(source, open, sieve, b.Verdicts, len(b.Erased.Gaps) == 0)
 }
 
 // Rewrite stores what a screen lets through of a batch, and returns the batch as it
 // then is. Nothing has changed until that is given to [Ledger.Amend].
-func Rewrite(ctx context.Context, store engine.Store, b Batch, source *contracts.Source, sieve screen.Screen) (Batch, error) {
+func Rewrite(ctx context.Context, store store.Store, b Batch, source *contracts.Source, sieve screen.Screen) (Batch, error) {
 	next := b
 	held, err := HoldBefore(ctx, store, b, source, sieve)
 	if err != nil {
@@ -70,7 +70,7 @@ func Rewrite(ctx context.Context, store engine.Store, b Batch, source *contracts
 }
 
 // upload stores a file of raw under the digest of its bytes, so that doing it again leaves no second one.
-func upload(ctx context.Context, store engine.Store, write func(io.Writer) error) (blob Blob, err error) {
+func upload(ctx context.Context, store store.Store, write func(io.Writer) error) (blob Blob, err error) {
 	file, err := store.Upload(ctx)
 	if err != nil {
 		return blob, err
@@ -93,7 +93,7 @@ func (b Batch) Expired(at time.Time, frozen bool) Batch {
 
 // Amend saves the ledger with batches that were rewritten or have expired, and deletes their
 // old bytes. Other batches that shared a file with those are moved to a new one first.
-func (l *Ledger) Amend(ctx context.Context, store engine.Store, batches []Batch) error {
+func (l *Ledger) Amend(ctx context.Context, store store.Store, batches []Batch) error {
 	left := map[Blob]bool{}
 	for _, b := range batches {
 		left[l.Batch(b.Number).Blob] = true
@@ -121,7 +121,7 @@ func (l *Ledger) Amend(ctx context.Context, store engine.Store, batches []Batch)
 	return l.Discard(ctx, store, leftovers)
 }
 
-func repack(ctx context.Context, store engine.Store, batches []*Batch) error {
+func repack(ctx context.Context, store store.Store, batches []*Batch) error {
 	if len(batches) == 0 {
 		return nil
 	}
@@ -153,7 +153,7 @@ func repack(ctx context.Context, store engine.Store, batches []*Batch) error {
 }
 
 // Leftovers returns the files of raw that hold no batch, such as those of a landing that was killed.
-func (l *Ledger) Leftovers(ctx context.Context, store engine.Store) ([]string, error) {
+func (l *Ledger) Leftovers(ctx context.Context, store store.Store) ([]string, error) {
 	used := map[string]bool{}
 	for _, b := range l.Batches {
 		used[b.Blob.File] = true

@@ -11,9 +11,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tieout/tieout/contracts"
-	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/jobs/privacy/screen"
 	"github.com/tieout/tieout/internal/kit/problem"
+	"github.com/tieout/tieout/internal/store"
 )
 
 // Screening is what is known of the paths under forbid and redact in a batch, whenever they were declared.
@@ -63,7 +63,7 @@ func (b Batch) HeldIn(release int, paths []string) []string {
 
 // Search reads the batches that landed before a path was forbidden or redacted, and notes what they hold of it. Nothing is saved.
 // A batch that cannot be read stays unsearched, and the result says why, by its number. newest is the newest release.
-func (l *Ledger) Search(ctx context.Context, store engine.Store, sources []*contracts.Source, newest int) (map[int]error, error) {
+func (l *Ledger) Search(ctx context.Context, store store.Store, sources []*contracts.Source, newest int) (map[int]error, error) {
 	for i := range l.Batches {
 		b := &l.Batches[i]
 		if len(b.Redacted) > 0 && b.Screening.Searched == nil && b.Screening.Undated == 0 && newest > 0 {
@@ -99,7 +99,7 @@ func (l *Ledger) Search(ctx context.Context, store engine.Store, sources []*cont
 	return unreadable, err
 }
 
-func search(ctx context.Context, store engine.Store, s *Screening, b Batch, source *contracts.Source) error {
+func search(ctx context.Context, store store.Store, s *Screening, b Batch, source *contracts.Source) error {
 	return byContract(source, func(source *contracts.Source) error {
 		sifted, err := Sift(ctx, store, b, source, b.lateScreen(source), io.Discard)
 		if err == nil {
@@ -123,7 +123,7 @@ func byContract(source *contracts.Source, read func(*contracts.Source) error) er
 }
 
 // Clear stores a batch again without the values that are [Batch.Exposed], as [Rewrite] does. newest is the newest release.
-func (l *Ledger) Clear(ctx context.Context, store engine.Store, b Batch, source *contracts.Source, newest int) (next Batch, err error) {
+func (l *Ledger) Clear(ctx context.Context, store store.Store, b Batch, source *contracts.Source, newest int) (next Batch, err error) {
 	screen := b.lateScreen(source)
 	if len(screen.Redact) > 0 {
 		if screen.Key, err = l.UseKey(); err != nil {

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/kit/problem"
+	"github.com/tieout/tieout/internal/store"
 )
 
 // longestPause bounds the random wait that keeps machines from meeting at the ledger again.
@@ -22,7 +22,7 @@ func (l *landing) landShared(ctx context.Context, deliveries []Delivery) error {
 	for {
 		sweeps := l.ledger.Sweeps
 		err := l.attempt(ctx, deliveries)
-		if !errors.Is(err, engine.ErrChanged) {
+		if !errors.Is(err, store.ErrChanged) {
 			return err
 		}
 		time.Sleep(mathrand.N(longestPause))
@@ -72,15 +72,15 @@ func (l *landing) recall(in *intake) bool {
 
 // Discard deletes [Ledger.Leftovers]. In a shared store they may be another machine's landing, so
 // the ledger first counts a sweep: that landing then cannot name them, and stores them again.
-func (l *Ledger) Discard(ctx context.Context, store engine.Store, leftovers []string) (err error) {
-	if _, shared := store.(engine.Shared); shared && len(leftovers) > 0 {
+func (l *Ledger) Discard(ctx context.Context, files store.Store, leftovers []string) (err error) {
+	if _, shared := files.(store.Shared); shared && len(leftovers) > 0 {
 		l.Sweeps++
-		if err := l.Save(ctx, store); err != nil {
+		if err := l.Save(ctx, files); err != nil {
 			return err
 		}
 	}
 	for _, name := range leftovers {
-		err = errors.Join(err, store.Remove(ctx, name))
+		err = errors.Join(err, files.Remove(ctx, name))
 	}
 	return err
 }

@@ -1,32 +1,15 @@
 package models
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/kit/words"
 	"github.com/tieout/tieout/internal/record"
+	"github.com/tieout/tieout/internal/table"
 )
-
-// carriedPrefix marks a source's field that is stored beside a model's output.
-const carriedPrefix = "_in."
-
-// Amount is a money column in the balance of a model that reads a source.
-type Amount struct {
-	Name  string
-	Scale int32
-	// Column is the stored column that is added up by outcome.
-	Column string
-	// Field is the source's field whose control total it must reach. Without
-	// one it must reach the sum of There, an expression over the source.
-	Field, There string
-	// Currency is the stored column by which it is split, or empty. KeepsCurrency is true
-	// when that must be the source's, so that each currency has a control total to reach.
-	Currency      string `json:",omitempty"`
-	KeepsCurrency bool   `json:",omitempty"`
-}
 
 // findAmounts balances the sums that the header ties to the source, and then every field that is money and is left.
 func (c *check) findAmounts() {
@@ -37,7 +20,7 @@ func (c *check) findAmounts() {
 		if tie.From != RawTable(c.Source) {
 			continue
 		}
-		carried = union(carried, tie.names)
+		carried = words.Union(carried, tie.names)
 		for _, sum := range tie.Sum {
 			if !strings.EqualFold(sum.field, sum.Here.Name) {
 				tiedHere = append(tiedHere, sum.Here.Name)
@@ -45,7 +28,7 @@ func (c *check) findAmounts() {
 			if tie.Where != AllRows || tie.Here != AllRows || c.balances(sum.Here.Name) {
 				continue
 			}
-			amount := Amount{Name: sum.Here.Name, Scale: sum.Scale(), Column: sum.Here.Name, There: sum.There}
+			amount := table.Amount{Name: sum.Here.Name, Scale: sum.Scale(), Column: sum.Here.Name, There: sum.There}
 			if field, ok := engine.Find(fields[:len(c.Source.Fields)], sum.field); ok {
 				amount.Field, tiedFields = field.Name, append(tiedFields, field.Name)
 			}
@@ -64,11 +47,11 @@ func (c *check) findAmounts() {
 		if !isMoney || slices.Contains(tiedFields, field.Name) {
 			continue
 		}
-		amount := Amount{Name: field.Name, Scale: scale, Column: output.Name, Field: field.Name}
+		amount := table.Amount{Name: field.Name, Scale: scale, Column: output.Name, Field: field.Name}
 		if isPassedOn {
 			amount.Scale = max(scale, outputScale)
 		} else {
-			amount.Column, carried = carriedPrefix+field.Name, append(carried, strings.ToLower(field.Name))
+			amount.Column, carried = table.CarriedPrefix+field.Name, append(carried, strings.ToLower(field.Name))
 			if exact {
 				amount.Name = RawTable(c.Source) + "." + field.Name
 			}
@@ -77,8 +60,8 @@ func (c *check) findAmounts() {
 	}
 
 	for _, field := range fields {
-		if field.Name != RowColumn && slices.Contains(carried, strings.ToLower(field.Name)) {
-			c.carried = append(c.carried, field)
+		if field.Name != record.RowColumn && slices.Contains(carried, strings.ToLower(field.Name)) {
+			c.Carried = append(c.Carried, field)
 		}
 	}
 }
@@ -90,16 +73,16 @@ func (c *check) splitAmounts() {
 		amount := &c.Amounts[i]
 		landedIn := source.meaning(amount.Field).currency
 		passedOn, _ := engine.Find(c.Columns, landedIn)
-		_, isCarried := engine.Find(c.carried, landedIn)
+		_, isCarried := engine.Find(c.Carried, landedIn)
 		isRewritten := slices.ContainsFunc(c.Ties, func(tie Tie) bool {
 			return c.isAgainstSource(tie) && slices.ContainsFunc(tie.By, func(by Pair) bool { return by.Here == passedOn && by.field != landedIn })
 		})
 		switch {
-		case !strings.HasPrefix(amount.Column, carriedPrefix):
+		case !strings.HasPrefix(amount.Column, table.CarriedPrefix):
 			amount.Currency = c.output.meaning(amount.Column).currency
 			amount.KeepsCurrency = amount.Currency != "" && amount.Currency == passedOn.Name && !isRewritten
 		case isCarried:
-			amount.Currency, amount.KeepsCurrency = carriedPrefix+landedIn, true
+			amount.Currency, amount.KeepsCurrency = table.CarriedPrefix+landedIn, true
 		case passedOn.Name != "" && !isRewritten:
 			amount.Currency, amount.KeepsCurrency = passedOn.Name, true
 		}
@@ -116,16 +99,8 @@ func (m *Model) FieldsBehind(column string) []contracts.Field {
 	})
 }
 
-// SplitBy returns SQL for what an amount is split by. Text that is too long for a code gives null, so groups stay few.
-func (a Amount) SplitBy() string {
-	if a.Currency == "" {
-		return "cast(null as varchar)"
-	}
-	return fmt.Sprintf("case when length(trim(cast(%s as varchar))) <= %d then cast(%[1]s as varchar) end", engine.Ident(a.Currency), record.LongestCurrency)
-}
-
 func (m *Model) balances(column string) bool {
-	return slices.ContainsFunc(m.Amounts, func(a Amount) bool { return a.Column == column })
+	return slices.ContainsFunc(m.Amounts, func(a table.Amount) bool { return a.Column == column })
 }
 
 // Scale returns the decimal places in which both sides of a sum are exact.

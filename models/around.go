@@ -6,6 +6,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/tieout/tieout/contracts"
+	"github.com/tieout/tieout/internal/kit/words"
 )
 
 // Around returns as much of the project as it takes to build and reconcile one
@@ -19,7 +20,7 @@ func (p *Project) Around(target *Model, given map[string]string) *Project {
 			return
 		}
 		if query, ok := given[name]; ok {
-			m = &Model{Name: m.Name, Layer: m.Layer, Path: m.Path, Contract: &contracts.Model{}, SQL: query, Columns: m.Columns, Grain: m.Grain}
+			m = &Model{Name: m.Name, Layer: m.Layer, Path: m.Path, Contract: &contracts.Model{}, SQL: query, Columns: m.Columns, Grain: m.Grain, kind: queryKind{}}
 		}
 		part.byName[name] = m
 		for _, needed := range slices.Concat(m.Dependencies(), m.Involved()) {
@@ -48,12 +49,13 @@ func (p *Project) AllowRejects() {
 func (m *Model) Involved() []string {
 	tables := append([]string{m.Name}, m.Consults...)
 	for _, tie := range m.Ties {
-		if tables = append(tables, tie.Reads...); tie.From != "" && (m.Source == nil || tie.From != RawTable(m.Source)) {
+		tables = append(tables, tie.Reads...)
+		if tie.From != "" && !m.isAgainstSource(tie) {
 			tables = append(tables, tie.From)
 		}
 	}
 	for _, audit := range m.Audits {
 		tables = append(tables, audit.Reads...)
 	}
-	return union(tables)
+	return words.Union(tables)
 }

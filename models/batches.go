@@ -7,10 +7,10 @@ import (
 	"slices"
 
 	"github.com/tieout/tieout/contracts"
-	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/kit/digest"
 	"github.com/tieout/tieout/internal/kit/progress"
 	"github.com/tieout/tieout/internal/record/scan"
+	"github.com/tieout/tieout/internal/store"
 	"github.com/tieout/tieout/land"
 )
 
@@ -31,12 +31,12 @@ type Batch struct {
 type Batches map[string][]Batch
 
 // LiveBatches returns the batches whose records count now.
-func LiveBatches(sources []*contracts.Source, ledger *land.Ledger, store engine.Store) Batches {
+func LiveBatches(sources []*contracts.Source, ledger *land.Ledger, store store.Store) Batches {
 	return ChosenBatches(sources, ledger, store, ledger.Live)
 }
 
 // ChosenBatches returns those of a ledger's batches that are chosen for each source, in landing order.
-func ChosenBatches(sources []*contracts.Source, ledger *land.Ledger, store engine.Store, choose func(*contracts.Source) []land.Batch) Batches {
+func ChosenBatches(sources []*contracts.Source, ledger *land.Ledger, store store.Store, choose func(*contracts.Source) []land.Batch) Batches {
 	holders := map[string][]*contracts.Source{}
 	for _, source := range sources {
 		for _, b := range ledger.Batches {

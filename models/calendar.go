@@ -15,6 +15,7 @@ import (
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/kit/problem"
+	"github.com/tieout/tieout/internal/kit/words"
 	"github.com/tieout/tieout/internal/kit/yamlfile"
 	"github.com/tieout/tieout/internal/kit/zones"
 )
@@ -89,7 +90,7 @@ func (l *loader) setCalendar(ctx context.Context, p *Project, problems *problem.
 		names = append(names, source.Zone())
 	}
 	rules := map[string]*zones.Rules{}
-	for _, name := range slices.DeleteFunc(union(names), zones.IsUTC) {
+	for _, name := range slices.DeleteFunc(words.Union(names), zones.IsUTC) {
 		if rules[name], err = zones.Learn(ctx, l.engine, name); err != nil {
 			return fmt.Errorf("ask the engine about the zone %s: %w", name, err)
 		}
@@ -130,8 +131,7 @@ func (c *check) noteCut(ctx context.Context, at problem.Position, query string, 
 // findZoneRules notes which models depend on the engine's rules for some zone.
 func (l *loader) findZoneRules(ctx context.Context, p *Project) (err error) {
 	for _, c := range l.checks {
-		typesInZone := c.Source != nil && !zones.IsUTC(c.Source.Zone())
-		c.usesZoneRules = c.usesZoneRules || typesInZone || c.Syntax.NamesZone || p.zone() != "" && c.cutsAt.File != ""
+		c.usesZoneRules = c.usesZoneRules || c.kind.usesZoneRules() || c.Syntax.NamesZone || p.zone() != "" && c.cutsAt.File != ""
 	}
 	if slices.ContainsFunc(p.Models, func(m *Model) bool { return m.usesZoneRules }) {
 		p.zoneRules, err = l.engine.ZoneRules(ctx)

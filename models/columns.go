@@ -8,6 +8,7 @@ import (
 
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/table"
 )
 
 // describe works out a model's columns and makes them known to the models after it.
@@ -23,50 +24,23 @@ func (c *check) describe(ctx context.Context) {
 		}
 	}
 	columns, flaws, err := c.dialect.Describe(ctx, c.SQL, floats)
-	if c.sound(c.query.At, "", flaws, err); len(columns) == 0 {
+	c.sound(c.query.At, "", flaws, err)
+	if len(columns) == 0 {
 		return
 	}
-	if c.Source != nil {
-		if columns = c.withoutProvenance(ctx, columns); len(columns) == 0 {
-			return
-		}
-	}
-	if !c.checkNames(columns) {
+	columns = c.kind.output(ctx, c, columns)
+	if len(columns) == 0 || !c.checkNames(columns) {
 		return
 	}
 	c.Columns, c.queryCuts = columns, c.noteCut(ctx, c.query.At, c.Syntax.Text, c.Syntax.Clock)
 	c.checkDeclared(declared)
-	if c.Layer == Published {
+	if c.Layer == table.Published {
 		for i := range c.Columns {
 			c.Columns[i] = c.Columns[i].Portable()
 		}
 	}
 	c.dialect.Follow(c.Name, c.SQL)
 	c.declared = c.sound(c.query.At, "", nil, c.dialect.Declare(ctx, c.Name, c.Columns))
-}
-
-func (c *check) sourceColumns() []engine.Column {
-	if c.Source == nil {
-		return nil
-	}
-	return engine.Columns(c.engine, c.Source.Columns())
-}
-
-// withoutProvenance keeps _file, _batch and _line from coming along with a star.
-func (c *check) withoutProvenance(ctx context.Context, columns []engine.Column) []engine.Column {
-	if !c.namesProvenance() {
-		return slices.DeleteFunc(columns, func(column engine.Column) bool { return slices.Contains(provenance, column.Name) })
-	}
-	hidden, err := c.dialect.Hide(ctx, c.SQL, RawTable(c.Source), provenance)
-	if !c.sound(c.query.At, "", nil, err) {
-		return nil
-	}
-	c.SQL = hidden
-	columns, flaws, err := c.dialect.Describe(ctx, c.SQL, engine.Names(columns))
-	if len(columns) == 0 {
-		c.sound(c.query.At, "", flaws, err)
-	}
-	return columns
 }
 
 func (c *check) checkNames(columns []engine.Column) bool {
@@ -82,15 +56,11 @@ func (c *check) checkNames(columns []engine.Column) bool {
 		if column.Type == `"NULL"` {
 			c.problems.Add(c.query.At, fmt.Sprintf("column %q has no type; cast it, as in null::text", column.Name))
 		}
-		if name == verdictColumn || name == fateColumn || strings.HasPrefix(name, carriedPrefix) {
+		if table.IsReserved(name) {
 			c.problems.Add(c.query.At, fmt.Sprintf("tieout uses the column name %q itself; choose another", column.Name))
 		}
 	}
-	distinct := len(c.problems) == before
-	if row, _ := engine.Find(columns, RowColumn); c.Source != nil && row.Type != "BIGINT" {
-		c.problems.Add(c.query.At, fmt.Sprintf("the query must pass on %s, the record's id, unchanged; add it to the select list", RowColumn))
-	}
-	return distinct
+	return len(c.problems) == before
 }
 
 func (c *check) declaredColumns(ctx context.Context) []engine.Column {
@@ -139,3 +109,5 @@ func (c *check) columnNames(role string, names []contracts.Term) []string {
 	}
 	return found
 }
+
+func (c *check) sourceColumns() []engine.Column { return c.kind.rawColumns(c.engine) }

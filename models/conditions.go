@@ -8,33 +8,8 @@ import (
 
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/table"
 )
-
-// ConditionKind is the part of a header that a condition comes from.
-type ConditionKind string
-
-// The kinds of condition. Only a Filter leaves a row out without rejecting it.
-const (
-	Filter    ConditionKind = "filter"
-	Rule      ConditionKind = "rule"
-	NotNull   ConditionKind = "not_null"
-	Reference ConditionKind = "reference"
-	NullGrain ConditionKind = "grain"
-)
-
-// Condition is a reason for a row to be left out.
-type Condition struct {
-	Kind ConditionKind `json:"kind"`
-	Name string        `json:"name"`
-	// Reason is what a reject is told.
-	Reason string `json:"reason"`
-	// Holds is SQL that is true for such a row, and never null.
-	Holds string `json:"-"`
-	// Columns are the ones that it is about, where the header names them.
-	Columns []string `json:"-"`
-	// canonical is Holds without comments and white space.
-	canonical string
-}
 
 func (c *check) checkConditions(ctx context.Context) {
 	written := slices.Concat(c.Contract.Filters, c.Contract.Rules)
@@ -43,9 +18,9 @@ func (c *check) checkConditions(ctx context.Context) {
 			continue
 		}
 		name, syntax := written[i].Name, c.syntax[written[i].Text]
-		condition := Condition{Kind: Filter, Name: name, Reason: name, Holds: "coalesce(" + engine.Bracket(syntax.Text) + ", false)", canonical: syntax.Canonical}
+		condition := table.Condition{Kind: table.Filter, Name: name, Reason: name, Holds: "coalesce(" + engine.Bracket(syntax.Text) + ", false)", Canonical: syntax.Canonical}
 		if i >= len(c.Contract.Filters) {
-			condition.Kind, condition.Reason, condition.Holds = Rule, "breaks the rule "+name, "not "+condition.Holds
+			condition.Kind, condition.Reason, condition.Holds = table.Rule, "breaks the rule "+name, "not "+condition.Holds
 		}
 		c.Conditions = append(c.Conditions, condition)
 	}
@@ -53,20 +28,20 @@ func (c *check) checkConditions(ctx context.Context) {
 		if slices.Contains(c.Nullable, name) {
 			c.problems.Add(c.key("nullable"), fmt.Sprintf("%q is under both nullable and not_null; keep one", name))
 		}
-		c.addCondition(NotNull, []string{name}, name+" is null", engine.Ident(name)+" is null")
+		c.addCondition(table.NotNull, []string{name}, name+" is null", engine.Ident(name)+" is null")
 	}
 	for _, reference := range c.Contract.References {
 		c.checkReference(ctx, reference)
 	}
 	for _, name := range c.Grain {
 		if !slices.Contains(c.Nullable, name) {
-			c.addCondition(NullGrain, []string{name}, "grain column "+name+" is null", engine.Ident(name)+" is null")
+			c.addCondition(table.NullGrain, []string{name}, "grain column "+name+" is null", engine.Ident(name)+" is null")
 		}
 	}
 }
 
-func (c *check) addCondition(kind ConditionKind, columns []string, reason, holds string) {
-	c.Conditions = append(c.Conditions, Condition{kind, strings.Join(columns, ", "), reason, holds, columns, holds})
+func (c *check) addCondition(kind table.ConditionKind, columns []string, reason, holds string) {
+	c.Conditions = append(c.Conditions, table.Condition{Kind: kind, Name: strings.Join(columns, ", "), Reason: reason, Holds: holds, Columns: columns, Canonical: holds})
 }
 
 // checkReference lets a null pass, as SQL's foreign keys do.
@@ -99,7 +74,7 @@ func (c *check) checkReference(ctx context.Context, reference contracts.Referenc
 		if !c.comparable(reference.At, here, key) {
 			return
 		}
-		value := engine.Ident(Short(c.Name)) + "." + engine.Ident(here.Name)
+		value := engine.Ident(table.Short(c.Name)) + "." + engine.Ident(here.Name)
 		columns = append(columns, here.Name)
 		values, keys = append(values, value), append(keys, engine.Ident(key.Name))
 		present = append(present, value+" is not null")
@@ -113,6 +88,6 @@ func (c *check) checkReference(ctx context.Context, reference contracts.Referenc
 	}
 	_, flaws, err := c.dialect.Describe(ctx, "select 1 from "+c.Alias(engine.TableIdent(c.Name))+" where "+holds, nil)
 	if c.sound(reference.At, "references", flaws, err) {
-		c.addCondition(Reference, columns, strings.Join(columns, ", ")+" is not in "+target.Name, holds)
+		c.addCondition(table.Reference, columns, strings.Join(columns, ", ")+" is not in "+target.Name, holds)
 	}
 }

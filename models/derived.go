@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/table"
 )
 
 // A published table that works row by row is kept in its order up to sortedRows. DuckDB sorts
@@ -47,10 +48,10 @@ func (j *job) buildDerived(ctx context.Context) error {
 			return err
 		}
 		switch {
-		case j.Layer == Validated && j.isRowByRow():
+		case j.Layer == table.Validated && j.isRowByRow():
 			j.table.Parts = slices.Clone(j.prior.Parts)
-		case j.Layer == Published && j.copied && j.appendsInPlace(j.Model):
-			rows, err := j.session.Exec(ctx, "insert into "+j.draft.Table(Short(j.Name))+" "+query)
+		case j.Layer == table.Published && j.copied && j.appendsInPlace(j.Model):
+			rows, err := j.session.Exec(ctx, "insert into "+j.draft.Table(table.Short(j.Name))+" "+query)
 			j.table.Rows = j.prior.Rows + rows
 			return err
 		default:
@@ -58,9 +59,9 @@ func (j *job) buildDerived(ctx context.Context) error {
 		}
 	}
 
-	if j.Layer == Validated {
+	if j.Layer == table.Validated {
 		part, err := j.session.Store(ctx, query, j.Columns)
-		j.table.Parts = append(j.table.Parts, Part{Rows: part})
+		j.table.Parts = append(j.table.Parts, table.Part{Rows: part})
 		return err
 	}
 	var size int64
@@ -68,13 +69,13 @@ func (j *job) buildDerived(ctx context.Context) error {
 		size = j.tables.Built[j.Syntax.Additive.Table].Rows
 	}
 	var err error
-	j.table.Rows, err = j.draft.Put(ctx, j.session, Short(j.Name), query+orderBy(j.Model, size), j.Columns)
+	j.table.Rows, err = j.draft.Put(ctx, j.session, table.Short(j.Name), query+orderBy(j.Model, size), j.Columns)
 	return err
 }
 
 // merged returns the query for the table as it was together with the result over new rows.
 func (j *job) merged(added string) string {
-	earlier := Tables{Engine: j.engine, Built: j.State.Tables, Candidate: j.before}
+	earlier := table.Tables{Engine: j.engine, Built: j.State.Tables, Candidate: j.before}
 	both := engine.Bracket(earlier.Rows(j.Name, 0) + " union all " + added)
 	if j.isRowByRow() {
 		return "select * from " + both

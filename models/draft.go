@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/table"
 )
 
 // openCandidates opens the last candidate, and starts a new one if a published table will change.
@@ -19,7 +20,7 @@ func (r *run) openCandidates(ctx context.Context, steps []Step, altered map[stri
 	usable, changes, onlyAdds := r.State.Candidate != nil, r.State.Candidate == nil, true
 	for name := range r.State.Tables {
 		switch {
-		case !IsPublished(name):
+		case !table.IsPublished(name):
 		case r.built[name] == nil:
 			usable, changes, onlyAdds = usable && !altered[name], true, false
 		default:
@@ -28,7 +29,7 @@ func (r *run) openCandidates(ctx context.Context, steps []Step, altered map[stri
 	}
 	extended := false
 	for _, step := range steps {
-		if IsPublished(step.Model) && step.Action != Skip {
+		if table.IsPublished(step.Model) && step.Action != Skip {
 			delete(kept, step.Model)
 			changes, onlyAdds = true, onlyAdds && step.onlyAdds
 			extended = extended || step.Action == Incremental && r.appendsInPlace(r.Project.Model(step.Model))
@@ -65,14 +66,14 @@ func (r *run) carryOver(ctx context.Context, tables []string) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, session.Close()) }()
-	for _, table := range tables {
-		query := "select * from " + r.before.Table(Short(table))
+	for _, name := range tables {
+		query := "select * from " + r.before.Table(table.Short(name))
 		// A table that was not selected may no longer have the columns of its model's order.
-		if m, t := r.Project.Model(table), r.built[table]; m.Fingerprint == t.Fingerprint {
+		if m, t := r.Project.Model(name), r.built[name]; m.Fingerprint == t.Fingerprint {
 			query += orderBy(m, t.Rows)
 		}
-		if _, err := r.draft.Put(ctx, session, Short(table), query, r.built[table].Columns); err != nil {
-			return fmt.Errorf("carry %s over: %w", table, err)
+		if _, err := r.draft.Put(ctx, session, table.Short(name), query, r.built[name].Columns); err != nil {
+			return fmt.Errorf("carry %s over: %w", name, err)
 		}
 	}
 	return nil

@@ -9,40 +9,26 @@ import (
 // fingerprint digests a model three ways, each taking in the last. None sees a
 // comment, white space, an owner or a description.
 func (c *check) fingerprint() {
-	query := []string{c.Syntax.Canonical, fmt.Sprint(c.Columns), fmt.Sprint(c.carried)}
-	if c.Source != nil {
-		query = append(query, c.Source.Fingerprint())
-	}
+	ofQuery, ofChecks := c.kind.prints()
+	query := append([]string{c.Syntax.Canonical, fmt.Sprint(c.Columns), fmt.Sprint(c.Carried)}, ofQuery...)
 	zone := c.project.zone()
 	if zone != "" && c.queryCuts {
 		query = append(query, zone)
 	}
-	c.queryPrint = digest.Of(query...)
+	c.QueryPrint = digest.Of(query...)
 
 	var conditions []string
 	for _, condition := range c.Conditions {
-		conditions = append(conditions, string(condition.Kind), condition.Name, condition.canonical)
+		conditions = append(conditions, string(condition.Kind), condition.Name, condition.Canonical)
 	}
 	if zone != "" && c.cutsAt.File != "" {
 		conditions = append(conditions, zone)
 	}
 	judgement := digest.Of(conditions...)
-	switch {
-	case c.Source != nil:
-		c.Fingerprint = digest.Of(c.queryPrint, judgement, string(c.Contract.OnConflict.Policy), digest.Of(c.latest...))
-		if c.feelsOverlap() && c.Source.Overlap != "" {
-			c.Fingerprint = digest.Of(c.Fingerprint, string(c.Source.Overlap))
-		}
-	case c.Layer == Published:
-		c.Fingerprint = digest.Of(c.queryPrint, c.Order)
-	default:
-		c.Fingerprint = c.queryPrint
-	}
+	c.Fingerprint = c.kind.fingerprint(c.Model, judgement)
 
 	checks := []string{c.Fingerprint, judgement, c.project.zoneRules, fmt.Sprint(c.Contract.Version), fmt.Sprint(c.Contract.MaxRejects), c.Contract.Unreconciled}
-	if c.Source != nil {
-		checks = append(checks, fmt.Sprint(c.Source.RefuseUnknown))
-	}
+	checks = append(checks, ofChecks...)
 	for _, tie := range c.Ties {
 		checks = append(checks, tie.Print, tie.implied())
 	}

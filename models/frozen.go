@@ -8,75 +8,14 @@ import (
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/kit/problem"
 	"github.com/tieout/tieout/internal/kit/words"
+	"github.com/tieout/tieout/internal/table"
 )
-
-const frozenFile = "private/frozen.json"
-
-// Frozen holds the validated rows of batches whose bytes are gone, by the print of the
-// query that gave them. It is kept apart from the state, as it cannot be built again.
-type Frozen map[string]FrozenTable
-
-// FrozenTable is what one query made of such batches.
-type FrozenTable struct {
-	Model   string          `json:"model"`
-	Source  string          `json:"source"`
-	Columns []engine.Column `json:"columns"`
-	Carried []engine.Column `json:"carried,omitempty"`
-	Amounts []Amount        `json:"amounts,omitempty"`
-	Parts   []FrozenPart    `json:"parts"`
-}
-
-// FrozenPart is the rows of some batches, with what it takes to erase a subject from them.
-type FrozenPart struct {
-	Part
-	// Fingerprint is that of the model that judged the rows.
-	Fingerprint string `json:"fingerprint"`
-	// Marks has the mark of each record's value in each of Fields, which are listed
-	// by subject. So rows can be found whatever the query made of those fields.
-	Marks  *engine.Part        `json:"marks,omitempty"`
-	Fields map[string][]string `json:"fields,omitempty"`
-	// Hashed has, by column, the batches whose values were redacted after they were frozen.
-	Hashed map[string][]int `json:"hashed,omitempty"`
-}
-
-// ReadFrozen returns a warehouse's frozen rows.
-func ReadFrozen(ctx context.Context, store engine.Store) (Frozen, error) {
-	frozen := Frozen{}
-	_, err := engine.Load(ctx, store, frozenFile, &frozen)
-	return frozen, err
-}
-
-// Save makes the frozen rows the warehouse's.
-func (f Frozen) Save(ctx context.Context, store engine.Store) error {
-	return engine.Save(ctx, store, frozenFile, f)
-}
-
-// Stored returns every part that is frozen.
-func (f Frozen) Stored() (stored []engine.Part) {
-	for _, t := range f {
-		for _, part := range t.Parts {
-			stored = slices.Concat(append(stored, part.Rows), present(part.Untyped), present(part.Digests), present(part.Marks))
-		}
-	}
-	return stored
-}
-
-// batches returns the numbers of the batches that are frozen.
-func (t FrozenTable) batches() map[int]bool {
-	numbers := map[int]bool{}
-	for _, part := range t.Parts {
-		for _, b := range part.Batches {
-			numbers[b.Batch] = true
-		}
-	}
-	return numbers
-}
 
 // checkFrozen refuses steps that would have to type bytes that are gone.
 func (b Build) checkFrozen(steps []Step) error {
 	for _, step := range steps {
 		m := b.Project.Model(step.Model)
-		frozen := b.State.Frozen[m.queryPrint].batches()
+		frozen := b.State.Frozen[m.QueryPrint].BatchSet()
 		lacking := slices.DeleteFunc(slices.Clone(step.added), func(batch Batch) bool { return !batch.Gone() || frozen[batch.Number] })
 		if len(lacking) == 0 {
 			continue
@@ -90,24 +29,6 @@ func (b Build) checkFrozen(steps []Step) error {
 	return nil
 }
 
-// checkRetention keeps out of a source with retention any model whose old rows would have to be typed again some day.
-func (c *check) checkRetention() {
-	if c.Source == nil || c.Source.Retention == 0 {
-		return
-	}
-	at, why := problem.Position{File: c.Path, Line: 1}, ""
-	switch {
-	case len(c.Reads) > 0:
-		why = "looks up " + c.Reads[0]
-	case c.Syntax.Clock != engine.NoClock:
-		why = "reads the clock"
-	default:
-		return
-	}
-	c.problems.Add(at, fmt.Sprintf("the query %s, so its rows would need raw bytes that `retention` in %s drops; "+
-		"do that in a following model", why, c.Source.Path))
-}
-
 // thaw adds the frozen rows of the new batches that have no bytes, and returns the other batches.
 func (j *job) thaw(ctx context.Context) ([]Batch, error) {
 	keys := map[int]string{}
@@ -116,12 +37,12 @@ func (j *job) thaw(ctx context.Context) ([]Batch, error) {
 			keys[b.Number] = b.key()
 		}
 	}
-	for _, frozen := range j.State.Frozen[j.queryPrint].Parts {
-		part, wanted := frozen.Part, func(b Typed) bool { return keys[b.Batch] != "" }
+	for _, frozen := range j.State.Frozen[j.QueryPrint].Parts {
+		part, wanted := frozen.Part, func(b table.Typed) bool { return keys[b.Batch] != "" }
 		if !slices.ContainsFunc(part.Batches, wanted) {
 			continue
 		}
-		err := frozen.check(ctx, j.engine)
+		err := frozen.Check(ctx, j.engine)
 		if err == nil {
 			part, err = j.narrow(ctx, part, wanted, frozen.Fingerprint != j.Fingerprint || len(j.Consults) > 0 || j.ClockJudges != engine.NoClock)
 		}
@@ -137,7 +58,7 @@ func (j *job) thaw(ctx context.Context) ([]Batch, error) {
 }
 
 // narrow returns a part with only the wanted batches. Unless it must, it does not write the rows again.
-func (j *job) narrow(ctx context.Context, part Part, wanted func(Typed) bool, rejudge bool) (Part, error) {
+func (j *job) narrow(ctx context.Context, part table.Part, wanted func(table.Typed) bool, rejudge bool) (table.Part, error) {
 	narrowing := *j
 	narrowing.step.dropped = map[string]bool{}
 	for _, b := range part.Batches {
@@ -146,22 +67,30 @@ func (j *job) narrow(ctx context.Context, part Part, wanted func(Typed) bool, re
 		}
 	}
 	if rejudge || len(narrowing.step.dropped) > 0 {
-		return narrowing.rewrite(ctx, []Part{part})
+		return narrowing.rewrite(ctx, []table.Part{part})
 	}
 	part.Batches = slices.Clone(part.Batches)
 	return part, nil
 }
 
-func (p FrozenPart) check(ctx context.Context, e engine.Engine) error {
-	for _, stored := range slices.Concat([]engine.Part{p.Rows}, present(p.Untyped), present(p.Digests), present(p.Marks)) {
-		intact, err := e.Intact(ctx, stored)
-		if err != nil {
-			return err
-		}
-		if !intact {
-			return problem.Refusal(fmt.Sprintf("%s is missing or altered, and it held the frozen rows of batch %d, whose bytes retention has dropped; "+
-				"restore that file from a backup", stored.Name, p.Batches[0].Batch))
+// Narrow returns a part of a built table with only the wanted batches.
+func (b Build) Narrow(ctx context.Context, session engine.Session, tables *table.Tables, m *Model, part table.Part, wanted func(table.Typed) bool) (table.Part, error) {
+	return b.onBuilt(session, tables, m).narrow(ctx, part, wanted, false)
+}
+
+// Built returns the numbers of the live batches that the table of a source's model holds as they are now.
+func (b Build) Built(m *Model) map[int]bool {
+	numbers := map[int]bool{}
+	if t := b.State.Tables[m.Name]; t != nil && t.Fingerprint == m.Fingerprint {
+		_, stale := compare(t, b.Batches[m.Source.Name])
+		for _, typed := range t.Batches() {
+			numbers[typed.Batch] = !stale[typed.Key]
 		}
 	}
-	return nil
+	return numbers
+}
+
+// FrozenTable returns the model's frozen table, with no rows.
+func (m *Model) FrozenTable() table.FrozenTable {
+	return table.FrozenTable{Model: m.Name, Source: m.Source.Name, Columns: m.Columns, Carried: m.Carried, Amounts: m.Amounts}
 }

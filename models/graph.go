@@ -10,6 +10,8 @@ import (
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/kit/problem"
+	"github.com/tieout/tieout/internal/kit/words"
+	"github.com/tieout/tieout/internal/table"
 )
 
 // parse reads a model's file and finds what it depends on.
@@ -28,57 +30,39 @@ func (c *check) parse(ctx context.Context, text string) {
 		if source, isSource := c.sources[read.Table]; isSource {
 			c.parsed = c.readSource(at, read.Table, source) && c.parsed
 		} else if c.isModel(at, read.Table) {
-			c.Reads = union(c.Reads, []string{read.Table})
+			c.Reads = words.Union(c.Reads, []string{read.Table})
 		} else {
 			c.parsed = false
 		}
 	}
 	for _, condition := range slices.Concat(c.Contract.Filters, c.Contract.Rules) {
 		if syntax, ok := c.parseTerm(ctx, c.dialect.ParseExpression, condition.Name, condition.Term); ok {
-			c.Consults = union(c.Consults, tablesOf(syntax))
+			c.Consults = words.Union(c.Consults, tablesOf(syntax))
 			c.ClockJudges = max(c.ClockJudges, syntax.Clock)
 			c.usesZoneRules = c.usesZoneRules || syntax.NamesZone
 		}
 	}
 	for _, reference := range c.Contract.References {
 		if table := strings.ToLower(reference.Table); c.isModel(reference.At, table) {
-			c.Consults = union(c.Consults, []string{table})
+			c.Consults = words.Union(c.Consults, []string{table})
 		}
 	}
-	if c.Source != nil {
-		c.checkRecordByRecord()
-	}
+	c.kind.checkQuery(c)
 }
 
-func (c *check) readSource(at problem.Position, table string, source *contracts.Source) bool {
+func (c *check) readSource(at problem.Position, name string, source *contracts.Source) bool {
 	switch {
-	case c.Layer == Published:
-		c.problems.Add(at, fmt.Sprintf("a published model cannot read %s; read it in a model under models/validated/, and select from that", table))
+	case c.Layer == table.Published:
+		c.problems.Add(at, fmt.Sprintf("a published model cannot read %s; read it in a model under models/validated/, and select from that", name))
 		return false
 	case source != nil && c.Source != nil && source != c.Source:
 		c.problems.Add(at, fmt.Sprintf("a model reads one source, and this one reads %s and %s; "+
-			"give each its own model and combine them in a following one", RawTable(c.Source), table))
+			"give each its own model and combine them in a following one", RawTable(c.Source), name))
 		return false
 	case source != nil:
-		c.Source = source
+		c.Source, c.kind = source, sourceKind{source}
 	}
 	return source != nil
-}
-
-func (c *check) checkRecordByRecord() {
-	for _, flaw := range c.Syntax.AcrossRecords {
-		c.problems.Add(lineOf(c.query.At, flaw.Line), fmt.Sprintf("%s cannot be used on %s, which a model takes record by record; "+
-			"move it to a following model that reads %s", flaw.Message, RawTable(c.Source), c.Name))
-	}
-	for _, table := range union(c.Reads, c.Consults) {
-		if IsPublished(table) {
-			c.problems.Add(c.query.At, fmt.Sprintf("a model that reads a source can look up only validated models, not %s", table))
-		}
-	}
-	if slices.Contains(c.Consults, c.Name) {
-		c.problems.Add(c.key("references"), "a model that reads a source cannot judge its rows against itself; "+
-			"state that in `audits`, or in a following model")
-	}
 }
 
 type parser func(context.Context, string) (engine.Syntax, error)
@@ -101,28 +85,28 @@ func tablesOf(syntax engine.Syntax) []string {
 	for _, read := range syntax.Reads {
 		tables = append(tables, read.Table)
 	}
-	return union(tables)
+	return words.Union(tables)
 }
 
 // isModel notes a mistake unless table is a model's.
-func (c *check) isModel(at problem.Position, table string) bool {
-	if c.checks[table] != nil {
+func (c *check) isModel(at problem.Position, tableName string) bool {
+	if c.checks[tableName] != nil {
 		return true
 	}
-	if _, isSource := c.sources[table]; isSource {
-		c.problems.Add(at, fmt.Sprintf("only the query of a validated model can read %s; name that model here", table))
+	if _, isSource := c.sources[tableName]; isSource {
+		c.problems.Add(at, fmt.Sprintf("only the query of a validated model can read %s; name that model here", tableName))
 		return false
 	}
 	known := slices.Sorted(maps.Keys(c.checks))
-	if c.Layer == Validated {
+	if c.Layer == table.Validated {
 		known = slices.Concat(slices.Sorted(maps.Keys(c.sources)), known)
 	}
 	known = slices.DeleteFunc(known, func(name string) bool { return name == c.Name })
-	advice := problem.Suggest(table, known)
-	if i := slices.IndexFunc(known, func(name string) bool { return strings.HasSuffix("."+table, "."+Short(name)) }); i >= 0 {
+	advice := problem.Suggest(tableName, known)
+	if i := slices.IndexFunc(known, func(name string) bool { return strings.HasSuffix("."+tableName, "."+table.Short(name)) }); i >= 0 {
 		advice = fmt.Sprintf("did you mean %q?", known[i])
 	}
-	c.problems.Add(at, fmt.Sprintf("there is no table %s; %s", table, advice))
+	c.problems.Add(at, fmt.Sprintf("there is no table %s; %s", tableName, advice))
 	return false
 }
 
@@ -137,7 +121,7 @@ func (l *loader) levels(all []*check) [][]*check {
 		}
 		path = append(path, c.Name)
 		depth := 0
-		for _, name := range union(c.Reads, c.Dependencies()) {
+		for _, name := range words.Union(c.Reads, c.Dependencies()) {
 			if start := slices.Index(path, name); start >= 0 {
 				c.problems.Add(c.query.At, fmt.Sprintf("models depend on each other in a circle: %s → %s", strings.Join(path[start:], " → "), name))
 				c.parsed = false

@@ -24,7 +24,6 @@ func (c *check) checkHeader(ctx context.Context) {
 	if !c.declared {
 		return
 	}
-	c.checkKeys()
 	c.Grain = c.columnNames("grain", c.Contract.Grain)
 	c.latest = c.columnNames("latest", c.Contract.OnConflict.By)
 	c.untied = c.columnNames("untied", c.Contract.Untied)
@@ -40,9 +39,7 @@ func (c *check) checkHeader(ctx context.Context) {
 			c.Audits = append(c.Audits, Audit{audit.Name, syntax.Text, tablesOf(syntax)})
 		}
 	}
-	if c.Source != nil {
-		c.findAmounts()
-	}
+	c.kind.checkHeader(c)
 }
 
 // checkNullable takes the model's own columns, and those that its ties sum there.
@@ -65,26 +62,6 @@ func (c *check) checkUntied() {
 // sums reports whether some tie has such a sum.
 func (m *Model) sums(such func(Pair) bool) bool {
 	return slices.ContainsFunc(m.Ties, func(tie Tie) bool { return slices.ContainsFunc(tie.Sum, such) })
-}
-
-// checkKeys holds the header's keys against the kind of model.
-func (c *check) checkKeys() {
-	if c.Source != nil {
-		if c.Contract.Unreconciled != "" {
-			c.problems.Add(c.key("unreconciled"), "a model that reads a source is always balanced against it; remove `unreconciled`")
-		}
-		return
-	}
-	for _, key := range []string{"filters", "on_conflict", "max_rejects"} {
-		if at, ok := c.Contract.Keys[key]; ok {
-			c.problems.Add(at, fmt.Sprintf("`%s` is for a model that reads a source; here leave rows out with a WHERE, "+
-				"and say so in `reconcile`", key))
-		}
-	}
-	if _, tied := c.Contract.Keys["reconcile"]; !tied && c.Contract.Unreconciled == "" {
-		c.problems.Add(c.key("reconcile"), "the model does not say how it ties out; add `reconcile`, such as "+
-			"`reconcile: [{count: 1, sum: [amount]}]`, or `unreconciled: <reason>`")
-	}
 }
 
 // checkOrder ends the order with the grain, so that no two rows tie.

@@ -12,6 +12,7 @@ import (
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/kit/problem"
+	"github.com/tieout/tieout/internal/table"
 )
 
 // loader checks a project. It goes on past a mistake wherever the next check
@@ -87,7 +88,6 @@ func Load(ctx context.Context, files Files, e engine.Engine) (*Project, error) {
 		if c.failure != nil {
 			return nil, c.failure
 		}
-		c.checkRetention()
 		problems = append(problems, c.problems...)
 	}
 	if err := problems.Err(); err != nil {
@@ -115,13 +115,13 @@ func (l *loader) complete(inOrder []*Model) {
 func (l *loader) find(files Files, problems *problem.List) {
 	paths := map[string]string{}
 	for _, file := range files.under("models") {
-		layer := Layer(strings.Split(file, "/")[1])
-		if layer != Validated && layer != Published {
+		layer := table.Layer(strings.Split(file, "/")[1])
+		if layer != table.Validated && layer != table.Published {
 			problems.Add(problem.Position{File: file}, "is in no layer; move it to models/validated/ or models/published/")
 			continue
 		}
 		if table, ok := claim(string(layer), file, paths, problems); ok {
-			l.checks[table] = &check{Model: &Model{Name: table, Layer: layer, Path: file}, loader: l, syntax: map[string]engine.Syntax{}}
+			l.checks[table] = &check{Model: &Model{Name: table, Layer: layer, Path: file, kind: queryKind{}}, loader: l, syntax: map[string]engine.Syntax{}}
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/kit/words"
 )
 
 // meaning is what a column's type does not say. It starts at a source's field, and follows
@@ -94,17 +95,11 @@ func (c *check) there(tie Tie) *relation {
 	return c.checks[tie.From].output
 }
 
-func (c *check) isAgainstSource(tie Tie) bool {
-	return c.Source != nil && tie.From == RawTable(c.Source)
-}
+func (m *Model) isAgainstSource(tie Tie) bool { return tie.From != "" && tie.From == m.kind.rawTable() }
 
 // findMeanings works out what the model's columns mean. Its inputs' are known.
 func (c *check) findMeanings() {
-	inputs := c.relationsOf(c.Syntax)
-	if c.Source != nil {
-		inputs = []*relation{c.sourceRelation()}
-	}
-	c.output.inherit(inputs)
+	c.output.inherit(c.kind.inherited(c))
 	c.implySums()
 
 	// What a tie says of a column counts for more than its name.
@@ -133,9 +128,7 @@ func (c *check) findMeanings() {
 		m.optional = true
 		c.output.mean(column, m)
 	}
-	if c.Source != nil {
-		c.splitAmounts()
-	}
+	c.kind.completeMeanings(c)
 }
 
 // implySums adds each amount that nothing accounts for to a tie whose other side has an amount of that name.
@@ -254,7 +247,7 @@ func (c *check) keepCurrenciesApart(tie *Tie, sum *Pair, there *relation) {
 		case origin == nil:
 		case tie.From != "":
 			from := c.checks[tie.From]
-			from.SummedLater = union(from.SummedLater, []string{name})
+			from.SummedLater = words.Union(from.SummedLater, []string{name})
 		case !slices.Contains(tie.query.Names, strings.ToLower(origin.meaning(name).currency)):
 			currency, _ := engine.Find(origin.columns, origin.meaning(name).currency)
 			tie.Blends = append(tie.Blends, Blend{sum.Here.Name, engine.TableIdent(origin.table), AllRows, engine.Ident(name), currency})

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/tieout/tieout/internal/table"
 )
 
 // Mermaid draws the project as a flowchart, with the marked models in bold outline.
@@ -21,10 +23,10 @@ func (p *Project) Mermaid(marked []string) string {
 		node(RawTable(source), `[("%s")]`)
 	}
 	for _, m := range p.Models {
-		node(m.Name, map[Layer]string{Validated: `["%s"]`, Published: `(["%s"])`}[m.Layer])
+		node(m.Name, map[table.Layer]string{table.Validated: `["%s"]`, table.Published: `(["%s"])`}[m.Layer])
 	}
 	for _, m := range p.Models {
-		if m.Source != nil {
+		if m.ReadsSource() {
 			fmt.Fprintf(&b, "  %s --> %s\n", ids[RawTable(m.Source)], ids[m.Name])
 		}
 		for _, name := range m.Dependencies() {

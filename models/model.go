@@ -10,34 +10,16 @@ import (
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/kit/problem"
+	"github.com/tieout/tieout/internal/kit/words"
+	"github.com/tieout/tieout/internal/record"
+	"github.com/tieout/tieout/internal/table"
 )
-
-// Layer is a schema that models build into.
-type Layer string
-
-// The layers.
-const (
-	Validated Layer = "validated"
-	Published Layer = "published"
-)
-
-// The columns that tieout adds to a source's fields.
-const (
-	RowColumn   = "_row"
-	FileColumn  = "_file"
-	BatchColumn = "_batch"
-	LineColumn  = "_line"
-	DateColumn  = "_date"
-)
-
-// provenance says where a record came from, and nothing of what it holds.
-var provenance = []string{FileColumn, BatchColumn, LineColumn, DateColumn}
 
 // Model is a checked model.
 type Model struct {
 	// Name is its table, such as validated.payments.
 	Name     string
-	Layer    Layer
+	Layer    table.Layer
 	Path     string
 	Contract *contracts.Model
 	// Source is the source that it reads, or nil if it reads only models.
@@ -52,11 +34,11 @@ type Model struct {
 	Order string
 
 	// Conditions are what keeps a row out, in the order in which it is judged.
-	Conditions []Condition
+	Conditions []table.Condition
 	Ties       []Tie
 	Audits     []Audit
 	// Amounts are the money columns in the balance of a model that reads a source.
-	Amounts []Amount
+	Amounts []table.Amount
 	// SummedLater are the amounts, in lower case, whose currency it leaves out and that another model sums.
 	SummedLater []string
 
@@ -71,47 +53,38 @@ type Model struct {
 
 	// Fingerprint covers what decides its rows, and CheckPrint also what they are held against.
 	Fingerprint, CheckPrint string
-	// queryPrint covers only what decides its rows before they are judged.
-	queryPrint string
+	kind                    kind
+	// QueryPrint covers only what decides its rows before they are judged.
+	QueryPrint string
 	// latest are the columns that order the versions of a key.
 	latest []string
 	// untied are the columns that its header lists as such.
 	untied []string
-	// carried are the source's fields that are stored beside the output, to reconcile against.
-	carried []engine.Column
+	// Carried are the source's fields that are stored beside the output, to reconcile against.
+	Carried []engine.Column
 }
-
-// Short returns a table's name without its schema.
-func Short(table string) string {
-	_, name, _ := strings.Cut(table, ".")
-	return name
-}
-
-// IsPublished reports whether a table is in the published layer.
-func IsPublished(table string) bool { return strings.HasPrefix(table, string(Published)+".") }
 
 // RawTable returns the table through which models read a source.
 func RawTable(source *contracts.Source) string { return "raw." + strings.ToLower(source.Name) }
 
 // Dependencies returns the models that are built before m.
 func (m *Model) Dependencies() []string {
-	return slices.DeleteFunc(union(m.Reads, m.Consults), func(name string) bool { return name == m.Name })
+	return slices.DeleteFunc(words.Union(m.Reads, m.Consults), func(name string) bool { return name == m.Name })
 }
 
-// inputs returns the models whose rows decide m's. The conditions of a model
-// that reads no source only refuse a release; they leave no row out.
-func (m *Model) inputs() []string {
-	if m.Source == nil {
-		return m.Reads
-	}
-	return m.Dependencies()
-}
+// Inputs returns the models whose rows decide m's.
+func (m *Model) Inputs() []string { return m.kind.inputs(m) }
+
+// ReadsSource reports whether m takes a source's records one by one, and so has a [Model.Source].
+func (m *Model) ReadsSource() bool { return m.kind.rawTable() != "" }
 
 // Exempt says why the same batches, models and clock may give m other rows, or is empty.
 func (m *Model) Exempt() string { return m.Syntax.Unstable }
 
 // Alias returns a relation under the name by which m's header may qualify its columns.
-func (m *Model) Alias(relation string) string { return relation + " as " + engine.Ident(Short(m.Name)) }
+func (m *Model) Alias(relation string) string {
+	return relation + " as " + engine.Ident(table.Short(m.Name))
+}
 
 // SharingGrain returns the query for the rows of a relation whose grain stands in another.
 func (m *Model) SharingGrain(relation, other string) string {
@@ -119,7 +92,7 @@ func (m *Model) SharingGrain(relation, other string) string {
 }
 
 func (m *Model) namesProvenance() bool {
-	return slices.ContainsFunc(provenance, func(name string) bool { return slices.Contains(m.Syntax.Names, name) })
+	return slices.ContainsFunc(record.Provenance, func(name string) bool { return slices.Contains(m.Syntax.Names, name) })
 }
 
 // Project is a set of sources and models that has no mistakes.
@@ -135,6 +108,7 @@ type Project struct {
 // Model returns the model of a table, or nil.
 func (p *Project) Model(table string) *Model { return p.byName[table] }
 
-func union(lists ...[]string) []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists...))))
+// SourceModels returns the models that read a source, in order.
+func (p *Project) SourceModels() []*Model {
+	return slices.DeleteFunc(slices.Clone(p.Models), func(m *Model) bool { return !m.ReadsSource() })
 }

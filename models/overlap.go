@@ -11,12 +11,7 @@ import (
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/record"
 	"github.com/tieout/tieout/internal/record/scan"
-)
-
-var (
-	digestKey     = []string{"_high", "_low"}
-	digestColumns = []engine.Column{rowColumn, {Name: "_high", Type: "BIGINT"}, {Name: "_low", Type: "BIGINT"}}
-	repeatColumns = []engine.Column{rowColumn, {Name: "_first", Type: "BIGINT"}}
+	"github.com/tieout/tieout/internal/table"
 )
 
 // ComparesRecords reports whether m has to find the records that an earlier file had too. Where its rows
@@ -26,10 +21,10 @@ func (m *Model) ComparesRecords() bool {
 }
 
 func (m *Model) feelsOverlap() bool {
-	if m.Source == nil || m.Source.Snapshot {
+	if !m.ReadsSource() || m.Source.Snapshot {
 		return false
 	}
-	byOrder := m.Contract.OnConflict.Policy == contracts.Last || slices.Contains(m.latest, RowColumn)
+	byOrder := m.Contract.OnConflict.Policy == contracts.Last || slices.Contains(m.latest, record.RowColumn)
 	return !m.hasKey() || byOrder || m.namesProvenance()
 }
 
@@ -40,7 +35,7 @@ func (b Build) takesDigests(m *Model) bool {
 }
 
 // retypeUndigested adds to a step the batches that were typed when their digests were not needed.
-func (b Build) retypeUndigested(m *Model, prior *Table, step *Step) {
+func (b Build) retypeUndigested(m *Model, prior *table.Table, step *Step) {
 	if !b.takesDigests(m) {
 		return
 	}
@@ -55,19 +50,8 @@ func (b Build) retypeUndigested(m *Model, prior *Table, step *Step) {
 	}
 }
 
-// Uncompared returns the batches whose records cannot be compared with those of the others.
-func (t *Table) Uncompared() (numbers []int) {
-	batches := t.Batches()
-	for _, typed := range batches {
-		if !typed.Digested && typed.Typed > 0 && len(batches) > 1 {
-			numbers = append(numbers, typed.Batch)
-		}
-	}
-	return numbers
-}
-
 // storeDigests stores the digests that a drained scan has taken of a part's records.
-func (j *job) storeDigests(ctx context.Context, part *Part, scan *scan.Scan, records int64) error {
+func (j *job) storeDigests(ctx context.Context, part *table.Part, scan *scan.Scan, records int64) error {
 	feed, err := j.session.Feed(ctx, scan.Digests(), records)
 	if err != nil {
 		return err
@@ -78,23 +62,10 @@ func (j *job) storeDigests(ctx context.Context, part *Part, scan *scan.Scan, rec
 	return j.storeDigestsOf(ctx, part, "select * from "+feed)
 }
 
-func (j *job) storeDigestsOf(ctx context.Context, part *Part, query string) error {
-	stored, err := engine.Keys(j.session).StoreKeyed(ctx, query, digestColumns, digestKey)
+func (j *job) storeDigestsOf(ctx context.Context, part *table.Part, query string) error {
+	stored, err := engine.Keys(j.session).StoreKeyed(ctx, query, table.DigestColumns, table.DigestKey)
 	part.Digests = &stored
 	return err
-}
-
-func digestsOf(parts []Part) (stored []engine.Part) {
-	for _, part := range parts {
-		stored = append(stored, present(part.Digests)...)
-	}
-	return stored
-}
-
-// followsAll reports whether all batches after the first earlier parts come later in landing order, and so change nothing that was repeated.
-func (t *Table) followsAll(earlier int) bool {
-	before, after := (&Table{Parts: t.Parts[:earlier]}).Batches(), (&Table{Parts: t.Parts[earlier:]}).Batches()
-	return len(before) == 0 || len(after) == 0 || before[len(before)-1].Place < after[0].Place
 }
 
 // repeatsQuery pairs the nth of some equal records in a file with the nth in the first file that has so many.
@@ -116,14 +87,16 @@ func (j *job) findRepeats(ctx context.Context, earlier int) error {
 	if earlier > 0 {
 		t.Repeats = j.prior.Repeats
 	}
-	added := (&Table{Parts: t.Parts[earlier:]}).Batches()
-	if len(digestsOf(t.Parts[earlier:])) == 0 {
+	added := (&table.Table{Parts: t.Parts[earlier:]}).Batches()
+	if len(table.DigestsOf(t.Parts[earlier:])) == 0 {
 		return nil
 	}
-	contested, _, err := j.contested(ctx, digestsOf(t.Parts[:earlier]), digestsOf(t.Parts[earlier:]), keyed{
-		rows:    func(parts []engine.Part) string { return "(select * from " + j.engine.Scan(parts, digestColumns) + ")" },
-		key:     digestKey,
-		sharing: func(relation, other string) string { return engine.Among(relation, other, digestKey) },
+	contested, _, err := j.contested(ctx, table.DigestsOf(t.Parts[:earlier]), table.DigestsOf(t.Parts[earlier:]), keyed{
+		rows: func(parts []engine.Part) string {
+			return "(select * from " + j.engine.Scan(parts, table.DigestColumns) + ")"
+		},
+		key:     table.DigestKey,
+		sharing: func(relation, other string) string { return engine.Among(relation, other, table.DigestKey) },
 	})
 	if contested == "" || err != nil {
 		return err
@@ -135,30 +108,12 @@ func (j *job) findRepeats(ctx context.Context, earlier int) error {
 		}
 	}
 	found, repeats, err := j.session.Stage(ctx, strings.NewReplacer(
-		"{place}", PlaceOf, "{contested}", contested, "{distinct}", strings.Join(distinct, ", "), "{from}", strconv.Itoa(added[0].Place),
+		"{place}", record.PlaceOf, "{contested}", contested, "{distinct}", strings.Join(distinct, ", "), "{from}", strconv.Itoa(added[0].Place),
 	).Replace(repeatsQuery))
 	if repeats == 0 || err != nil {
 		return err
 	}
-	stored, err := j.session.Store(ctx, fmt.Sprintf("select * from %s union all select * from %s", found, j.tables.repeats(t)), repeatColumns)
+	stored, err := j.session.Store(ctx, fmt.Sprintf("select * from %s union all select * from %s", found, j.tables.Repeats(t)), table.RepeatColumns)
 	t.Repeats = &stored
 	return err
-}
-
-func (ts *Tables) repeats(t *Table) string { return ts.Engine.Scan(present(t.Repeats), repeatColumns) }
-
-// dropsRepeats reports whether some of the table's records do not count because an earlier file had them.
-func (t *Table) dropsRepeats() bool { return t.Once && t.Repeats != nil }
-
-// Supersessions returns the query for one pair of a superseded row and the row that won, for each two batches that have such a pair.
-func (ts *Tables) Supersessions(m *Model) string {
-	return strings.NewReplacer(
-		"{outcomes}", ts.Outcomes(m.Name, 0), "{key}", engine.Idents(m.Grain), "{place}", PlaceOf, "{superseded}", fmt.Sprint(int(Superseded)),
-		"{competes}", m.competes(), "{rows}", strconv.Itoa(record.RowsPerBatch),
-	).Replace(`
-		select min(_row), min(_winner) from (
-			select _row, _fate, max(case when _fate = 0 then _row end) over (partition by {key}) as _winner from {outcomes} where {competes}
-		) as rivals
-		where _fate = {superseded} and _winner is not null
-		group by {place}, _winner // {rows} order by 1, 2`)
 }

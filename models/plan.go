@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/kit/digest"
-	"github.com/tieout/tieout/internal/kit/words"
+	"github.com/tieout/tieout/internal/table"
 )
 
 // Action is how a model is brought up to date.
@@ -42,7 +40,7 @@ type Build struct {
 	Batches Batches
 	// Copies do not count, and are only weighed to see whether that matters.
 	Copies Batches
-	State  *State
+	State  *table.State
 	// AsOf is the time that SQL is told when it reads the clock.
 	AsOf time.Time
 }
@@ -68,14 +66,14 @@ func (b Build) Stale() []Step {
 
 func (b Build) plan(asked map[string]bool, force func(*Model) string) []Step {
 	steps := []Step{}
-	marks := map[string]Mark{}
+	marks := map[string]table.Mark{}
 	for _, m := range b.Project.Models {
 		if _, built := asked[m.Name]; !built {
 			continue
 		}
 		step := b.decide(m, marks, force(m))
 		steps = append(steps, step)
-		var mark Mark
+		var mark table.Mark
 		if prior := b.State.Tables[m.Name]; prior != nil {
 			mark = prior.Mark
 		}
@@ -85,7 +83,7 @@ func (b Build) plan(asked map[string]bool, force func(*Model) string) []Step {
 		if !step.onlyAdds {
 			mark.Lineage = ""
 		}
-		if step.Action != Skip && !step.keepsEpoch(m) {
+		if step.Action != Skip && !m.kind.keepsEpoch(m, step) {
 			mark.Epoch = ""
 		}
 		marks[m.Name] = mark
@@ -110,145 +108,42 @@ func forced(m *Model, full bool, altered map[string]bool) string {
 	return ""
 }
 
-func (s Step) keepsEpoch(m *Model) bool {
-	if m.Source != nil {
-		return s.Action == Incremental && len(s.dropped) == 0
-	}
-	return s.Action == Incremental && m.Layer == Validated && m.Syntax.Additive.Merges == nil
-}
-
 // version digests what decides a model's rows. Where that is not all, each build has its own.
-func (b Build) version(m *Model, marks map[string]Mark, build string) string {
+func (b Build) version(m *Model, marks map[string]table.Mark, build string) string {
 	texts := []string{m.Fingerprint, fmt.Sprint(b.basis(m))}
 	if m.Exempt() != "" {
 		texts = append(texts, build)
 	}
-	for _, name := range m.inputs() {
+	for _, name := range m.Inputs() {
 		texts = append(texts, marks[name].Version)
 	}
-	if m.Source != nil {
-		for _, batch := range b.Batches[m.Source.Name] {
-			texts = append(texts, batch.key())
-		}
+	for _, batch := range m.kind.batches(b) {
+		texts = append(texts, batch.key())
 	}
 	return digest.Of(texts...)
 }
 
 // decide picks the least work that gives what a full build would, from the marks of m's inputs.
-func (b Build) decide(m *Model, marks map[string]Mark, force string) Step {
+func (b Build) decide(m *Model, marks map[string]table.Mark, force string) Step {
 	prior := b.State.Tables[m.Name]
 	if prior == nil {
 		return b.rebuild(m, "it has not been built", false)
 	}
 	step := Step{Model: m.Name, Action: Skip, Why: "it is up to date"}
-	if m.Source != nil {
-		step.added, step.dropped = compare(prior, b.Batches[m.Source.Name])
-		b.retypeUndigested(m, prior, &step)
-	}
-	force = cmp.Or(force, b.basis(m).changeFrom(prior.Basis))
+	m.kind.compare(b, m, prior, &step)
+	force = cmp.Or(force, changeFrom(b.basis(m), prior.Basis))
 	step.onlyAdds = prior.Fingerprint == m.Fingerprint && len(step.dropped) == 0 && (force == "" || force == whyClock)
 	var changed []string
-	for _, name := range m.inputs() {
+	for _, name := range m.Inputs() {
 		if marks[name].Version != prior.Inputs[name].Version {
 			changed = append(changed, name)
 			step.onlyAdds = step.onlyAdds && marks[name].Lineage == prior.Inputs[name].Lineage
 		}
 	}
 
-	switch {
-	case prior.QueryPrint != m.queryPrint && m.Source != nil:
-		return b.rebuild(m, "its query or its source's contract changed", false)
-	case prior.Fingerprint != m.Fingerprint && m.Source == nil:
-		return b.rebuild(m, "its query changed", false)
-	case force != "" && (force != whyClock || m.Syntax.Clock != engine.NoClock):
-		return b.rebuild(m, force, step.onlyAdds)
-	case m.Source != nil:
-		return b.decideTyped(m, prior, step, changed, force)
-	case len(changed) == 0:
-		return step
-	}
-	if why := obstacle(m, prior, marks, changed); why != "" {
-		return b.rebuild(m, why, step.onlyAdds)
-	}
-	step.Action, step.Why = Incremental, changed[0]+" only gained rows"
-	return step
-}
-
-func (b Build) decideTyped(m *Model, prior *Table, step Step, changed []string, force string) Step {
-	lookups := slices.DeleteFunc(slices.Clone(changed), func(name string) bool { return !slices.Contains(m.Reads, name) })
-	var why []string
-	switch {
-	case len(lookups) > 0:
-		return b.rebuild(m, strings.Join(lookups, ", ")+" changed", step.onlyAdds)
-	case prior.Fingerprint != m.Fingerprint:
-		step.Action, why = Rejudge, []string{"its header changed"}
-	case len(changed) > 0:
-		step.Action, why = Rejudge, []string{strings.Join(changed, ", ") + " changed"}
-	case force != "":
-		step.Action, why = Rejudge, []string{force}
-	case len(step.added)+len(step.dropped) > 0:
-		step.Action = Incremental
-	default:
-		return step
-	}
-	held := map[int]bool{}
-	for _, typed := range prior.Batches() {
-		held[typed.Batch] = true
-	}
-	again := 0
-	for _, batch := range step.added {
-		if held[batch.Number] {
-			again++
-		}
-	}
-	if added := len(step.added) - again; added > 0 {
-		why = append(why, words.Count(added, "new batch"))
-	}
-	if dropped := len(step.dropped) - again; dropped > 0 {
-		why = append(why, words.Count(dropped, "batch")+" no longer live")
-	}
-	if again > 0 {
-		why = append(why, words.Count(again, "batch")+" to be read again")
-	}
-	step.Why = strings.Join(why, ", ")
-	return step
-}
-
-// obstacle says why a model that reads no source cannot be computed in part, if it cannot.
-func obstacle(m *Model, prior *Table, marks map[string]Mark, changed []string) string {
-	additive, list := m.Syntax.Additive, strings.Join(changed, ", ")
-	switch {
-	case additive == nil, len(changed) > 1, changed[0] != additive.Table,
-		additive.Merges != nil && slices.ContainsFunc(m.Columns, engine.Column.HasFloat):
-		return list + " changed, and its query needs all of their rows"
-	case marks[additive.Table].Epoch != prior.Inputs[additive.Table].Epoch:
-		return list + " changed in earlier rows"
-	case len(prior.Parts) >= manyParts:
-		return "its many parts are due to be joined"
-	}
-	return ""
+	return m.kind.decide(b, m, step, changes{prior: prior, inputs: changed, marks: marks, force: force})
 }
 
 func (b Build) rebuild(m *Model, why string, onlyAdds bool) Step {
-	step := Step{Model: m.Name, Action: Rebuild, Why: why, onlyAdds: onlyAdds}
-	if m.Source != nil {
-		step.added = b.Batches[m.Source.Name]
-	}
-	return step
-}
-
-// compare returns the live batches that a table lacks, and the keys of those that it holds and should not.
-func compare(t *Table, live []Batch) (added []Batch, dropped map[string]bool) {
-	dropped = map[string]bool{}
-	for _, typed := range t.Batches() {
-		dropped[typed.Key] = true
-	}
-	for _, batch := range live {
-		if key := batch.key(); dropped[key] {
-			delete(dropped, key)
-		} else {
-			added = append(added, batch)
-		}
-	}
-	return added, dropped
+	return Step{Model: m.Name, Action: Rebuild, Why: why, onlyAdds: onlyAdds, added: m.kind.batches(b)}
 }

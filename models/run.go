@@ -14,6 +14,7 @@ import (
 
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/kit/progress"
+	"github.com/tieout/tieout/internal/table"
 )
 
 // sideBySide is the most models that are built at once. Each can use every core, and all share the engine's memory.
@@ -32,13 +33,13 @@ type run struct {
 	copied bool
 
 	mu    sync.Mutex
-	built map[string]*Table
+	built map[string]*table.Table
 }
 
 // Run builds what is out of date among the selected models. It returns the new
 // state, which counts once it is saved, or nil if nothing has changed. After an
 // error the state, if any, holds the validated tables that were finished.
-func (b Build) Run(ctx context.Context, e engine.Engine, s Selection, report progress.Reporter) (*State, []Step, error) {
+func (b Build) Run(ctx context.Context, e engine.Engine, s Selection, report progress.Reporter) (*table.State, []Step, error) {
 	altered, err := b.State.Altered(ctx, e)
 	if err != nil {
 		return nil, nil, err
@@ -48,7 +49,7 @@ func (b Build) Run(ctx context.Context, e engine.Engine, s Selection, report pro
 		return nil, nil, err
 	}
 	r := &run{Build: b, engine: e, progress: report, id: rand.Text(), built: maps.Clone(b.State.Tables)}
-	maps.DeleteFunc(r.built, func(name string, _ *Table) bool { return b.Project.Model(name) == nil || altered[name] })
+	maps.DeleteFunc(r.built, func(name string, _ *table.Table) bool { return b.Project.Model(name) == nil || altered[name] })
 	idle := !slices.ContainsFunc(steps, func(s Step) bool { return s.Action != Skip })
 	if idle && len(r.built) == len(b.State.Tables) && b.State.Candidate != nil {
 		return nil, steps, nil
@@ -57,7 +58,7 @@ func (b Build) Run(ctx context.Context, e engine.Engine, s Selection, report pro
 	if err := b.SetClock(ctx, e); err != nil {
 		return nil, nil, err
 	}
-	next := &State{Tables: r.built, Candidate: b.State.Candidate, AsOf: b.AsOf, Frozen: b.State.Frozen}
+	next := &table.State{Tables: r.built, Candidate: b.State.Candidate, AsOf: b.AsOf, Frozen: b.State.Frozen}
 	err = r.openCandidates(ctx, steps, altered)
 	if err == nil {
 		err = r.runAll(ctx, steps)
@@ -69,9 +70,9 @@ func (b Build) Run(ctx context.Context, e engine.Engine, s Selection, report pro
 		}
 	}
 	if err != nil {
-		maps.DeleteFunc(r.built, func(name string, _ *Table) bool { return IsPublished(name) })
+		maps.DeleteFunc(r.built, func(name string, _ *table.Table) bool { return table.IsPublished(name) })
 		for name, t := range b.State.Tables {
-			if IsPublished(name) {
+			if table.IsPublished(name) {
 				r.built[name] = t
 			}
 		}
@@ -116,39 +117,35 @@ type job struct {
 	*run
 	*Model
 	step    Step
-	tables  *Tables
+	tables  *table.Tables
 	session engine.Session
 	meter   progress.Meter
 	// prior is the table as it was, or nil; table is what it becomes.
-	prior, table *Table
+	prior, table *table.Table
 }
 
 func (r *run) runStep(ctx context.Context, m *Model, step *Step) error {
-	j := &job{run: r, Model: m, tables: &Tables{Engine: r.engine, Built: map[string]*Table{}, Candidate: r.before}, prior: r.State.Tables[m.Name]}
+	j := &job{run: r, Model: m, tables: &table.Tables{Engine: r.engine, Built: map[string]*table.Table{}, Candidate: r.before}, prior: r.State.Tables[m.Name]}
 	if r.draft != nil {
 		j.tables.Candidate = r.draft
 	}
-	marks := map[string]Mark{}
+	marks := map[string]table.Mark{}
 	r.mu.Lock()
-	for _, name := range m.inputs() {
+	for _, name := range m.Inputs() {
 		j.tables.Built[name], marks[name] = r.built[name], r.built[name].Mark
 	}
 	r.mu.Unlock()
-	if step.Action == Incremental && m.Source == nil {
-		if why := obstacle(m, j.prior, marks, []string{m.Syntax.Additive.Table}); why != "" {
-			step.Action, step.Why = Rebuild, why
-		}
-	}
+	m.kind.confirm(m, j.prior, marks, step)
 	j.step = *step
 
-	j.table = &Table{
-		Mark:        Mark{Version: r.version(m, marks, r.id), Lineage: r.id, Epoch: r.id},
-		Fingerprint: m.Fingerprint, QueryPrint: m.queryPrint, Basis: r.basis(m), Inputs: marks, Columns: m.Columns,
+	j.table = &table.Table{
+		Mark:        table.Mark{Version: r.version(m, marks, r.id), Lineage: r.id, Epoch: r.id},
+		Fingerprint: m.Fingerprint, QueryPrint: m.QueryPrint, Basis: r.basis(m), Inputs: marks, Columns: m.Columns,
 	}
 	if step.onlyAdds {
 		j.table.Mark.Lineage = j.prior.Mark.Lineage
 	}
-	if step.keepsEpoch(m) {
+	if m.kind.keepsEpoch(m, *step) {
 		j.table.Mark.Epoch = j.prior.Mark.Epoch
 	}
 	if err := j.do(ctx); err != nil {
@@ -171,12 +168,9 @@ func (j *job) do(ctx context.Context) (err error) {
 	}
 	j.meter = j.progress.Start(j.Name, bytes)
 	defer j.meter.Done()
-	if j.session, err = j.tables.Session(ctx, j.inputs()...); err != nil {
+	if j.session, err = j.tables.Session(ctx, j.Inputs()...); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, j.session.Close()) }()
-	if j.Source != nil {
-		return j.buildTyped(ctx)
-	}
-	return j.buildDerived(ctx)
+	return j.kind.build(ctx, j)
 }

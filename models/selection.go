@@ -6,11 +6,12 @@ import (
 	"strings"
 
 	"github.com/tieout/tieout/internal/kit/problem"
+	"github.com/tieout/tieout/internal/table"
 )
 
 // Selection says which models to build. What they depend on is built too, if it is out of date.
 type Selection struct {
-	Layer Layer
+	Layer table.Layer
 	// Models are named as validated.payments, or as payments where that is not ambiguous.
 	Models []string
 	// Full rebuilds the selected models from their inputs, whether or not they are out of date.
@@ -25,11 +26,11 @@ func (p *Project) Find(name string) (*Model, error) {
 	var found []*Model
 	var known []string
 	for _, m := range p.Models {
-		if strings.EqualFold(name, m.Name) || strings.EqualFold(name, Short(m.Name)) || name == m.Path {
+		if strings.EqualFold(name, m.Name) || strings.EqualFold(name, table.Short(m.Name)) || name == m.Path {
 			found = append(found, m)
 		}
 		if known = append(known, m.Name); !strings.Contains(name, ".") {
-			known[len(known)-1] = Short(m.Name)
+			known[len(known)-1] = table.Short(m.Name)
 		}
 	}
 	switch len(found) {
@@ -43,7 +44,7 @@ func (p *Project) Find(name string) (*Model, error) {
 
 // selected returns the models to build, and for each whether it was asked for itself.
 func (p *Project) selected(s Selection) (map[string]bool, error) {
-	if s.Layer != "" && s.Layer != Validated && s.Layer != Published {
+	if s.Layer != "" && s.Layer != table.Validated && s.Layer != table.Published {
 		return nil, problem.New(fmt.Sprintf("there is no layer %q; choose validated or published", s.Layer))
 	}
 	asked := map[string]bool{}

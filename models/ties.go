@@ -10,6 +10,7 @@ import (
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/kit/problem"
+	"github.com/tieout/tieout/internal/kit/words"
 )
 
 // Tie is a checked entry of a model's reconcile. Its SQL is ready to run.
@@ -111,10 +112,10 @@ func (c *check) checkTie(ctx context.Context, written contracts.Tie) {
 	prints := []string{tie.From, tie.Print, written.Count.Text, fmt.Sprint(len(written.By), len(written.Keys))}
 	for i, term := range slices.Concat(there, here) {
 		syntax, _ := c.parseTerm(ctx, c.dialect.ParseExpression, term.Name, term.Term)
-		tie.Reads, tie.Clock = union(tie.Reads, tablesOf(syntax)), tie.Clock || syntax.Clock != engine.NoClock
+		tie.Reads, tie.Clock = words.Union(tie.Reads, tablesOf(syntax)), tie.Clock || syntax.Clock != engine.NoClock
 		prints = append(prints, term.Name, syntax.Canonical)
 		if i < len(there) {
-			tie.names = union(tie.names, syntax.Names)
+			tie.names = words.Union(tie.names, syntax.Names)
 		}
 	}
 	tie.Print, c.clockChecks = strings.Join(prints, "\x00"), c.clockChecks || tie.Clock
@@ -144,8 +145,8 @@ func (c *check) checkTie(ctx context.Context, written contracts.Tie) {
 func (c *check) findFrom(ctx context.Context, written contracts.Tie, tie *Tie) bool {
 	from := strings.TrimSpace(written.From.Text)
 	switch {
-	case c.Source != nil && (from == "" || strings.EqualFold(from, RawTable(c.Source))):
-		tie.From = RawTable(c.Source)
+	case c.ReadsSource() && (from == "" || strings.EqualFold(from, c.kind.rawTable())):
+		tie.From = c.kind.rawTable()
 	case from == "" && len(c.Reads) == 1:
 		tie.From = c.Reads[0]
 	case from == "":

@@ -11,7 +11,9 @@ import (
 	"sync"
 
 	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/record"
 	"github.com/tieout/tieout/internal/record/column"
+	"github.com/tieout/tieout/internal/table"
 )
 
 const (
@@ -25,7 +27,7 @@ const (
 // buildTyped builds a model that reads a source.
 func (j *job) buildTyped(ctx context.Context) error {
 	t := j.table
-	t.Source, t.Carried, t.Conditions = j.Source.Name, j.carried, j.Conditions
+	t.Source, t.Carried, t.Conditions = j.Source.Name, j.Carried, j.Conditions
 	if j.step.Action != Rebuild {
 		if err := j.keepParts(ctx); err != nil {
 			return err
@@ -47,7 +49,7 @@ func (j *job) buildTyped(ctx context.Context) error {
 		}
 		t.Parts, batches = append(t.Parts, part), batches[n:]
 	}
-	if j.takesDigests(j.Model) && !t.followsAll(earlier) {
+	if j.takesDigests(j.Model) && !t.FollowsAll(earlier) {
 		t.Mark.Epoch = j.id
 	}
 	if t.Mark.Epoch == j.id {
@@ -61,23 +63,24 @@ func (j *job) buildTyped(ctx context.Context) error {
 
 // keepParts takes over the earlier parts, writing again only those that have to change.
 func (j *job) keepParts(ctx context.Context) error {
-	var groups [][]Part
-	var small []Part
+	var groups [][]table.Part
+	var small []table.Part
 	for _, part := range j.prior.Parts {
-		if !slices.ContainsFunc(part.Batches, func(b Typed) bool { return !j.step.dropped[b.Key] }) {
+		if !slices.ContainsFunc(part.Batches, func(b table.Typed) bool { return !j.step.dropped[b.Key] }) {
 			continue
 		}
-		if groups = append(groups, []Part{part}); part.Rows.Rows < smallPart {
+		groups = append(groups, []table.Part{part})
+		if part.Rows.Rows < smallPart {
 			small = append(small, part)
 		}
 	}
 	if len(small) >= manyParts {
-		groups = append(slices.DeleteFunc(groups, func(g []Part) bool { return g[0].Rows.Rows < smallPart }), small)
+		groups = append(slices.DeleteFunc(groups, func(g []table.Part) bool { return g[0].Rows.Rows < smallPart }), small)
 		j.table.Mark.Epoch = j.id
 	}
 	for _, group := range groups {
 		part := group[0]
-		if len(group) > 1 || j.step.Action == Rejudge || slices.ContainsFunc(part.Batches, func(b Typed) bool { return j.step.dropped[b.Key] }) {
+		if len(group) > 1 || j.step.Action == Rejudge || slices.ContainsFunc(part.Batches, func(b table.Typed) bool { return j.step.dropped[b.Key] }) {
 			var err error
 			if part, err = j.rewrite(ctx, group); err != nil {
 				return err
@@ -89,8 +92,8 @@ func (j *job) keepParts(ctx context.Context) error {
 }
 
 // rewrite makes one part of the rows that are still live in some, and judges them again.
-func (j *job) rewrite(ctx context.Context, parts []Part) (Part, error) {
-	var next Part
+func (j *job) rewrite(ctx context.Context, parts []table.Part) (table.Part, error) {
+	var next table.Part
 	gone := []string{"0"}
 	for _, part := range parts {
 		next.Dropped = append(next.Dropped, part.Dropped...)
@@ -103,22 +106,22 @@ func (j *job) rewrite(ctx context.Context, parts []Part) (Part, error) {
 		}
 	}
 	live := func(relation string) string {
-		return fmt.Sprintf("select * from %s where %s not in (%s)", relation, PlaceOf, strings.Join(gone, ", "))
+		return fmt.Sprintf("select * from %s where %s not in (%s)", relation, record.PlaceOf, strings.Join(gone, ", "))
 	}
 	var err error
-	if next.Rows, err = j.storeJudged(ctx, live(j.tables.scan(j.table, parts))); err != nil {
+	if next.Rows, err = j.storeJudged(ctx, live(j.tables.Stored(j.table, parts))); err != nil {
 		return next, err
 	}
-	if digests := digestsOf(parts); digests != nil {
-		if err := j.storeDigestsOf(ctx, &next, live(j.engine.Scan(digests, digestColumns))); err != nil {
+	if digests := table.DigestsOf(parts); digests != nil {
+		if err := j.storeDigestsOf(ctx, &next, live(j.engine.Scan(digests, table.DigestColumns))); err != nil {
 			return next, err
 		}
 	}
-	return next, j.storeUntyped(ctx, &next, func(int64) (string, error) { return live(j.tables.untyped(parts)), nil })
+	return next, j.storeUntyped(ctx, &next, func(int64) (string, error) { return live(j.tables.UntypedIn(parts)), nil })
 }
 
 // typePart types batches, runs the model's query on them, and stores every row with its verdict.
-func (j *job) typePart(ctx context.Context, batches []Batch) (part Part, err error) {
+func (j *job) typePart(ctx context.Context, batches []Batch) (part table.Part, err error) {
 	scan, records := Scan(ctx, j.Source, batches, j.needsProvenance(), j.meter)
 	defer func() { err = errors.Join(err, scan.Close()) }()
 	if j.takesDigests(j.Model) {
@@ -142,7 +145,7 @@ func (j *job) typePart(ctx context.Context, batches []Batch) (part Part, err err
 
 	var typed int64
 	for i, totals := range scan.Totals() {
-		part.Batches = append(part.Batches, Typed{Totals: totals, Key: batches[i].key(), Place: batches[i].Place, File: batches[i].Path, Erased: batches[i].Erased})
+		part.Batches = append(part.Batches, table.Typed{Totals: totals, Key: batches[i].key(), Place: batches[i].Place, File: batches[i].Path, Erased: batches[i].Erased})
 		typed += totals.Typed
 	}
 	if j.takesDigests(j.Model) {
@@ -161,52 +164,47 @@ func (j *job) typePart(ctx context.Context, batches []Batch) (part Part, err err
 	})
 }
 
-func (m *Model) needsProvenance() bool { return m.namesProvenance() || len(m.carried) > 0 }
+func (m *Model) needsProvenance() bool { return m.namesProvenance() || len(m.Carried) > 0 }
 
 // overSource returns the model's query on typed records, with the carried fields beside each row.
 func (j *job) overSource(ctx context.Context, source string) (string, error) {
 	query := j.SQL
-	if len(j.carried) > 0 {
+	if len(j.Carried) > 0 {
 		// A feed can be read once, and this reads the records twice.
 		var err error
 		if source, _, err = j.session.Stage(ctx, "select * from "+source); err != nil {
 			return "", err
 		}
-		fields := make([]string, len(j.carried))
-		for i, field := range j.carried {
-			fields[i] = "r." + engine.Ident(field.Name) + " as " + engine.Ident(carriedPrefix+field.Name)
+		fields := make([]string, len(j.Carried))
+		for i, field := range j.Carried {
+			fields[i] = "r." + engine.Ident(field.Name) + " as " + engine.Ident(table.CarriedPrefix+field.Name)
 		}
 		query = fmt.Sprintf("select m.*, %s from %s as m left join %s as r on r._row = m._row", strings.Join(fields, ", "), engine.Bracket(j.SQL), source)
 	}
-	return query, j.defineSource(ctx, j.engine, j.session, source)
+	return query, j.DefineSource(ctx, j.engine, j.session, source)
 }
 
-// defineSource lets the model's query read a relation of typed records.
-func (m *Model) defineSource(ctx context.Context, e engine.Engine, session engine.Session, records string) error {
+// DefineSource lets the model's query read a relation of typed records.
+func (m *Model) DefineSource(ctx context.Context, e engine.Engine, session engine.Session, records string) error {
 	visible := engine.Names(engine.Columns(e, m.Source.Columns()))
 	if !m.namesProvenance() {
-		visible = visible[:len(visible)-len(provenance)]
+		visible = visible[:len(visible)-len(record.Provenance)]
 	}
 	return session.Define(ctx, RawTable(m.Source), "select "+engine.Idents(visible)+" from "+records)
 }
 
 // storeJudged stores a query's rows, each with its verdict.
 func (j *job) storeJudged(ctx context.Context, query string) (engine.Part, error) {
-	columns := j.table.storedColumns()
+	columns := j.table.StoredColumns()
 	return engine.Keys(j.session).StoreKeyed(ctx, j.judged(query, columns[:len(columns)-1], j.Conditions), columns, j.Grain)
 }
 
-// judged returns some columns of a query's rows, each with the number of the first condition that holds for it.
-func (m *Model) judged(query string, columns []engine.Column, conditions []Condition) string {
-	verdict := "case when false then 0"
-	for i, condition := range conditions {
-		verdict += fmt.Sprintf("\nwhen %s then %d", condition.Holds, i+1)
-	}
-	return fmt.Sprintf("select %s, %s else 0 end as _verdict from %s", engine.Idents(engine.Names(columns)), verdict, m.Alias(engine.Bracket(query)))
+func (m *Model) judged(query string, columns []engine.Column, conditions []table.Condition) string {
+	return table.Judged(m.Alias(engine.Bracket(query)), columns, conditions)
 }
 
 // storeUntyped stores the part's rejected records, if its batches have any.
-func (j *job) storeUntyped(ctx context.Context, part *Part, query func(rejects int64) (string, error)) error {
+func (j *job) storeUntyped(ctx context.Context, part *table.Part, query func(rejects int64) (string, error)) error {
 	var rejects int64
 	for _, b := range part.Batches {
 		rejects += b.Records - b.Typed
@@ -218,13 +216,13 @@ func (j *job) storeUntyped(ctx context.Context, part *Part, query func(rejects i
 	if err != nil {
 		return err
 	}
-	stored, err := j.session.Store(ctx, text, untypedColumns)
+	stored, err := j.session.Store(ctx, text, table.UntypedColumns)
 	part.Untyped = &stored
 	return err
 }
 
 // findDropped types the batches again to name some records that the query lost.
-func (j *job) findDropped(ctx context.Context, batches []Batch, part Part) (rows []int64, err error) {
+func (j *job) findDropped(ctx context.Context, batches []Batch, part table.Part) (rows []int64, err error) {
 	scan, records := Scan(ctx, j.Source, batches, false, j.meter)
 	defer func() { err = errors.Join(err, scan.Close()) }()
 	source, err := j.session.Feed(ctx, scan, records)
@@ -234,7 +232,7 @@ func (j *job) findDropped(ctx context.Context, batches []Batch, part Part) (rows
 	result, err := j.session.Query(ctx, fmt.Sprintf(`
 		select _row from %s
 		where _row not in (select _row from %s where _row is not null)
-		order by _row limit 5`, source, j.tables.scan(j.table, []Part{part})))
+		order by _row limit 5`, source, j.tables.Stored(j.table, []table.Part{part})))
 	for _, row := range result.Rows {
 		rows = append(rows, engine.Int(row[0]))
 	}

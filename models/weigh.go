@@ -10,6 +10,7 @@ import (
 
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/kit/progress"
+	"github.com/tieout/tieout/internal/table"
 )
 
 // Weighed is the difference that it makes to a table whether some records count again.
@@ -34,17 +35,18 @@ func (f Figures) plus(other Figures, sign int64) Figures {
 	return total
 }
 
-func (b Build) weighing(session engine.Session, tables *Tables, m *Model) *job {
+// onBuilt returns a job that works on a table as it has been built.
+func (b Build) onBuilt(session engine.Session, tables *table.Tables, m *Model) *job {
 	return &job{run: &run{Build: b, engine: tables.Engine}, Model: m, tables: tables, session: session, table: b.State.Tables[m.Name], meter: progress.Silent{}}
 }
 
 // WeighRepeats returns nil unless it matters whether the records that an earlier file had count again. The table has counted them.
-func (b Build) WeighRepeats(ctx context.Context, session engine.Session, tables *Tables, m *Model) (*Weighed, error) {
-	j := b.weighing(session, tables, m)
+func (b Build) WeighRepeats(ctx context.Context, session engine.Session, tables *table.Tables, m *Model) (*Weighed, error) {
+	j := b.onBuilt(session, tables, m)
 	if j.table.Repeats == nil {
 		return nil, nil
 	}
-	repeats, stored := tables.repeats(j.table), tables.scan(j.table, j.table.Parts)
+	repeats, stored := tables.Repeats(j.table), tables.Stored(j.table, j.table.Parts)
 	again, _, err := session.Stage(ctx, fmt.Sprintf("select * from %s where _row in (select _row from %s)", stored, repeats))
 	if err != nil {
 		return nil, err
@@ -61,8 +63,8 @@ func (b Build) WeighRepeats(ctx context.Context, session engine.Session, tables 
 }
 
 // WeighCopy returns nil unless it matters whether a copy counts. The table has not counted it.
-func (b Build) WeighCopy(ctx context.Context, session engine.Session, tables *Tables, m *Model, copied Batch) (w *Weighed, err error) {
-	j := b.weighing(session, tables, m)
+func (b Build) WeighCopy(ctx context.Context, session engine.Session, tables *table.Tables, m *Model, copied Batch) (w *Weighed, err error) {
+	j := b.onBuilt(session, tables, m)
 	scan, records := Scan(ctx, m.Source, []Batch{copied}, j.needsProvenance(), j.meter)
 	defer func() { err = errors.Join(err, scan.Close()) }()
 	source, err := session.Feed(ctx, scan, records)
@@ -73,7 +75,7 @@ func (b Build) WeighCopy(ctx context.Context, session engine.Session, tables *Ta
 	if err != nil {
 		return nil, err
 	}
-	columns := j.table.storedColumns()
+	columns := j.table.StoredColumns()
 	again, _, err := session.Stage(ctx, j.judged(query, columns[:len(columns)-1], j.Conditions))
 	if err != nil {
 		return nil, err
@@ -83,10 +85,10 @@ func (b Build) WeighCopy(ctx context.Context, session engine.Session, tables *Ta
 
 // weigh compares the rows that stand with and without some, which the table has counted or not.
 func (j *job) weigh(ctx context.Context, again string, counted bool) (*Weighed, error) {
-	with, without := "(select * from "+again+" where _verdict = 0)", "(select * from "+again+" where false)"
+	with, without := "(select * from "+again+" where "+table.IsSound+")", "(select * from "+again+" where false)"
 	if j.hasKey() {
 		others, _, err := j.session.Stage(ctx, j.SharingGrain(
-			fmt.Sprintf("(select * from %s where _row not in (select _row from %s))", j.tables.scan(j.table, j.table.Parts), again), again))
+			fmt.Sprintf("(select * from %s where _row not in (select _row from %s))", j.tables.Stored(j.table, j.table.Parts), again), again))
 		if err != nil {
 			return nil, err
 		}
@@ -98,13 +100,13 @@ func (j *job) weigh(ctx context.Context, again string, counted bool) (*Weighed, 
 		}
 		changed, err := j.session.Query(ctx, fmt.Sprintf(`
 			select 1 from ((select %[1]s from %[2]s except select %[1]s from %[3]s) union all (select %[1]s from %[3]s except select %[1]s from %[2]s)) as changed
-			limit 1`, j.content(), with, without))
+			limit 1`, j.Contest().Content(), with, without))
 		if len(changed.Rows) == 0 {
 			return nil, err
 		}
 	}
 	figures := make([]Figures, 3)
-	for i, rows := range []string{with, without, j.tables.accepted(j.table, j.tables.scan(j.table, j.table.Parts))} {
+	for i, rows := range []string{with, without, j.tables.Accepted(j.table, j.tables.Stored(j.table, j.table.Parts))} {
 		var err error
 		if figures[i], err = j.addUp(ctx, rows); err != nil {
 			return nil, err
@@ -122,12 +124,12 @@ func (j *job) weigh(ctx context.Context, again string, counted bool) (*Weighed, 
 
 // standing returns those of some stored rows that would be accepted if there were no others.
 func (j *job) standing(ctx context.Context, rows string) (string, error) {
-	fates, err := j.fatesQuery(fmt.Sprintf("(select * from %s where %s)", rows, j.competes()))
+	fates, err := j.Contest().Fates(fmt.Sprintf("(select * from %s where %s)", rows, j.Contest().Competes()))
 	if err != nil {
 		return "", err
 	}
 	losers, _, err := j.session.Stage(ctx, fates)
-	return fmt.Sprintf("(select * from %s where _verdict = 0 and _row not in (select _row from %s))", rows, losers), err
+	return fmt.Sprintf("(select * from %s where %s and _row not in (select _row from %s))", rows, table.IsSound, losers), err
 }
 
 func (j *job) addUp(ctx context.Context, rows string) (Figures, error) {

@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/kit/problem"
+	"github.com/tieout/tieout/internal/store"
 	"github.com/tieout/tieout/land"
 )
 
@@ -35,27 +35,27 @@ type History struct {
 }
 
 // ReadHistory returns where the releases stand.
-func ReadHistory(ctx context.Context, store engine.Store) (*History, error) {
+func ReadHistory(ctx context.Context, files store.Store) (*History, error) {
 	h, hold := &History{}, &Hold{}
 	var err error
-	if h.Current, err = store.Current(ctx); err != nil {
+	if h.Current, err = files.Current(ctx); err != nil {
 		return nil, err
 	}
-	held, err := engine.Load(ctx, store, holdFile, hold)
+	held, err := store.Load(ctx, files, holdFile, hold)
 	if err != nil {
 		return nil, err
 	}
 	if held {
 		h.Hold = hold
 	}
-	if _, err := engine.Load(ctx, store, withdrawnFile, &h.Withdrawn); err != nil {
+	if _, err := store.Load(ctx, files, withdrawnFile, &h.Withdrawn); err != nil {
 		return nil, err
 	}
 	h.Newest = max(h.Current, hold.Newest, h.Withdrawn.Last())
 
 	// One folder past the newest is a release that never got its swap. More mean
 	// that the link or the hold was lost, and then none may be written over.
-	names, err := store.List(ctx, "releases")
+	names, err := files.List(ctx, "releases")
 	highest := 0
 	for _, name := range names {
 		if number, err := strconv.Atoi(name); err == nil {
@@ -78,7 +78,7 @@ func (h *History) Bare() bool {
 func (h *History) Standard() int { return cmp.Or(h.Current, h.Newest) }
 
 // Readable refuses a release that does not exist, or whose tables are gone. 0 means the current one.
-func (h *History) Readable(ctx context.Context, store engine.Store, release int) (int, error) {
+func (h *History) Readable(ctx context.Context, store store.Store, release int) (int, error) {
 	if release == 0 && h.Current == 0 {
 		return 0, problem.Refusal("nothing is published; `tieout build` makes a release")
 	}
@@ -101,12 +101,12 @@ func (h *History) Readable(ctx context.Context, store engine.Store, release int)
 // Rollback swaps readers to an earlier release, and holds them there. For 0 that is
 // the one before the current, or the one that is held already, so that it is safe to repeat.
 // It refuses those that are barred, since they hold values that are now forbidden or redacted.
-func Rollback(ctx context.Context, store engine.Store, release int, barred []int) (int, error) {
-	h, err := ReadHistory(ctx, store)
+func Rollback(ctx context.Context, files store.Store, release int, barred []int) (int, error) {
+	h, err := ReadHistory(ctx, files)
 	if err != nil {
 		return 0, err
 	}
-	ledger, err := land.ReadLedger(ctx, store)
+	ledger, err := land.ReadLedger(ctx, files)
 	if err == nil {
 		err = awaitErasure(ledger)
 	}
@@ -122,7 +122,7 @@ func Rollback(ctx context.Context, store engine.Store, release int, barred []int
 	default:
 		release = h.Current - 1
 	}
-	if _, err := h.Readable(ctx, store, release); err != nil {
+	if _, err := h.Readable(ctx, files, release); err != nil {
 		return 0, err
 	}
 	if slices.Contains(barred, release) {
@@ -130,9 +130,9 @@ func Rollback(ctx context.Context, store engine.Store, release int, barred []int
 			"`tieout gc --yes` withdraws it", release))
 	}
 	if h.Hold == nil || h.Hold.Release != release || h.Hold.Newest != h.Newest {
-		if err := engine.Save(ctx, store, holdFile, Hold{release, time.Now().UTC().Truncate(time.Second), h.Newest}); err != nil {
+		if err := store.Save(ctx, files, holdFile, Hold{release, time.Now().UTC().Truncate(time.Second), h.Newest}); err != nil {
 			return 0, err
 		}
 	}
-	return release, store.Point(ctx, release)
+	return release, files.Point(ctx, release)
 }

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/store"
 )
 
 const prunedFile = "pruned.json"
@@ -17,14 +17,14 @@ func (h *History) Old(keep int) []int {
 
 // Pruned returns the releases whose tables were deleted for their age. Format 1 kept
 // no such record, so until there is one, every old release without tables counts.
-func (h *History) Pruned(ctx context.Context, store engine.Store) (pruned Numbers, recorded bool, err error) {
-	recorded, err = engine.Load(ctx, store, prunedFile, &pruned)
+func (h *History) Pruned(ctx context.Context, files store.Store) (pruned Numbers, recorded bool, err error) {
+	recorded, err = store.Load(ctx, files, prunedFile, &pruned)
 	if recorded || err != nil {
 		return pruned, recorded, err
 	}
 	var missing []int
 	for _, number := range h.Old(1) {
-		held, err := store.Holds(ctx, number)
+		held, err := files.Holds(ctx, number)
 		if err != nil {
 			return pruned, false, err
 		}
@@ -37,7 +37,7 @@ func (h *History) Pruned(ctx context.Context, store engine.Store) (pruned Number
 }
 
 // Kept returns the receipts of the wanted releases that still have their tables, oldest first.
-func (h *History) Kept(ctx context.Context, store engine.Store, wanted func(release int) bool) (receipts []*Receipt, _ error) {
+func (h *History) Kept(ctx context.Context, store store.Store, wanted func(release int) bool) (receipts []*Receipt, _ error) {
 	for number := 1; number <= h.Newest; number++ {
 		if !wanted(number) {
 			continue
@@ -59,20 +59,20 @@ func (h *History) Kept(ctx context.Context, store engine.Store, wanted func(rele
 }
 
 // Prune deletes the tables of the old releases, once it has put that on record. Receipts stay.
-func (h *History) Prune(ctx context.Context, store engine.Store, keep int) error {
-	before, recorded, err := h.Pruned(ctx, store)
+func (h *History) Prune(ctx context.Context, files store.Store, keep int) error {
+	before, recorded, err := h.Pruned(ctx, files)
 	if err != nil {
 		return err
 	}
 	old := h.Old(keep)
 	pruned, grown := before.with(old)
 	if grown || !recorded {
-		if err := engine.Save(ctx, store, prunedFile, pruned); err != nil {
+		if err := store.Save(ctx, files, prunedFile, pruned); err != nil {
 			return err
 		}
 	}
 	for _, number := range old {
-		if err := store.Drop(ctx, number); err != nil {
+		if err := files.Drop(ctx, number); err != nil {
 			return fmt.Errorf("prune release %d: %w", number, err)
 		}
 	}

@@ -8,8 +8,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/kit/problem"
+	"github.com/tieout/tieout/internal/store"
 	"github.com/tieout/tieout/reconcile"
 )
 
@@ -23,7 +23,7 @@ type Options struct {
 
 // Publish swaps readers to a candidate, given a verdict that passes it. It returns the
 // release that readers then see, and whether it is new: they may see this candidate already.
-func Publish(ctx context.Context, store engine.Store, c reconcile.Candidate, verdict *reconcile.Verdict, o Options) (release int, isNew bool, err error) {
+func Publish(ctx context.Context, store store.Store, c reconcile.Candidate, verdict *reconcile.Verdict, o Options) (release int, isNew bool, err error) {
 	if !verdict.Report.OK || verdict.Candidate != c.ID() {
 		return 0, false, errors.New("publish: the verdict does not pass this candidate")
 	}
@@ -55,7 +55,7 @@ func Publish(ctx context.Context, store engine.Store, c reconcile.Candidate, ver
 	return h.Current, !shown, err
 }
 
-func (h *History) release(ctx context.Context, store engine.Store, c reconcile.Candidate, verdict *reconcile.Verdict) error {
+func (h *History) release(ctx context.Context, store store.Store, c reconcile.Candidate, verdict *reconcile.Verdict) error {
 	number := h.Newest + 1
 	files, err := newReceipt(number, c, verdict).files(ctx, store, c.Project.Files)
 	if err == nil {

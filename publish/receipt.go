@@ -13,6 +13,8 @@ import (
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/kit/digest"
 	"github.com/tieout/tieout/internal/kit/problem"
+	"github.com/tieout/tieout/internal/store"
+	"github.com/tieout/tieout/internal/table"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/models"
 	"github.com/tieout/tieout/reconcile"
@@ -89,10 +91,10 @@ func (r *Receipt) Deliveries() []reconcile.Delivery {
 }
 
 // ReadReceipt returns a release's receipt.
-func ReadReceipt(ctx context.Context, store engine.Store, release int) (*Receipt, error) {
+func ReadReceipt(ctx context.Context, files store.Store, release int) (*Receipt, error) {
 	receipt := &Receipt{}
-	name := path.Join(engine.ReleaseFolder(release), ReceiptFile)
-	found, err := engine.Load(ctx, store, name, receipt)
+	name := path.Join(store.ReleaseFolder(release), ReceiptFile)
+	found, err := store.Load(ctx, files, name, receipt)
 	if err == nil && !found {
 		err = fmt.Errorf("the warehouse's %s is missing; restore it from a backup", name)
 	}
@@ -106,13 +108,13 @@ const ProjectsFolder = "private/projects"
 func (r *Receipt) ProjectFile() string { return ProjectsFolder + "/" + r.Project + ".json" }
 
 // CheckSeal refuses a release whose receipt is not the one that was sealed.
-func CheckSeal(ctx context.Context, store engine.Store, release int) error {
-	name := path.Join(engine.ReleaseFolder(release), ReceiptFile)
-	text, err := store.Read(ctx, name)
+func CheckSeal(ctx context.Context, files store.Store, release int) error {
+	name := path.Join(store.ReleaseFolder(release), ReceiptFile)
+	text, err := files.Read(ctx, name)
 	if err != nil {
 		return err
 	}
-	sealed, err := store.Read(ctx, path.Join(engine.ReleaseFolder(release), SealFile))
+	sealed, err := files.Read(ctx, path.Join(store.ReleaseFolder(release), SealFile))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
@@ -142,7 +144,7 @@ func newReceipt(release int, c reconcile.Candidate, verdict *reconcile.Verdict) 
 	for _, balance := range verdict.Report.Models {
 		m := c.Project.Model(balance.Name)
 		released := Model{Balance: balance.Public(), Version: m.Contract.Version, Fingerprint: m.Fingerprint, Grain: m.Grain, Columns: m.Columns, Order: m.Order}
-		if m.Layer == models.Published {
+		if m.Layer == table.Published {
 			released.Build, released.Currency = c.State.Tables[m.Name].Mark.Epoch, m.Currency()
 		}
 		r.Models = append(r.Models, released)
@@ -160,17 +162,17 @@ func newReceipt(release int, c reconcile.Candidate, verdict *reconcile.Verdict) 
 }
 
 // files links the receipt to the one before it, and returns what to store beside the tables.
-func (r *Receipt) files(ctx context.Context, store engine.Store, project models.Files) (map[string][]byte, error) {
+func (r *Receipt) files(ctx context.Context, files store.Store, project models.Files) (map[string][]byte, error) {
 	if r.Release > 1 {
-		previous, err := store.Read(ctx, path.Join(engine.ReleaseFolder(r.Release-1), ReceiptFile))
+		previous, err := files.Read(ctx, path.Join(store.ReleaseFolder(r.Release-1), ReceiptFile))
 		if err != nil {
 			return nil, fmt.Errorf("read the last receipt: %w", err)
 		}
 		r.Previous = digest.Bytes(previous)
 	}
 	var stored models.Files
-	if _, err := engine.Load(ctx, store, r.ProjectFile(), &stored); err != nil || stored.Digest() != r.Project {
-		if err := engine.Save(ctx, store, r.ProjectFile(), project); err != nil {
+	if _, err := store.Load(ctx, files, r.ProjectFile(), &stored); err != nil || stored.Digest() != r.Project {
+		if err := store.Save(ctx, files, r.ProjectFile(), project); err != nil {
 			return nil, err
 		}
 	}

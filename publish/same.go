@@ -9,14 +9,14 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tieout/tieout/internal/engine"
-	"github.com/tieout/tieout/models"
+	"github.com/tieout/tieout/internal/store"
+	"github.com/tieout/tieout/internal/table"
 	"github.com/tieout/tieout/reconcile"
 )
 
 // shows reports whether readers already see all that the candidate of a verdict would give them.
 // A release of the same again would push older ones out, and make stale data look fresh.
-func (h *History) shows(ctx context.Context, store engine.Store, c reconcile.Candidate, verdict *reconcile.Verdict) (bool, error) {
+func (h *History) shows(ctx context.Context, store store.Store, c reconcile.Candidate, verdict *reconcile.Verdict) (bool, error) {
 	if h.Current == 0 || h.Current != h.Newest {
 		return false, nil
 	}
@@ -37,8 +37,8 @@ func (h *History) shows(ctx context.Context, store engine.Store, c reconcile.Can
 	}
 	var rebuilt []string
 	for i, m := range next.Models {
-		if models.IsPublished(m.Name) && m.Build != shown.Models[i].Build {
-			rebuilt = append(rebuilt, models.Short(m.Name))
+		if table.IsPublished(m.Name) && m.Build != shown.Models[i].Build {
+			rebuilt = append(rebuilt, table.Short(m.Name))
 		}
 	}
 	same, err := sameRows(ctx, c, h.Current, rebuilt)

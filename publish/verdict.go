@@ -3,36 +3,36 @@ package publish
 import (
 	"context"
 
-	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/store"
 	"github.com/tieout/tieout/reconcile"
 )
 
 const verdictFile = "private/verdict.json"
 
 // LastVerdict returns the verdict that was given last, or nil.
-func LastVerdict(ctx context.Context, store engine.Store) (*reconcile.Verdict, error) {
+func LastVerdict(ctx context.Context, files store.Store) (*reconcile.Verdict, error) {
 	verdict := &reconcile.Verdict{}
-	if found, err := engine.Load(ctx, store, verdictFile, verdict); !found {
+	if found, err := store.Load(ctx, files, verdictFile, verdict); !found {
 		return nil, err
 	}
 	return verdict, nil
 }
 
 // ForgetVerdict deletes the last verdict, which holds keys from the data.
-func ForgetVerdict(ctx context.Context, store engine.Store) error {
+func ForgetVerdict(ctx context.Context, store store.Store) error {
 	return store.Remove(ctx, verdictFile)
 }
 
 // Judge returns the verdict on a candidate. That on its tables is the stored one if
 // it is on exactly this candidate, and otherwise a new one, which it stores.
-func Judge(ctx context.Context, store engine.Store, c reconcile.Candidate) (*reconcile.Verdict, error) {
-	last, err := LastVerdict(ctx, store)
+func Judge(ctx context.Context, files store.Store, c reconcile.Candidate) (*reconcile.Verdict, error) {
+	last, err := LastVerdict(ctx, files)
 	if err != nil {
 		return nil, err
 	}
 	verdict, err := c.JudgeTables(ctx, last)
 	if err == nil && verdict != last {
-		err = engine.Save(ctx, store, verdictFile, verdict)
+		err = store.Save(ctx, files, verdictFile, verdict)
 	}
 	if err != nil {
 		return nil, err
@@ -42,8 +42,8 @@ func Judge(ctx context.Context, store engine.Store, c reconcile.Candidate) (*rec
 
 // NoteRefusal stores why a build stopped before it had a candidate, as the last
 // verdict. It is on no candidate, and keeps what had been proved.
-func NoteRefusal(ctx context.Context, store engine.Store, report reconcile.Report) error {
-	last, err := LastVerdict(ctx, store)
+func NoteRefusal(ctx context.Context, files store.Store, report reconcile.Report) error {
+	last, err := LastVerdict(ctx, files)
 	if err != nil {
 		return err
 	}
@@ -51,5 +51,5 @@ func NoteRefusal(ctx context.Context, store engine.Store, report reconcile.Repor
 	if last != nil {
 		verdict.Proofs = last.Proofs
 	}
-	return engine.Save(ctx, store, verdictFile, verdict)
+	return store.Save(ctx, files, verdictFile, verdict)
 }

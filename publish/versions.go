@@ -9,6 +9,8 @@ import (
 
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/kit/problem"
+	"github.com/tieout/tieout/internal/store"
+	"github.com/tieout/tieout/internal/table"
 	"github.com/tieout/tieout/models"
 	"github.com/tieout/tieout/reconcile"
 )
@@ -22,7 +24,7 @@ type Change struct {
 }
 
 // Released returns the published tables of a release, and none for 0.
-func Released(ctx context.Context, store engine.Store, release int) ([]Model, error) {
+func Released(ctx context.Context, store store.Store, release int) ([]Model, error) {
 	if release == 0 {
 		return nil, nil
 	}
@@ -30,14 +32,14 @@ func Released(ctx context.Context, store engine.Store, release int) ([]Model, er
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(receipt.Models, func(m Model) bool { return !models.IsPublished(m.Name) }), nil
+	return slices.DeleteFunc(receipt.Models, func(m Model) bool { return !table.IsPublished(m.Name) }), nil
 }
 
 // Proposed returns the contracts that a release of the project would have.
 func Proposed(project *models.Project) []Model {
 	var tables []Model
 	for _, m := range project.Models {
-		if m.Layer == models.Published {
+		if m.Layer == table.Published {
 			tables = append(tables, contractOf(m))
 		}
 	}
@@ -120,7 +122,7 @@ func (p Pair) SameGrain() bool {
 }
 
 // CheckVersions refuses a published model that breaks the current release's contract and has no higher version.
-func CheckVersions(ctx context.Context, store engine.Store, project *models.Project) error {
+func CheckVersions(ctx context.Context, store store.Store, project *models.Project) error {
 	h, err := ReadHistory(ctx, store)
 	if err != nil {
 		return err

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/kit/problem"
+	"github.com/tieout/tieout/internal/store"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/reconcile"
 )
@@ -24,7 +24,7 @@ func awaitErasure(ledger *land.Ledger) error {
 }
 
 // Replace swaps readers to the candidate that an erasure built, given a verdict that passes it.
-func (h *History) Replace(ctx context.Context, store engine.Store, c reconcile.Candidate, verdict *reconcile.Verdict) error {
+func (h *History) Replace(ctx context.Context, store store.Store, c reconcile.Candidate, verdict *reconcile.Verdict) error {
 	if !verdict.Report.OK || verdict.Candidate != c.ID() {
 		return errors.New("publish: the verdict does not pass this candidate")
 	}
@@ -33,32 +33,32 @@ func (h *History) Replace(ctx context.Context, store engine.Store, c reconcile.C
 
 // Withdraw deletes the tables of some releases, and leaves readers with
 // none if they saw one of those. Receipts stay, and a hold goes on.
-func (h *History) Withdraw(ctx context.Context, store engine.Store, releases []int) error {
+func (h *History) Withdraw(ctx context.Context, files store.Store, releases []int) error {
 	withdrawn, grown := h.Withdrawn.with(releases)
 	if grown {
-		if err := engine.Save(ctx, store, withdrawnFile, withdrawn); err != nil {
+		if err := store.Save(ctx, files, withdrawnFile, withdrawn); err != nil {
 			return err
 		}
 		h.Withdrawn = withdrawn
 	}
 	if h.Current == 0 || withdrawn.Has(h.Current) {
-		if err := store.Point(ctx, 0); err != nil {
+		if err := files.Point(ctx, 0); err != nil {
 			return err
 		}
 		h.Current = 0
 	} else if h.Hold != nil {
 		h.Hold.Release, h.Hold.Newest = h.Current, h.Newest
-		if err := engine.Save(ctx, store, holdFile, h.Hold); err != nil {
+		if err := store.Save(ctx, files, holdFile, h.Hold); err != nil {
 			return err
 		}
 	}
 	for _, number := range slices.Backward(releases) {
-		if err := store.Drop(ctx, number); err != nil {
+		if err := files.Drop(ctx, number); err != nil {
 			return fmt.Errorf("withdraw release %d: %w", number, err)
 		}
 	}
-	return store.Remove(ctx, h.Unswapped())
+	return files.Remove(ctx, h.Unswapped())
 }
 
 // Unswapped names the folder that a run leaves if it is killed just before its swap. No reader ever saw it.
-func (h *History) Unswapped() string { return engine.ReleaseFolder(h.Newest + 1) }
+func (h *History) Unswapped() string { return store.ReleaseFolder(h.Newest + 1) }

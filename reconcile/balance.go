@@ -12,15 +12,16 @@ import (
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/kit/words"
 	"github.com/tieout/tieout/internal/record"
+	"github.com/tieout/tieout/internal/table"
 	"github.com/tieout/tieout/models"
 )
 
 // Tally adds up the stored rows that had one outcome.
 type Tally struct {
 	// Verdict is the number from 1 of the condition that left them out. If it is 0, Fate says what else did.
-	Verdict int         `json:"verdict,omitempty"`
-	Fate    models.Fate `json:"fate,omitempty"`
-	Rows    int64       `json:"rows"`
+	Verdict int        `json:"verdict,omitempty"`
+	Fate    table.Fate `json:"fate,omitempty"`
+	Rows    int64      `json:"rows"`
 	// Sums follow the model's amounts.
 	Sums []decimal.Decimal `json:"sums,omitempty"`
 	// Currencies split those sums, by the amounts' names.
@@ -52,14 +53,6 @@ type stored struct {
 
 // checkBalance holds what the engine stored against the control totals that were taken as the records were typed.
 func (ch *checker) checkBalance(ctx context.Context) error {
-	if ch.Source == nil {
-		result, err := ch.session.Query(ctx, "select count(*) from "+engine.TableIdent(ch.Name))
-		if err == nil {
-			ch.proof.Balance.Records = engine.Int(result.Rows[0][0])
-			ch.proof.Balance.Accepted = ch.proof.Balance.Records
-		}
-		return err
-	}
 	if ch.skip > 0 {
 		ch.proof.Tallies, ch.proof.Derived = slices.Clone(ch.last.Tallies), ch.last.Derived
 	}
@@ -106,7 +99,7 @@ func (ch *checker) tally(ctx context.Context) (p places, conflicts int64, err er
 	result, err := ch.session.Query(ctx, ch.tallyQuery())
 	p = places{}
 	for _, row := range result.Rows {
-		t := Tally{Verdict: int(engine.Int(row[1])), Fate: models.Fate(engine.Int(row[2])), Rows: engine.Int(row[3])}
+		t := Tally{Verdict: int(engine.Int(row[1])), Fate: table.Fate(engine.Int(row[2])), Rows: engine.Int(row[3])}
 		for i, amount := range ch.Amounts {
 			sum, currency := exact(row[5+2*i]), row[6+2*i].String
 			t.Sums = append(t.Sums, sum)
@@ -117,7 +110,7 @@ func (ch *checker) tally(ctx context.Context) (p places, conflicts int64, err er
 		s := p.at(engine.Int(row[0]))
 		s.add(t)
 		s.positions = s.positions.Add(exact(row[4]))
-		if t.Fate == models.Conflict {
+		if t.Fate == table.Conflict {
 			conflicts += t.Rows
 		}
 		switch {
@@ -148,24 +141,24 @@ func (ch *checker) tallyQuery() string {
 		figures += fmt.Sprintf(", sum(_sum%d), %s", i, amount.SplitBy())
 		groups += fmt.Sprint(", ", 7+2*i)
 	}
-	return strings.NewReplacer("$place", models.PlaceOf, "$position", models.PositionOf, "$outcomes", ch.tables.Outcomes(ch.Name, ch.skip),
-		"$currencies", currencies, "$sums", sums, "$figures", figures, "$groups", groups).Replace(`
-		select _place, _verdict, _fate, sum(_rows), sum(_positions) $figures
+	return strings.NewReplacer("$place", record.PlaceOf, "$position", record.PositionOf, "$outcomes", ch.tables.Outcomes(ch.Name, ch.skip),
+		"$judged", table.Outcome, "$currencies", currencies, "$sums", sums, "$figures", figures, "$groups", groups).Replace(`
+		select _place, $judged, sum(_rows), sum(_positions) $figures
 		from (
-			select $place as _place, _verdict, _fate $currencies, count(*) as _rows, sum($position) as _positions $sums
+			select $place as _place, $judged $currencies, count(*) as _rows, sum($position) as _positions $sums
 			from $outcomes group by 1, 2, 3 $currencies)
 		group by 1, 2, 3 $groups`)
 }
 
-func (ch *checker) isFilter(verdict int) bool { return ch.Conditions[verdict-1].Kind == models.Filter }
+func (ch *checker) isFilter(verdict int) bool { return ch.Conditions[verdict-1].Kind == table.Filter }
 
 // totalThere counts the stored records that were not typed, and adds up the amounts that have no control total.
 func (ch *checker) totalThere(ctx context.Context, p places) error {
-	result, err := ch.session.Query(ctx, fmt.Sprintf("select %s, count(*) from %s group by 1", models.PlaceOf, ch.tables.Untyped(ch.Name, ch.skip)))
+	result, err := ch.session.Query(ctx, fmt.Sprintf("select %s, count(*) from %s group by 1", record.PlaceOf, ch.tables.Untyped(ch.Name, ch.skip)))
 	for _, row := range result.Rows {
 		p.at(engine.Int(row[0])).untyped = engine.Int(row[1])
 	}
-	if err != nil || !slices.ContainsFunc(ch.Amounts, func(a models.Amount) bool { return a.Field == "" }) {
+	if err != nil || !slices.ContainsFunc(ch.Amounts, func(a table.Amount) bool { return a.Field == "" }) {
 		return err
 	}
 
@@ -179,7 +172,7 @@ func (ch *checker) totalThere(ctx context.Context, p places) error {
 	if err := ch.session.Define(ctx, raw, ch.tables.SourceRows(ch.Name, ch.skip, false)); err != nil {
 		return err
 	}
-	result, err = ch.session.Query(ctx, fmt.Sprintf("select %s, %s from %s group by 1", models.PlaceOf, strings.Join(sums, ", "), engine.TableIdent(raw)))
+	result, err = ch.session.Query(ctx, fmt.Sprintf("select %s, %s from %s group by 1", record.PlaceOf, strings.Join(sums, ", "), engine.TableIdent(raw)))
 	for _, row := range result.Rows {
 		s := p.at(engine.Int(row[0]))
 		for _, sum := range row[1:] {
@@ -196,7 +189,7 @@ func (ch *checker) multiplied(ctx context.Context) ([]Record, error) {
 	if !ch.Syntax.Multiplies {
 		return nil, nil
 	}
-	repeats, err := ch.session.Repeats(ctx, "(select _row from "+ch.tables.Outcomes(ch.Name, ch.skip)+")", []string{models.RowColumn})
+	repeats, err := ch.session.Repeats(ctx, "(select _row from "+ch.tables.Outcomes(ch.Name, ch.skip)+")", []string{record.RowColumn})
 	if repeats == "" || err != nil {
 		return nil, err
 	}
@@ -209,7 +202,7 @@ func (ch *checker) multiplied(ctx context.Context) ([]Record, error) {
 	return records, err
 }
 
-func (ch *checker) holdAgainstControl(b models.Typed, s *stored, dropped []int64, multiplied []Record) {
+func (ch *checker) holdAgainstControl(b table.Typed, s *stored, dropped []int64, multiplied []Record) {
 	records := slices.Clone(multiplied)
 	for _, row := range dropped {
 		records = append(records, ch.record(row, "gave no row"))

@@ -9,11 +9,11 @@ import (
 	"github.com/tieout/tieout/internal/kit/words"
 	"github.com/tieout/tieout/internal/record"
 	"github.com/tieout/tieout/internal/record/scan"
-	"github.com/tieout/tieout/models"
+	"github.com/tieout/tieout/internal/table"
 )
 
 // checkRenames finds an optional field that went missing in silence because its column has another name.
-func (ch *checker) checkRenames(batches []models.Typed) {
+func (ch *checker) checkRenames(batches []table.Typed) {
 	totals, files := make([]record.Totals, len(batches)), map[int]string{}
 	for i, b := range batches {
 		totals[i], files[b.Batch] = b.Totals, b.File
@@ -30,7 +30,7 @@ func (ch *checker) checkRenames(batches []models.Typed) {
 }
 
 // checkNameless finds values in a column with no name. No report of new fields could show them, and they may be an amount's sign.
-func (ch *checker) checkNameless(batches []models.Typed) {
+func (ch *checker) checkNameless(batches []table.Typed) {
 	places := map[int][]Record{}
 	for _, b := range batches {
 		for number, line := range b.Nameless {

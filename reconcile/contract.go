@@ -7,17 +7,18 @@ import (
 	"strings"
 
 	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/table"
 	"github.com/tieout/tieout/models"
 )
 
-var conditionChecks = map[models.ConditionKind]Check{
-	models.Filter: Rule, models.Rule: Rule, models.NotNull: NotNull, models.Reference: Reference, models.NullGrain: Grain,
+var conditionChecks = map[table.ConditionKind]Check{
+	table.Filter: Rule, table.Rule: Rule, table.NotNull: NotNull, table.Reference: Reference, table.NullGrain: Grain,
 }
 
 // checkConditions holds every row that stands, or is a duplicate of one, against the rules, not_null and references.
 func (ch *checker) checkConditions(ctx context.Context) error {
 	skip := ch.skip
-	if ch.Source == nil && (len(ch.Consults) > 0 || ch.ClockJudges != engine.NoClock) {
+	if !ch.ReadsSource() && (len(ch.Consults) > 0 || ch.ClockJudges != engine.NoClock) {
 		skip = 0
 	}
 	rows := ch.Alias("(" + ch.tables.Sound(ch.Name, skip) + ")")
@@ -40,7 +41,7 @@ func (ch *checker) checkConditions(ctx context.Context) error {
 		if f.Keys, err = ch.sample(ctx, rows, first+" = "+row[0].String, condition.Columns); err != nil {
 			return err
 		}
-		if condition.Kind == models.NullGrain {
+		if condition.Kind == table.NullGrain {
 			f.Mend = append(f.Mend, fmt.Sprintf("if null is a value like any other, write `nullable: [%s]` there", condition.Name))
 		}
 		ch.find(f)
@@ -55,7 +56,7 @@ func (ch *checker) checkConditions(ctx context.Context) error {
 func (ch *checker) passConditions() {
 	for i, condition := range ch.Conditions {
 		rejected := slices.ContainsFunc(ch.proof.Tallies, func(t Tally) bool { return t.Verdict == i+1 })
-		if !rejected && condition.Kind != models.Filter && condition.Kind != models.NullGrain {
+		if !rejected && condition.Kind != table.Filter && condition.Kind != table.NullGrain {
 			ch.pass(conditionChecks[condition.Kind], condition.Name)
 		}
 	}
@@ -70,7 +71,7 @@ func (ch *checker) pass(check Check, name string) {
 func (ch *checker) firstBreach(ctx context.Context, rows string) (string, error) {
 	var nulls []string
 	for _, condition := range ch.Conditions {
-		if condition.Kind == models.NotNull || condition.Kind == models.NullGrain {
+		if condition.Kind == table.NotNull || condition.Kind == table.NullGrain {
 			nulls = append(nulls, condition.Holds)
 		}
 	}

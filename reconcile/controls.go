@@ -12,6 +12,7 @@ import (
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/kit/words"
 	"github.com/tieout/tieout/internal/record"
+	"github.com/tieout/tieout/internal/table"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/models"
 )
@@ -72,7 +73,7 @@ func (b Balance) hasSeveral(column string) bool {
 type controlling struct {
 	Candidate
 	source *contracts.Source
-	table  *models.Table
+	table  *table.Table
 	report *Report
 }
 
@@ -92,7 +93,7 @@ func (c Candidate) checkControls(ctx context.Context, report *Report) error {
 		// Every model of a source has typed it alike. One that has compared its records knows a little more.
 		reader := readers[max(0, slices.IndexFunc(readers, (*models.Model).ComparesRecords))]
 		k := &controlling{c, source, c.State.Tables[reader.Name], report}
-		typed := map[int]models.Typed{}
+		typed := map[int]table.Typed{}
 		for _, t := range k.table.Batches() {
 			typed[t.Batch] = t
 		}
@@ -127,7 +128,7 @@ func (k *controlling) warn(message string) {
 }
 
 // checkStray also takes a line that was found before privacy changed the batch, for as long as that is still read as a record.
-func (k *controlling) checkStray(b models.Typed, kept *record.Stray) {
+func (k *controlling) checkStray(b table.Typed, kept *record.Stray) {
 	stray := b.Stray
 	if stray == nil && kept != nil && b.Records+b.Erased.Records >= kept.Records {
 		stray = kept
@@ -153,7 +154,7 @@ func (k *controlling) checkStray(b models.Typed, kept *record.Stray) {
 	})
 }
 
-func (k *controlling) checkControl(ctx context.Context, index int, typed map[int]models.Typed) (Stated, error) {
+func (k *controlling) checkControl(ctx context.Context, index int, typed map[int]table.Typed) (Stated, error) {
 	control := &k.source.Controls[index]
 	var batches []heldBatch
 	var unchecked []int

@@ -9,7 +9,7 @@ import (
 
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/record"
-	"github.com/tieout/tieout/models"
+	"github.com/tieout/tieout/internal/table"
 )
 
 // exact reads a value that the query made an exact number. A sum of no rows is zero.
@@ -55,15 +55,15 @@ func describeKey(names []string, values engine.Row) string {
 func (ch *checker) record(row int64, note string) Record {
 	for _, part := range ch.table.Parts {
 		for _, b := range part.Batches {
-			if int64(b.Place) == row/record.RowsPerBatch {
-				return recordAt(b, row%record.RowsPerBatch, note)
+			if b.Place == record.BatchPlace(row) {
+				return recordAt(b, record.Position(row), note)
 			}
 		}
 	}
 	return Record{File: "no file", Element: row, Note: note}
 }
 
-func recordAt(b models.Typed, position int64, note string) Record {
+func recordAt(b table.Typed, position int64, note string) Record {
 	if b.Numbered {
 		return Record{Batch: b.Batch, File: b.File, Element: position, Note: note}
 	}

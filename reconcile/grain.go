@@ -20,7 +20,7 @@ func (ch *checker) checkGrain(ctx context.Context) error {
 	key := engine.Idents(ch.Grain)
 	keys := fmt.Sprintf("(select %s from (%s))", key, ch.tables.Rows(ch.Name, ch.skip))
 	if ch.skip > 0 {
-		proved, err := ch.tables.Earlier(ctx, ch.session, ch.Model, ch.skip, keys)
+		proved, err := ch.tables.Earlier(ctx, ch.session, ch.Name, ch.Contest(), ch.skip, keys)
 		if err != nil {
 			return err
 		}

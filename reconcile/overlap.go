@@ -74,13 +74,13 @@ func (ch *checker) readings(w *models.Weighed) []Reading {
 // checkOrder finds a key whose version was chosen by landing order, where the files' names give the opposite order.
 func (ch *checker) checkOrder(ctx context.Context) error {
 	policy := ch.Contract.OnConflict.Policy
-	if ch.Source == nil || policy != contracts.First && policy != contracts.Last || ch.Source.Dated.ByArrival() || ch.proof.Balance.Superseded == 0 {
+	if policy != contracts.First && policy != contracts.Last || ch.Source.Dated.ByArrival() || ch.proof.Balance.Superseded == 0 {
 		return nil
 	}
-	batches := ch.Candidate.Batches[ch.Source.Name]
-	byPlace, anyLate, latest := map[int64]models.Batch{}, false, batches[0]
+	batches := ch.Batches[ch.Source.Name]
+	byPlace, anyLate, latest := map[int]models.Batch{}, false, batches[0]
 	for _, b := range batches {
-		byPlace[int64(b.Place)] = b
+		byPlace[b.Place] = b
 		if isLate(b, latest) {
 			anyLate = true
 		} else if b.Date.Known() || !latest.Date.Known() {
@@ -90,11 +90,11 @@ func (ch *checker) checkOrder(ctx context.Context) error {
 	if !anyLate {
 		return nil
 	}
-	result, err := ch.session.Query(ctx, ch.tables.Supersessions(ch.Model))
+	result, err := ch.session.Query(ctx, ch.tables.Supersessions(ch.Name, ch.Contest()))
 	late := map[int]bool{}
 	for _, row := range result.Rows {
 		first, second := min(engine.Int(row[0]), engine.Int(row[1])), max(engine.Int(row[0]), engine.Int(row[1]))
-		earlier, later := byPlace[first/record.RowsPerBatch], byPlace[second/record.RowsPerBatch]
+		earlier, later := byPlace[record.BatchPlace(first)], byPlace[record.BatchPlace(second)]
 		if !isLate(later, earlier) || late[later.Number] {
 			continue
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/kit/digest"
+	"github.com/tieout/tieout/internal/table"
 	"github.com/tieout/tieout/models"
 )
 
@@ -14,12 +15,12 @@ import (
 // Stored rows never change, so a later check adds only new rows to those totals.
 type Proof struct {
 	// Key covers the model's checks and every table that they read.
-	Key        string      `json:"key"`
-	CheckPrint string      `json:"check_print"`
-	Mark       models.Mark `json:"mark"`
-	Balance    Balance     `json:"balance"`
-	Findings   []Finding   `json:"-"`
-	Warnings   []Finding   `json:"warnings,omitempty"`
+	Key        string     `json:"key"`
+	CheckPrint string     `json:"check_print"`
+	Mark       table.Mark `json:"mark"`
+	Balance    Balance    `json:"balance"`
+	Findings   []Finding  `json:"-"`
+	Warnings   []Finding  `json:"warnings,omitempty"`
 	// Tallies add up the rows of a model that reads a source, by outcome.
 	Tallies []Tally `json:"tallies,omitempty"`
 	// Derived has, for each amount without a control total, the total of its expression over the source.
@@ -30,7 +31,7 @@ type Proof struct {
 
 // Totals are the figures there of one tie. Mark is zero if there were too many to keep.
 type Totals struct {
-	Mark models.Mark `json:"mark"`
+	Mark table.Mark `json:"mark"`
 	// Groups are rows of SQL literals: the keys, then the figures.
 	Groups []string `json:"groups,omitempty"`
 	// Currencies has, for each of the tie's blends, the first few that went into it.
@@ -38,7 +39,7 @@ type Totals struct {
 }
 
 // covered returns how many of a table's parts are as they were when it was proved.
-func covered(proved, now models.Mark) int {
+func covered(proved, now table.Mark) int {
 	if proved.Epoch != now.Epoch || proved.Parts > now.Parts {
 		return 0
 	}
@@ -75,7 +76,7 @@ func (c Candidate) stated(source *contracts.Source) (texts []string) {
 
 func (c Candidate) key(m *models.Model) string {
 	texts := []string{m.Name, m.CheckPrint, fmt.Sprint(len(c.Ledger.Decisions))}
-	if m.Source != nil {
+	if m.ReadsSource() {
 		texts = append(texts, m.Source.Dated.Text)
 	}
 	if m.ComparesRecords() {
@@ -87,7 +88,7 @@ func (c Candidate) key(m *models.Model) string {
 		if t := c.State.Tables[name]; t != nil {
 			texts = append(texts, fmt.Sprint(t.Mark))
 		}
-		if models.IsPublished(name) && c.State.Candidate != nil {
+		if table.IsPublished(name) && c.State.Candidate != nil {
 			texts = append(texts, c.State.Candidate.SHA256)
 		}
 	}

@@ -11,12 +11,12 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/tieout/tieout/contracts"
-	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/kit/problem"
 	"github.com/tieout/tieout/internal/kit/words"
 	"github.com/tieout/tieout/internal/record"
 	"github.com/tieout/tieout/internal/record/column"
 	"github.com/tieout/tieout/internal/record/scan"
+	"github.com/tieout/tieout/internal/store"
 	"github.com/tieout/tieout/land"
 )
 
@@ -50,7 +50,7 @@ func (r Reading) String() string {
 }
 
 // AddUp gives the readings of some findings their figures. With a store to read raw from, these have the amounts too.
-func AddUp(ctx context.Context, findings []Finding, sources []*contracts.Source, ledger *land.Ledger, store engine.Store) error {
+func AddUp(ctx context.Context, findings []Finding, sources []*contracts.Source, ledger *land.Ledger, store store.Store) error {
 	for _, f := range findings {
 		for i := range f.Readings {
 			r := &f.Readings[i]
@@ -67,7 +67,7 @@ func AddUp(ctx context.Context, findings []Finding, sources []*contracts.Source,
 	return nil
 }
 
-func (r *Reading) addUp(ctx context.Context, source *contracts.Source, ledger *land.Ledger, store engine.Store) error {
+func (r *Reading) addUp(ctx context.Context, source *contracts.Source, ledger *land.Ledger, store store.Store) error {
 	sums, known := map[string]decimal.Decimal{}, store != nil
 	for _, number := range r.batches {
 		b := ledger.Batch(number)

@@ -14,6 +14,8 @@ import (
 
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/kit/words"
+	"github.com/tieout/tieout/internal/store"
+	"github.com/tieout/tieout/internal/table"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/models"
 )
@@ -25,7 +27,7 @@ type Candidate struct {
 	Ledger *land.Ledger
 	Engine engine.Engine
 	// Store holds raw, so that a finding on a delivery can give its amounts. It may be nil.
-	Store engine.Store
+	Store store.Store
 	// Exposing are the releases that may hold values which are now forbidden or redacted.
 	Exposing []int
 	// Replayed is true for a release that is built again. It is judged on its own batches, whatever has been delivered since.
@@ -163,8 +165,8 @@ func (c Candidate) prove(ctx context.Context, last map[string]Proof) (proofs []P
 type checker struct {
 	Candidate
 	*models.Model
-	tables  *models.Tables
-	table   *models.Table
+	tables  *table.Tables
+	table   *table.Table
 	session engine.Session
 	// skip is how many of the table's parts the last proof still covers.
 	skip        int
@@ -185,7 +187,7 @@ func (ch *checker) run(ctx context.Context) (err error) {
 	ch.proof = Proof{Key: ch.key(ch.Model), CheckPrint: ch.CheckPrint, Mark: ch.table.Mark, Balance: Balance{
 		Name: ch.Name, Untied: ch.Untied(), Unreconciled: ch.Contract.Unreconciled, Exempt: ch.Exempt(),
 	}}
-	for _, check := range []func(context.Context) error{ch.checkBalance, ch.checkRejects, ch.checkOverlap, ch.checkOrder, ch.checkGrain, ch.checkConditions, ch.checkTies, ch.checkAudits} {
+	for _, check := range ch.checks() {
 		if err := check(ctx); err != nil {
 			return err
 		}
@@ -208,7 +210,7 @@ func (ch *checker) find(f Finding) {
 			alike++
 		}
 	}
-	if ch.Source == nil && len(f.Keys) > 0 {
+	if !ch.ReadsSource() && len(f.Keys) > 0 {
 		f.Mend = append(f.Mend, "see the rows and lines behind a key with `tieout trace "+ch.Name+" COLUMN=VALUE --candidate`")
 	}
 	if f.Model = ch.Name; alike < 4*mostAlike {

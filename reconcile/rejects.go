@@ -12,13 +12,13 @@ import (
 	"github.com/tieout/tieout/internal/kit/words"
 	"github.com/tieout/tieout/internal/record"
 	"github.com/tieout/tieout/internal/record/column"
+	"github.com/tieout/tieout/internal/table"
 	"github.com/tieout/tieout/land"
-	"github.com/tieout/tieout/models"
 )
 
 // excess is a batch's rejects, where they may be more than it is allowed.
 type excess struct {
-	models.Typed
+	table.Typed
 	// keyless are those of the rejects that could not be typed.
 	allowed, rejects, keyless int64
 }
@@ -28,7 +28,7 @@ func (ch *checker) passes(e excess) bool {
 }
 
 // noteRejects judges a batch on its own, so that history cannot dilute a bad delivery.
-func (ch *checker) noteRejects(b models.Typed, s *stored) {
+func (ch *checker) noteRejects(b table.Typed, s *stored) {
 	allowed := ch.Contract.MaxRejects.Limit
 	if ch.Contract.MaxRejects.Percent {
 		allowed = allowed.Mul(decimal.NewFromInt(b.Records + b.Erased.Records - s.filtered)).Shift(-2)
@@ -47,7 +47,7 @@ func (ch *checker) checkRejects(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	counts, err := ch.session.Query(ctx, fmt.Sprintf("select %s, count(*), count(case when _keyless then 1 end) from %s group by 1", models.PlaceOf, open))
+	counts, err := ch.session.Query(ctx, fmt.Sprintf("select %s, count(*), count(case when _keyless then 1 end) from %s group by 1", record.PlaceOf, open))
 	if err != nil {
 		return err
 	}
@@ -83,7 +83,7 @@ func (ch *checker) unaccepted(ctx context.Context) (string, error) {
 	for _, e := range ch.excesses {
 		for _, run := range slices.Concat(ch.Ledger.Accepted(e.Batch, ch.Name)...) {
 			for position := run[0]; position <= run[1]; position++ {
-				accepted = append(accepted, int64(e.Place)*record.RowsPerBatch+position)
+				accepted = append(accepted, record.ID(e.Place, position))
 			}
 		}
 	}
@@ -108,7 +108,7 @@ func (ch *checker) refuseRejects(ctx context.Context, e excess, open string) err
 	f := Finding{Message: fmt.Sprintf("batch %d (%s) has %s in %s, and max_rejects allows %d",
 		e.Batch, e.File, words.Count(e.rejects, "reject"), words.Count(e.Records, "record"), e.allowed),
 	}.counting(e.allowed, e.rejects)
-	where := fmt.Sprint(models.PlaceOf, " = ", e.Place)
+	where := fmt.Sprint(record.PlaceOf, " = ", e.Place)
 	if e.rejects <= e.allowed {
 		f = Finding{Message: fmt.Sprintf("batch %d (%s) has %s whose key could not be read; "+
 			"any may be the newest version of a published row, so max_rejects does not cover them", e.Batch, e.File, words.Count(e.keyless, "reject")),
@@ -121,9 +121,9 @@ func (ch *checker) refuseRejects(ctx context.Context, e excess, open string) err
 		select _row, _line, _reason from %s where %s
 		order by row_number() over (partition by _reason order by _row), _row limit %d`, open, where, mostAlike))
 	for _, row := range samples.Rows {
-		record := recordAt(e.Typed, engine.Int(row[0])%record.RowsPerBatch, row[2].String)
-		record.Line = engine.Int(row[1])
-		f.Records = append(f.Records, record)
+		listed := recordAt(e.Typed, record.Position(engine.Int(row[0])), row[2].String)
+		listed.Line = engine.Int(row[1])
+		f.Records = append(f.Records, listed)
 	}
 	ch.find(f)
 	return err
@@ -141,11 +141,11 @@ func (ch *checker) checkConflicts(ctx context.Context, conflicts int64) error {
 	if conflicts == 0 {
 		return nil
 	}
-	key, outcomes := engine.Idents(append(slices.Clone(ch.Grain), models.RowColumn)), ch.tables.Outcomes(ch.Name, 0)
+	key, outcomes := engine.Idents(append(slices.Clone(ch.Grain), record.RowColumn)), ch.tables.Outcomes(ch.Name, 0)
 	rivals, err := ch.session.Query(ctx, fmt.Sprintf(`
-		with losers as (select %[1]s from %[2]s where _fate = %[3]d order by _row limit %[4]d)
-		select %[1]s from (%[5]s) where _fate <> %[6]d order by %[1]s limit %[7]d`,
-		key, outcomes, models.Conflict, mostAlike, ch.SharingGrain(outcomes, "losers"), models.Duplicate, 2*mostAlike))
+		with losers as (select %[1]s from %[2]s where %[3]s order by _row limit %[4]d)
+		select %[1]s from (%[5]s) where not (%[6]s) order by %[1]s limit %[7]d`,
+		key, outcomes, table.Conflict.Condition(), mostAlike, ch.SharingGrain(outcomes, "losers"), table.Duplicate.Condition(), 2*mostAlike))
 	f := Finding{Check: Conflict, Message: "rows share the grain and differ",
 		Mend: []string{"say which one stands with `on_conflict` in " + ch.Path + "; under `last` or `latest`, a filtered or rejected version leaves its key out"}}.counting(0, conflicts)
 	if ch.Contract.OnConflict.Policy == contracts.Latest {

@@ -8,7 +8,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/tieout/tieout/internal/record"
-	"github.com/tieout/tieout/models"
+	"github.com/tieout/tieout/internal/table"
 )
 
 // summarize writes the balance of a model that reads a source. Its totals come
@@ -64,7 +64,7 @@ func (ch *checker) summarize() {
 			because(ch.Conditions[t.Verdict-1].Reason, t)
 		case t.Fate == 0:
 			by.Accepted.add(t)
-		case t.Fate == models.Superseded:
+		case t.Fate == table.Superseded:
 			by.Superseded.add(t)
 			fallthrough
 		default:
@@ -82,7 +82,7 @@ func (ch *checker) summarize() {
 		balance.Money = append(balance.Money, money)
 	}
 	for i, condition := range ch.Conditions {
-		if condition.Kind == models.Filter {
+		if condition.Kind == table.Filter {
 			balance.Filters = append(balance.Filters, ch.cause(condition.Name, filters[i+1]))
 		}
 	}

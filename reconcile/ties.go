@@ -10,6 +10,7 @@ import (
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/kit/words"
 	"github.com/tieout/tieout/internal/record/column"
+	"github.com/tieout/tieout/internal/table"
 	"github.com/tieout/tieout/models"
 )
 
@@ -17,11 +18,6 @@ import (
 const shownGroups = 12
 
 func (ch *checker) checkTies(ctx context.Context) error {
-	if ch.Source != nil && len(ch.Ties) > 0 {
-		if err := ch.session.Define(ctx, models.RawTable(ch.Source), ch.tables.SourceRows(ch.Name, 0, true)); err != nil {
-			return err
-		}
-	}
 	ch.proof.Totals = make([]Totals, len(ch.Ties))
 	for i, tie := range ch.Ties {
 		ch.proof.Balance.Ties = append(ch.proof.Balance.Ties, Tie{From: cmp.Or(tie.From, "a query")})
@@ -35,7 +31,7 @@ func (ch *checker) checkTies(ctx context.Context) error {
 			return err
 		}
 	}
-	return ch.checkCoverage(ctx)
+	return nil
 }
 
 func describeFrom(tie models.Tie) string { return cmp.Or(tie.From, "the query in `from`") }
@@ -105,14 +101,14 @@ func (ch *checker) checkTotals(ctx context.Context, i int) error {
 	if len(c.measures) == 0 {
 		return nil
 	}
-	var mark models.Mark
+	var mark table.Mark
 	if there := ch.State.Tables[tie.From]; there != nil && len(tie.Reads) == 0 && !tie.Clock {
 		mark = there.Mark
 	}
 	var proved Totals
 	if i < len(ch.last.Totals) {
 		if skip := covered(ch.last.Totals[i].Mark, mark); skip > 0 {
-			added := "added." + models.Short(tie.From)
+			added := "added." + table.Short(tie.From)
 			if err := ch.session.Define(ctx, added, ch.tables.Rows(tie.From, skip)); err != nil {
 				return err
 			}
@@ -277,13 +273,13 @@ func (ch *checker) checkKeys(ctx context.Context, i int) error {
 	return nil
 }
 
-// checkCoverage finds rows that no entry takes in. Those of a model that reads a source are all in its balance.
+// checkCoverage finds rows that no entry takes in.
 func (ch *checker) checkCoverage(ctx context.Context) error {
 	var covered []string
 	for _, tie := range ch.Ties {
 		covered = append(covered, "coalesce("+tie.Here+", false)")
 	}
-	if ch.Source != nil || len(ch.Ties) == 0 || slices.ContainsFunc(ch.Ties, func(tie models.Tie) bool { return tie.Here == models.AllRows }) {
+	if len(ch.Ties) == 0 || slices.ContainsFunc(ch.Ties, func(tie models.Tie) bool { return tie.Here == models.AllRows }) {
 		return nil
 	}
 	rows, uncovered := ch.Alias(engine.TableIdent(ch.Name)), "not ("+strings.Join(covered, " or ")+")"

@@ -108,8 +108,8 @@ func (f *Text) checkLimits(b *Block) error {
 	case len(b.Records) > 0 && b.Records[0].End-b.Records[0].Start > record.MaxRecordBytes:
 		line = b.Records[0].Line
 	case len(f.rest) > record.MaxRecordBytes+len("\r"):
-	case f.Line >= record.RowsPerBatch || len(b.Records) > 0 && b.Records[len(b.Records)-1].Position >= record.RowsPerBatch:
-		return Refuse("the file has more than %d lines or records; split it", record.RowsPerBatch-1)
+	case f.Line >= record.MostPositions || len(b.Records) > 0 && b.Records[len(b.Records)-1].Position >= record.MostPositions:
+		return Refuse("the file has more than %d lines or records; split it", record.MostPositions-1)
 	default:
 		return nil
 	}

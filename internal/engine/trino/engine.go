@@ -13,6 +13,7 @@ import (
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/engine/trino/dialect"
 	"github.com/tieout/tieout/internal/record/column"
+	"github.com/tieout/tieout/internal/store"
 )
 
 // Engine is an [engine.Engine] on Trino.
@@ -119,7 +120,7 @@ func (c *candidate) Put(ctx context.Context, in engine.Session, name, query stri
 
 func (c *candidate) Seal(ctx context.Context) (engine.Part, error) {
 	part := engine.Part{Name: path.Join(candidateFolder, strings.ToLower(rand.Text())+".json"), SHA256: c.tables.digest()}
-	return part, engine.Save(ctx, c.store, part.Name, c.tables)
+	return part, store.Save(ctx, c.store, part.Name, c.tables)
 }
 
 func (*candidate) Close() error { return nil }

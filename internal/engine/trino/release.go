@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/store"
 )
 
 const (
@@ -29,7 +30,7 @@ func heldFile(number int) string { return fmt.Sprintf("%s/%06d.json", heldFolder
 
 func (s *Store) manifest(ctx context.Context, file string) (manifest, error) {
 	tables := manifest{}
-	found, err := engine.Load(ctx, s, file, &tables)
+	found, err := store.Load(ctx, s, file, &tables)
 	if err == nil && !found {
 		err = fmt.Errorf("open published tables: %s: %w", s.URL(file), fs.ErrNotExist)
 	}
@@ -48,7 +49,7 @@ func (s *Store) Release(ctx context.Context, number int, candidate engine.Part, 
 		return err
 	}
 	for name, data := range files {
-		if err := s.Write(ctx, path.Join(engine.ReleaseFolder(number), name), data); err != nil {
+		if err := s.Write(ctx, path.Join(store.ReleaseFolder(number), name), data); err != nil {
 			return err
 		}
 	}
@@ -58,7 +59,7 @@ func (s *Store) Release(ctx context.Context, number int, candidate engine.Part, 
 
 // Holds implements [engine.Store].
 func (s *Store) Holds(ctx context.Context, number int) (bool, error) {
-	return engine.Load(ctx, s, heldFile(number), &manifest{})
+	return store.Load(ctx, s, heldFile(number), &manifest{})
 }
 
 // Drop implements [engine.Store]. A query that is still reading the release fails.

@@ -10,6 +10,7 @@ import (
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/kit/config"
 	"github.com/tieout/tieout/internal/kit/problem"
+	"github.com/tieout/tieout/internal/store"
 	"github.com/tieout/tieout/internal/store/bucket"
 )
 
@@ -80,7 +81,7 @@ func (s *Store) hasHome(ctx context.Context) (bool, error) {
 		return true, nil
 	}
 	var h home
-	found, err := engine.Load(ctx, s, homeFile, &h)
+	found, err := store.Load(ctx, s, homeFile, &h)
 	if here := s.config.Catalog + "." + s.config.Schema; found && h.Schema != here {
 		return false, misplaced(fmt.Sprintf("%s belongs to the schema %s, not %s; name that one, or another location", s.config.Location, h.Schema, here))
 	}
@@ -112,7 +113,7 @@ func (s *Store) makeHome(ctx context.Context) error {
 		}
 		return errors.Join(createErr, err)
 	}
-	return engine.Save(ctx, s, homeFile, home{s.config.Catalog + "." + s.config.Schema})
+	return store.Save(ctx, s, homeFile, home{s.config.Catalog + "." + s.config.Schema})
 }
 
 func (s *Store) pointer() string { return s.private() + ".pointer" }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/store"
 )
 
 const swapFile = "private/swap.json"
@@ -36,7 +37,7 @@ type edition struct {
 
 func (s *Store) edition(ctx context.Context, number int) (edition, error) {
 	e := edition{number: number}
-	_, err := engine.Load(ctx, s, heldFile(number), &e.tables)
+	_, err := store.Load(ctx, s, heldFile(number), &e.tables)
 	return e, err
 }
 
@@ -66,7 +67,7 @@ func (s *Store) Point(ctx context.Context, number int) error {
 
 func (s *Store) lastSwap(ctx context.Context) (*swap, error) {
 	last := &swap{Done: true}
-	_, err := engine.Load(ctx, s, swapFile, last)
+	_, err := store.Load(ctx, s, swapFile, last)
 	return last, err
 }
 
@@ -109,7 +110,7 @@ func (s *Store) move(ctx context.Context, w *swap) error {
 	w.Views = slices.Compact(slices.Sorted(slices.Values(w.Views)))
 	ticket := s.private() + ".ticket_" + strings.ToLower(rand.Text())
 	w.Tickets = append(w.Tickets, ticket)
-	if err := engine.Save(ctx, s, swapFile, w); err != nil {
+	if err := store.Save(ctx, s, swapFile, w); err != nil {
 		return err
 	}
 	if err := s.change(ctx, "create view "+ticket+" as select true as valid"); err != nil {
@@ -157,7 +158,7 @@ func (s *Store) conclude(ctx context.Context, w *swap) error {
 		return err
 	}
 	w.Done = true
-	return engine.Save(ctx, s, swapFile, w)
+	return store.Save(ctx, s, swapFile, w)
 }
 
 // show gives a view the columns that its table has in one release, and the rows of

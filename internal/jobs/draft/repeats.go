@@ -91,7 +91,7 @@ func (r *repeats) isShared(vectors []column.Vector, row int) bool {
 	for i := range r.fields {
 		hashValue(&h, &r.fields[i].Type, &vectors[i], row)
 	}
-	file := int32(vectors[len(r.fields)].Ints[row] / record.RowsPerBatch)
+	file := int32(record.BatchPlace(vectors[len(r.fields)].Ints[row]))
 	s, known := r.seen[h.Sum64()]
 	if !known && len(r.seen) == maxRecords {
 		return false

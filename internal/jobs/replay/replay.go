@@ -13,6 +13,8 @@ import (
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/kit/problem"
+	"github.com/tieout/tieout/internal/store"
+	"github.com/tieout/tieout/internal/table"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/models"
 	"github.com/tieout/tieout/publish"
@@ -20,7 +22,7 @@ import (
 )
 
 // Files returns the project that a release was built with. It refuses if that, or the receipt that vouches for it, has changed.
-func Files(ctx context.Context, store engine.Store, receipt *publish.Receipt) (models.Files, error) {
+func Files(ctx context.Context, store store.Store, receipt *publish.Receipt) (models.Files, error) {
 	if err := publish.CheckSeal(ctx, store, receipt.Release); err != nil {
 		return nil, err
 	}
@@ -37,7 +39,7 @@ func Files(ctx context.Context, store engine.Store, receipt *publish.Receipt) (m
 }
 
 // Candidate returns what a release was built from, with nothing built. The engine must have loaded no project.
-func Candidate(ctx context.Context, store engine.Store, ledger *land.Ledger, receipt *publish.Receipt, e engine.Engine) (reconcile.Candidate, error) {
+func Candidate(ctx context.Context, store store.Store, ledger *land.Ledger, receipt *publish.Receipt, e engine.Engine) (reconcile.Candidate, error) {
 	files, err := Files(ctx, store, receipt)
 	if err != nil {
 		return reconcile.Candidate{}, err
@@ -51,13 +53,13 @@ func Candidate(ctx context.Context, store engine.Store, ledger *land.Ledger, rec
 }
 
 // Refresh returns a [Candidate] with nothing built, and with the release's batches as the ledger now has them.
-func Refresh(c reconcile.Candidate, store engine.Store, ledger *land.Ledger, receipt *publish.Receipt) (reconcile.Candidate, error) {
+func Refresh(c reconcile.Candidate, store store.Store, ledger *land.Ledger, receipt *publish.Receipt) (reconcile.Candidate, error) {
 	released, err := batches(ledger, receipt)
 	if err != nil {
 		return reconcile.Candidate{}, err
 	}
 	c.Batches = models.ChosenBatches(c.Project.Sources, ledger, store, func(s *contracts.Source) []land.Batch { return released[s.Name] })
-	c.State, c.Ledger = &models.State{Tables: map[string]*models.Table{}}, ledger.Under(receipt.Decisions)
+	c.State, c.Ledger = &table.State{Tables: map[string]*table.Table{}}, ledger.Under(receipt.Decisions)
 	return c, nil
 }
 

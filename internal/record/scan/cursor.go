@@ -110,22 +110,21 @@ func (c *cursor) splitterFor(s *contracts.Source) format.Splitter {
 func (c *cursor) typePending() error {
 	fields, first := c.source.Fields, c.chunk.Rows
 	own := c.chunk.Vectors[len(fields):]
-	base := int64(c.stream.Place) * record.RowsPerBatch
 	done := 0
 	c.noted = first
 	for ; done < len(c.pending) && c.hasRoom(); done++ {
 		at := &c.pending[done]
-		record := c.block.Data[at.Start:at.End]
-		if !c.take(record, at) {
-			if err := c.splitter.Refusal(record, at.Line); err != nil {
+		raw := c.block.Data[at.Start:at.End]
+		if !c.take(raw, at) {
+			if err := c.splitter.Refusal(raw, at.Line); err != nil {
 				return err
 			}
 			continue
 		}
 		c.chunk.Rows++
-		c.bytes += len(record)
+		c.bytes += len(raw)
 		c.tally.positions.AddInt(at.Position)
-		own[0].Ints = append(own[0].Ints, base+at.Position)
+		own[0].Ints = append(own[0].Ints, record.ID(c.stream.Place, at.Position))
 		if len(own) > 1 {
 			own[1].AppendText([]byte(c.stream.File))
 			own[2].Ints = append(own[2].Ints, int64(c.stream.Batch))

@@ -15,7 +15,7 @@ func (sc *Scan) Rejects() column.Feed {
 	for _, st := range sc.streams {
 		for _, t := range sc.tallies(st) {
 			for why, g := range t.rejects {
-				feed.runs = append(feed.runs, rejectRun{row: int64(st.Place) * record.RowsPerBatch, reason: []byte(why.Reason()), steps: g.steps})
+				feed.runs = append(feed.runs, rejectRun{row: record.ID(st.Place, 0), reason: []byte(why.Reason()), steps: g.steps})
 			}
 		}
 	}

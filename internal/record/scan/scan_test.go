@@ -37,10 +37,10 @@ func TestTotalsAccountForEveryAmount(t *testing.T) {
 	want := []record.Totals{{
 		Batch: 1, Records: 6, Typed: 2, Positions: decimal.NewFromInt(3), Sums: amounts("amt", "-2.25", "fee", "1"),
 		Rejects: []record.Rejected{
-			{"amt: is missing; declare optional if it may be", 1, []int64{6}, none, map[string]int64{"amt": 1, "fee": 1}, nil},
-			{"amt: is not a number; correct it, or read it as text and convert it in a model", 1, []int64{4}, none, map[string]int64{"amt": 1}, nil},
-			{"kind: is missing; declare optional if it may be", 1, []int64{3}, amounts("amt", "100", "fee", "2"), nil, nil},
-			{"the record is JSON that is cut short", 1, []int64{5}, none, map[string]int64{"amt": 1, "fee": 1}, nil},
+			{Reason: "amt: is missing; declare optional if it may be", Count: 1, Lines: []int64{6}, Sums: none, Unreadable: map[string]int64{"amt": 1, "fee": 1}},
+			{Reason: "amt: is not a number; correct it, or read it as text and convert it in a model", Count: 1, Lines: []int64{4}, Sums: none, Unreadable: map[string]int64{"amt": 1}},
+			{Reason: "kind: is missing; declare optional if it may be", Count: 1, Lines: []int64{3}, Sums: amounts("amt", "100", "fee", "2")},
+			{Reason: "the record is JSON that is cut short", Count: 1, Lines: []int64{5}, Sums: none, Unreadable: map[string]int64{"amt": 1, "fee": 1}},
 		},
 		NewFields: []string{"extra", "m.new"},
 		Signs:     map[string]map[string]int64{"amt": {"$": 1, "€": 2}},

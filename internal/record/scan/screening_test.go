@@ -9,6 +9,7 @@ import (
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/jobs/privacy/screen"
 	"github.com/tieout/tieout/internal/record"
+	"github.com/tieout/tieout/internal/record/forget"
 	"github.com/tieout/tieout/internal/record/typing"
 )
 
@@ -36,8 +37,8 @@ func TestScreensWorkInEveryDialect(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := source(t, fields+c.keys)
-			marks := []screen.Mark{screen.NewMark("salt", "customer", "o'neil")}
-			for _, forgotten := range []*screen.Forgotten{screen.Forget("salt", marks), screen.Forget("salt", marks, "o'neil")} {
+			marks := []forget.Mark{forget.NewMark("salt", "customer", "o'neil")}
+			for _, forgotten := range []*forget.Set{forget.NewSet("salt", marks), forget.NewSet("salt", marks, "o'neil")} {
 				var out bytes.Buffer
 				if _, err := screen.Sift(s, strings.NewReader(c.data), &out, screen.Screen{Redact: s.Redact, Key: key, Forgotten: forgotten}); err != nil {
 					t.Fatal(err)

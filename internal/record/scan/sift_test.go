@@ -11,6 +11,7 @@ import (
 
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/jobs/privacy/screen"
+	"github.com/tieout/tieout/internal/record/forget"
 	"github.com/tieout/tieout/internal/record/scan"
 )
 
@@ -47,8 +48,8 @@ func TestSiftLeavesOthersWhereTheyWere(t *testing.T) {
 			if err := problems.Err(); err != nil {
 				t.Fatal(err)
 			}
-			marks := []screen.Mark{screen.NewMark("salt", "customer", "ann")}
-			for _, forgotten := range []*screen.Forgotten{screen.Forget("salt", marks), screen.Forget("salt", marks, "ann")} {
+			marks := []forget.Mark{forget.NewMark("salt", "customer", "ann")}
+			for _, forgotten := range []*forget.Set{forget.NewSet("salt", marks), forget.NewSet("salt", marks, "ann")} {
 				var out, taken bytes.Buffer
 				sifted, err := screen.Sift(source, strings.NewReader(c.in), &out, screen.Screen{Redact: source.Redact, Key: key, Forgotten: forgotten, Taken: &taken})
 				if diff := cmp.Diff(c.want, out.String()); err != nil || diff != "" || sifted.Erased.Records != c.erased {

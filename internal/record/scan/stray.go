@@ -171,7 +171,7 @@ func saysTotal(text []byte) bool {
 
 func (c *cursor) oddRow(f *strayFinder, row int, odd oddities) *oddRecord {
 	fields := c.source.Fields
-	o := &oddRecord{oddities: odd, line: c.chunk.Vectors[len(fields)].Ints[row] % record.RowsPerBatch}
+	o := &oddRecord{oddities: odd, line: record.Position(c.chunk.Vectors[len(fields)].Ints[row])}
 	for _, field := range f.amounts {
 		o.amounts = append(o.amounts, record.ValueAt(&c.chunk.Vectors[field], row))
 	}

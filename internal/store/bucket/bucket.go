@@ -17,8 +17,8 @@ import (
 
 	"github.com/minio/minio-go/v7"
 
-	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/kit/s3"
+	"github.com/tieout/tieout/internal/store"
 )
 
 // Bucket is [engine.Files] on S3.
@@ -38,7 +38,7 @@ func Open(ctx context.Context, root s3.Location, term time.Duration) (*Bucket, e
 		return nil, err
 	}
 	b := &Bucket{client: minio.Core{Client: client}, root: root, term: term, turn: make(chan struct{}, 1)}
-	_, err = engine.CheckFormat(ctx, b)
+	_, err = store.CheckFormat(ctx, b)
 	return b, err
 }
 
@@ -68,14 +68,14 @@ func (b *Bucket) Read(ctx context.Context, name string) ([]byte, error) {
 }
 
 // ReadVersion implements [engine.Shared].
-func (b *Bucket) ReadVersion(ctx context.Context, name string) ([]byte, engine.Version, error) {
+func (b *Bucket) ReadVersion(ctx context.Context, name string) ([]byte, store.Version, error) {
 	body, info, _, err := b.client.GetObject(ctx, b.root.Bucket, b.key(name), minio.GetObjectOptions{})
 	if err != nil {
 		return nil, "", b.explain(name, err)
 	}
 	defer body.Close()
 	data, err := io.ReadAll(body)
-	return data, engine.Version(info.ETag), b.explain(name, err)
+	return data, store.Version(info.ETag), b.explain(name, err)
 }
 
 // Open implements [engine.Files].
@@ -105,7 +105,7 @@ func (b *Bucket) put(ctx context.Context, name string, data io.Reader, size int6
 }
 
 // Replace implements [engine.Shared].
-func (b *Bucket) Replace(ctx context.Context, name string, data []byte, old engine.Version) (engine.Version, error) {
+func (b *Bucket) Replace(ctx context.Context, name string, data []byte, old store.Version) (store.Version, error) {
 	options := minio.PutObjectOptions{DisableMultipart: true}
 	if old == "" {
 		options.SetMatchETagExcept("*")
@@ -114,13 +114,13 @@ func (b *Bucket) Replace(ctx context.Context, name string, data []byte, old engi
 	}
 	info, err := b.client.Client.PutObject(ctx, b.root.Bucket, b.key(name), bytes.NewReader(data), int64(len(data)), options)
 	if status := minio.ToErrorResponse(err).StatusCode; status != http.StatusPreconditionFailed && status != http.StatusConflict {
-		return engine.Version(info.ETag), b.explain(name, err)
+		return store.Version(info.ETag), b.explain(name, err)
 	}
 	// A put whose answer was lost is sent again, and then meets itself.
 	if now, version, err := b.ReadVersion(ctx, name); err == nil && bytes.Equal(now, data) {
 		return version, nil
 	}
-	return "", engine.ErrChanged
+	return "", store.ErrChanged
 }
 
 // List implements [engine.Files].
@@ -137,7 +137,7 @@ func (b *Bucket) List(ctx context.Context, folder string) ([]string, error) {
 // Object is a file as a listing shows it. Its name is from the folder that was listed.
 type Object struct {
 	Name    string
-	Version engine.Version
+	Version store.Version
 }
 
 // Walk returns every file in a folder and below it, in order.
@@ -155,7 +155,7 @@ func (b *Bucket) list(ctx context.Context, folder string, recursive bool) ([]Obj
 			return nil, b.explain(folder, info.Err)
 		}
 		if name := strings.TrimPrefix(info.Key, prefix); name != "" {
-			objects = append(objects, Object{name, engine.Version(info.ETag)})
+			objects = append(objects, Object{name, store.Version(info.ETag)})
 		}
 	}
 	// The listing ends without a word when it is cancelled.

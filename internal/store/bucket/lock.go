@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/store"
 )
 
 const (
@@ -22,7 +22,7 @@ const (
 )
 
 // ErrLost means that the holder was silent for a whole term, and another writer took over.
-var ErrLost = fmt.Errorf("%w: it took the lock while this one was stalled, so this one has stopped", engine.ErrBusy)
+var ErrLost = fmt.Errorf("%w: it took the lock while this one was stalled, so this one has stopped", store.ErrBusy)
 
 // claim is the lock's content. Its Nonce makes each renewal a new version.
 type claim struct {
@@ -34,25 +34,25 @@ type claim struct {
 // lease is this process's hold on the lock.
 type lease struct {
 	mu      sync.Mutex
-	version engine.Version
+	version store.Version
 }
 
 // Create implements [engine.Shared]. It refuses a server that would let two writers both win.
 func (b *Bucket) Create(ctx context.Context) error {
-	if exists, err := engine.CheckFormat(ctx, b); exists || err != nil {
+	if exists, err := store.CheckFormat(ctx, b); exists || err != nil {
 		return err
 	}
 	if err := b.Write(ctx, probeFile, []byte(rand.Text())); err != nil {
 		return err
 	}
-	for _, stale := range []engine.Version{"", "00000000000000000000000000000000"} {
+	for _, stale := range []store.Version{"", "00000000000000000000000000000000"} {
 		if _, err := b.Replace(ctx, probeFile, []byte(rand.Text()), stale); err == nil {
 			return fmt.Errorf("the server of %s ignores If-Match or If-None-Match on a put, so it cannot keep writers apart; use one that honours both", b.root)
-		} else if !errors.Is(err, engine.ErrChanged) {
+		} else if !errors.Is(err, store.ErrChanged) {
 			return err
 		}
 	}
-	return engine.MarkFormat(ctx, b)
+	return store.MarkFormat(ctx, b)
 }
 
 // Lock implements [engine.Files] with a lease that its holder keeps renewing. A
@@ -60,7 +60,7 @@ func (b *Bucket) Create(ctx context.Context) error {
 // lives, and a whole term without one that it does not. No clocks are compared.
 func (b *Bucket) Lock(ctx context.Context, wait bool) (func() error, error) {
 	if len(b.turn) > 0 && !wait {
-		return nil, engine.ErrBusy
+		return nil, store.ErrBusy
 	}
 	select {
 	case b.turn <- struct{}{}:
@@ -95,11 +95,11 @@ func (b *Bucket) Lock(ctx context.Context, wait bool) (func() error, error) {
 	}, nil
 }
 
-func (b *Bucket) acquire(ctx context.Context, wait bool) (engine.Version, error) {
+func (b *Bucket) acquire(ctx context.Context, wait bool) (store.Version, error) {
 	if err := b.Create(ctx); err != nil {
 		return "", err
 	}
-	var watched engine.Version
+	var watched store.Version
 	var since time.Time
 	for {
 		var held claim
@@ -112,12 +112,12 @@ func (b *Bucket) acquire(ctx context.Context, wait bool) (engine.Version, error)
 		}
 		if version != watched {
 			if watched != "" && held.Term > 0 && !wait {
-				return "", engine.ErrBusy
+				return "", store.ErrBusy
 			}
 			watched, since = version, time.Now()
 		}
 		if time.Since(since) >= held.Term {
-			if version, err = b.claim(ctx, version, b.term); !errors.Is(err, engine.ErrChanged) {
+			if version, err = b.claim(ctx, version, b.term); !errors.Is(err, store.ErrChanged) {
 				return version, err
 			}
 		}
@@ -129,7 +129,7 @@ func (b *Bucket) acquire(ctx context.Context, wait bool) (engine.Version, error)
 	}
 }
 
-func (b *Bucket) claim(ctx context.Context, old engine.Version, term time.Duration) (engine.Version, error) {
+func (b *Bucket) claim(ctx context.Context, old store.Version, term time.Duration) (store.Version, error) {
 	data, err := json.Marshal(claim{term, rand.Text()})
 	if err != nil {
 		return "", err
@@ -153,7 +153,7 @@ func (b *Bucket) renew(ctx context.Context, l *lease, term time.Duration) error 
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), b.term)
 	defer cancel()
 	version, err := b.claim(ctx, l.version, term)
-	if errors.Is(err, engine.ErrChanged) {
+	if errors.Is(err, store.ErrChanged) {
 		return ErrLost
 	}
 	if err != nil {

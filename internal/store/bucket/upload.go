@@ -5,7 +5,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/store"
 )
 
 // upload waits in a local file, since S3 cannot rename an object.
@@ -15,7 +15,7 @@ type upload struct {
 }
 
 // Upload implements [engine.Files]. The local file has no name, so a kill leaves nothing behind.
-func (b *Bucket) Upload(ctx context.Context) (engine.Upload, error) {
+func (b *Bucket) Upload(ctx context.Context) (store.Upload, error) {
 	file, err := os.CreateTemp("", "tieout-upload-")
 	if err != nil {
 		return nil, err

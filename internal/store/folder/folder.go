@@ -11,7 +11,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/store"
 )
 
 // The folders that the engine works in.
@@ -26,7 +26,7 @@ type Folder struct{ root string }
 // Open returns the warehouse at root, which need not exist yet.
 func Open(ctx context.Context, root string) (*Folder, error) {
 	f := &Folder{root}
-	_, err := engine.CheckFormat(ctx, f)
+	_, err := store.CheckFormat(ctx, f)
 	return f, err
 }
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/store"
 )
 
 const lockPoll = 20 * time.Millisecond
@@ -34,10 +34,10 @@ func (f *Folder) Lock(ctx context.Context, wait bool) (func() error, error) {
 		return nil, fmt.Errorf("lock the warehouse: %w", err)
 	}
 	if !held {
-		return nil, engine.ErrBusy
+		return nil, store.ErrBusy
 	}
 	// The last writer may have been killed between its swap and the sync, and this one may prune on the strength of that swap.
-	if err := errors.Join(Sync(f.root), f.clearScratch(), engine.MarkFormat(ctx, f)); err != nil {
+	if err := errors.Join(Sync(f.root), f.clearScratch(), store.MarkFormat(ctx, f)); err != nil {
 		return nil, errors.Join(err, lock.Unlock())
 	}
 	return func() error { return errors.Join(f.clearScratch(), lock.Unlock()) }, nil

@@ -15,13 +15,14 @@ import (
 
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/kit/digest"
+	"github.com/tieout/tieout/internal/store"
 )
 
 // Published is the name of a release's file, and of the link to the current one.
 const Published = "published.duckdb"
 
 // ReleaseFile names the file that holds a release's tables.
-func ReleaseFile(number int) string { return path.Join(engine.ReleaseFolder(number), Published) }
+func ReleaseFile(number int) string { return path.Join(store.ReleaseFolder(number), Published) }
 
 // Release implements [engine.Store]. The release is a copy, so that no reader
 // can lock or alter the candidate that the next build starts from.
@@ -53,7 +54,7 @@ func (f *Folder) Release(_ context.Context, number int, candidate engine.Part, f
 			return err
 		}
 	}
-	return f.Install(scratch, engine.ReleaseFolder(number))
+	return f.Install(scratch, store.ReleaseFolder(number))
 }
 
 // Holds implements [engine.Store].

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/store"
 )
 
 // syncEvery is how much is written before a sync starts beside the writing, so
@@ -27,7 +27,7 @@ type upload struct {
 func (f *Folder) ScratchPath() string { return f.Path(Scratch + "/" + rand.Text()) }
 
 // Upload implements [engine.Store].
-func (f *Folder) Upload(context.Context) (engine.Upload, error) {
+func (f *Folder) Upload(context.Context) (store.Upload, error) {
 	file, err := os.OpenFile(f.ScratchPath(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 	if err != nil {
 		return nil, err

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/kit/problem"
+	"github.com/tieout/tieout/internal/table"
 	"github.com/tieout/tieout/models"
 	"github.com/tieout/tieout/publish"
 	"github.com/tieout/tieout/reconcile"
@@ -72,11 +73,11 @@ type ColumnChange struct {
 }
 
 // Built returns the side that a run left, which may be older than the project's models.
-func Built(name string, project *models.Project, tables *models.Tables) Side {
+func Built(name string, project *models.Project, tables *table.Tables) Side {
 	side := Side{Name: name, Rows: tables.Candidate}
 	for _, name := range slices.Sorted(maps.Keys(tables.Built)) {
 		m, built := project.Model(name), tables.Built[name]
-		if m == nil || m.Layer != models.Published {
+		if m == nil || m.Layer != table.Published {
 			continue
 		}
 		table := publish.Model{Balance: reconcile.Balance{Name: name}, Version: m.Contract.Version, Grain: m.Grain, Columns: built.Columns, Currency: m.Currency()}
@@ -130,11 +131,11 @@ type half struct {
 	relation string
 }
 
-func newHalf(side Side, table *publish.Model) half {
-	if table == nil {
+func newHalf(side Side, name *publish.Model) half {
+	if name == nil {
 		return half{}
 	}
-	return half{*table, side.Rows.Table(models.Short(table.Name))}
+	return half{*name, side.Rows.Table(table.Short(name.Name))}
 }
 
 // The places of the sides in a comparison.

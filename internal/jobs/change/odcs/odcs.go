@@ -10,7 +10,7 @@ import (
 
 	"github.com/goccy/go-yaml"
 
-	"github.com/tieout/tieout/models"
+	"github.com/tieout/tieout/internal/table"
 	"github.com/tieout/tieout/publish"
 )
 
@@ -82,7 +82,7 @@ type custom struct {
 // New returns the document for one table, or for all that are published. Its major
 // version starts at 1 and rises by one with each rise in a table's.
 func New(tables []publish.Contract, whole bool) Document {
-	d := Document{APIVersion: "v3.1.0", Kind: "DataContract", ID: string(models.Published), Status: "active"}
+	d := Document{APIVersion: "v3.1.0", Kind: "DataContract", ID: string(table.Published), Status: "active"}
 	version := 1
 	var owners []member
 	for _, table := range tables {
@@ -108,30 +108,30 @@ func New(tables []publish.Contract, whole bool) Document {
 
 var dimensions = map[string]string{"reconcile": "accuracy", "references": "consistency", "audits": "consistency", "rules": "conformity", "filters": "coverage"}
 
-func newObject(table publish.Contract, all []publish.Contract) object {
+func newObject(name publish.Contract, all []publish.Contract) object {
 	o := object{
-		Name: models.Short(table.Table), PhysicalName: table.Table, LogicalType: "object", PhysicalType: "table", Description: table.Description,
-		Granularity: "One row for each " + strings.Join(table.Grain, ", "),
+		Name: table.Short(name.Table), PhysicalName: name.Table, LogicalType: "object", PhysicalType: "table", Description: name.Description,
+		Granularity: "One row for each " + strings.Join(name.Grain, ", "),
 		Quality: []quality{{
-			Name: "grain", Type: "library", Dimension: "uniqueness", Metric: "duplicateValues", Arguments: &arguments{table.Grain}, MustBe: new(0),
+			Name: "grain", Type: "library", Dimension: "uniqueness", Metric: "duplicateValues", Arguments: &arguments{name.Grain}, MustBe: new(0),
 		}},
 	}
-	if len(table.Grain) == 0 {
+	if len(name.Grain) == 0 {
 		o.Granularity, o.Quality = "One row", []quality{{Name: "grain", Type: "library", Dimension: "uniqueness", Metric: "rowCount", MustBe: new(1)}}
 	}
-	for _, column := range table.Columns {
-		o.Properties = append(o.Properties, newProperty(column, table.Grain))
+	for _, column := range name.Columns {
+		o.Properties = append(o.Properties, newProperty(column, name.Grain))
 	}
 	// A promise may use macros and private tables, so it is not offered as SQL that a reader could run.
-	for _, p := range table.Promises {
+	for _, p := range name.Promises {
 		o.Quality = append(o.Quality, quality{Name: p.Kind + ": " + p.Name, Type: "custom", Dimension: dimensions[p.Kind], Engine: "tieout", Implementation: p.Text})
-		r := relationship{"foreignKey", qualified(table.Table, p.Here), qualified(p.Table, p.There)}
+		r := relationship{"foreignKey", qualified(name.Table, p.Here), qualified(p.Table, p.There)}
 		if r.From != nil && r.To != nil && slices.ContainsFunc(all, func(c publish.Contract) bool { return c.Table == p.Table }) {
 			o.Relationships = append(o.Relationships, r)
 		}
 	}
 	o.Custom = slices.DeleteFunc([]custom{
-		{"version", strconv.Itoa(table.Version)}, {"owner", table.Owner}, {"unreconciled", table.Unreconciled}, {"mayDifferWhenRebuilt", table.Exempt},
+		{"version", strconv.Itoa(name.Version)}, {"owner", name.Owner}, {"unreconciled", name.Unreconciled}, {"mayDifferWhenRebuilt", name.Exempt},
 	}, func(c custom) bool { return c.Value == "" })
 	return o
 }
@@ -139,9 +139,9 @@ func newObject(table publish.Contract, all []publish.Contract) object {
 var shorthand = regexp.MustCompile(`^[A-Za-z_]\w*\.[A-Za-z_]\w*$`)
 
 // qualified is nil if the standard has no way to spell one of the names.
-func qualified(table string, columns []string) (names []string) {
+func qualified(name string, columns []string) (names []string) {
 	for _, column := range columns {
-		if names = append(names, models.Short(table)+"."+column); !shorthand.MatchString(names[len(names)-1]) {
+		if names = append(names, table.Short(name)+"."+column); !shorthand.MatchString(names[len(names)-1]) {
 			return nil
 		}
 	}

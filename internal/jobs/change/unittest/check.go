@@ -11,6 +11,7 @@ import (
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/kit/problem"
+	"github.com/tieout/tieout/internal/table"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/models"
 )
@@ -66,7 +67,7 @@ func (w written) check(project *models.Project, problems *problem.List) *Test {
 	}
 	t.project = project.Around(t.Model, queries)
 	for table, at := range places {
-		if !slices.ContainsFunc(t.project.Models, func(m *models.Model) bool { return m.Name == table || m.Source != nil && m.Source == sources[table] }) {
+		if !slices.ContainsFunc(t.project.Models, func(m *models.Model) bool { return m.Name == table || m.ReadsSource() && m.Source == sources[table] }) {
 			problems.Add(at, fmt.Sprintf("nothing in this test reads %s: %s does not depend on it, or only through another given table; remove it", table, t.Model.Name))
 		}
 	}
@@ -78,14 +79,14 @@ func (w written) check(project *models.Project, problems *problem.List) *Test {
 }
 
 func suggestTable(name string, known []string) string {
-	if i := slices.IndexFunc(known, func(table string) bool { return models.Short(table) == name }); i >= 0 {
+	if i := slices.IndexFunc(known, func(tableName string) bool { return table.Short(tableName) == name }); i >= 0 {
 		return fmt.Sprintf("did you mean %q?", known[i])
 	}
 	return problem.Suggest(name, known)
 }
 
 func (t *Test) checkExpectation(problems *problem.List) {
-	if at, ok := t.expect.keys["counts"]; ok && t.Model.Source == nil {
+	if at, ok := t.expect.keys["counts"]; ok && !t.Model.ReadsSource() {
 		problems.Add(at, "counts: only a model that reads a source has them; expect rows instead")
 	}
 	if t.expect.rejects != nil && len(t.deliveries) == 0 {

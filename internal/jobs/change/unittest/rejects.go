@@ -11,7 +11,8 @@ import (
 
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/kit/words"
-	"github.com/tieout/tieout/models"
+	"github.com/tieout/tieout/internal/record"
+	"github.com/tieout/tieout/internal/table"
 )
 
 // Reject is a rejected record. In one that a test expects, a zero field fits anything.
@@ -36,13 +37,10 @@ func (r Reject) String() string {
 }
 
 // rejects returns those of every model in the test that reads a source.
-func (t *Test) rejects(ctx context.Context, session engine.Session, tables *models.Tables) ([]Reject, error) {
+func (t *Test) rejects(ctx context.Context, session engine.Session, tables *table.Tables) ([]Reject, error) {
 	var all []Reject
-	for _, m := range t.project.Models {
-		if m.Source == nil {
-			continue
-		}
-		result, err := session.Query(ctx, fmt.Sprintf("select _file, coalesce(_line, %s), _reason from (%s)", models.PositionOf, tables.Rejects(m.Name)))
+	for _, m := range t.project.SourceModels() {
+		result, err := session.Query(ctx, fmt.Sprintf("select _file, coalesce(_line, %s), _reason from (%s)", record.PositionOf, tables.Rejects(m.Name)))
 		if err != nil {
 			return nil, err
 		}

@@ -13,6 +13,8 @@ import (
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/jobs/replay/scratch"
 	"github.com/tieout/tieout/internal/kit/problem"
+	"github.com/tieout/tieout/internal/store"
+	"github.com/tieout/tieout/internal/table"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/models"
 	"github.com/tieout/tieout/reconcile"
@@ -58,7 +60,7 @@ func Run(ctx context.Context, area *scratch.Area, tests []*Test, asOf time.Time)
 	return results, g.Wait()
 }
 
-func (t *Test) run(ctx context.Context, store engine.Store, e engine.Engine, asOf time.Time) ([]Failure, error) {
+func (t *Test) run(ctx context.Context, store store.Store, e engine.Engine, asOf time.Time) ([]Failure, error) {
 	ledger, err := land.ReadLedger(ctx, store)
 	if err != nil {
 		return nil, err
@@ -72,7 +74,7 @@ func (t *Test) run(ctx context.Context, store engine.Store, e engine.Engine, asO
 	}
 
 	c := reconcile.Candidate{Ledger: ledger, Engine: e, Build: models.Build{
-		Project: t.project, Batches: models.LiveBatches(t.project.Sources, ledger, store), State: &models.State{Tables: map[string]*models.Table{}}, AsOf: asOf,
+		Project: t.project, Batches: models.LiveBatches(t.project.Sources, ledger, store), State: &table.State{Tables: map[string]*table.Table{}}, AsOf: asOf,
 	}}
 	c.State, _, err = c.Run(ctx, e, models.All, nil)
 	if refusal, refused := errors.AsType[problem.Refusal](err); refused {

@@ -14,7 +14,7 @@ import (
 	"github.com/tieout/tieout/internal/kit/memory"
 	"github.com/tieout/tieout/internal/kit/problem"
 	"github.com/tieout/tieout/internal/store/folder"
-	"github.com/tieout/tieout/models"
+	"github.com/tieout/tieout/internal/table"
 	"github.com/tieout/tieout/publish"
 )
 
@@ -95,7 +95,7 @@ func (o Origin) tables(ctx context.Context, release int) ([]Table, error) {
 	}
 	var tables []Table
 	for _, m := range receipt.Models {
-		if models.IsPublished(m.Name) {
+		if table.IsPublished(m.Name) {
 			_, name, _ := strings.Cut(m.Name, ".")
 			tables = append(tables, Table{Name: name, Columns: m.Columns, Rows: m.Accepted, order: m.Order})
 		}

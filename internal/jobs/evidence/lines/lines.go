@@ -29,8 +29,8 @@ type Line struct {
 func Each(ctx context.Context, b models.Build, m *models.Model, rows []int64, visit func(row int64, line Line)) error {
 	positions := map[int][]int64{}
 	for _, row := range slices.Compact(slices.Sorted(slices.Values(rows))) {
-		place := int(row / record.RowsPerBatch)
-		positions[place] = append(positions[place], row%record.RowsPerBatch)
+		place := record.BatchPlace(row)
+		positions[place] = append(positions[place], record.Position(row))
 	}
 	numbered := map[int]bool{}
 	for _, typed := range b.State.Tables[m.Name].Batches() {
@@ -56,7 +56,7 @@ func read(ctx context.Context, source *contracts.Source, batch models.Batch, num
 		if numbered {
 			line.Line, line.Element = 0, position
 		}
-		visit(int64(batch.Place)*record.RowsPerBatch+position, line)
+		visit(record.ID(batch.Place, position), line)
 	}
 	if batch.Gone() {
 		for _, position := range wanted {

@@ -14,6 +14,7 @@ import (
 	"github.com/tieout/tieout/internal/jobs/evidence/lines"
 	"github.com/tieout/tieout/internal/kit/words"
 	"github.com/tieout/tieout/internal/record"
+	"github.com/tieout/tieout/internal/table"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/models"
 )
@@ -48,7 +49,7 @@ type part struct {
 	currencies map[string]decimal.Decimal
 }
 
-func (m *Money) add(amount models.Amount, p part) {
+func (m *Money) add(amount table.Amount, p part) {
 	m.Column, m.Sum, m.Unreadable = amount.Name, p.sum.Add(exact(m.Sum)).StringFixed(amount.Scale), m.Unreadable+p.unreadable
 	for currency, sum := range p.currencies {
 		if m.Currencies == nil {
@@ -102,8 +103,8 @@ func (r *Reader) Groups(ctx context.Context, batches []int, shown int) ([]Group,
 
 // tally takes the records that did not fit the source's contract from the control totals, and the rest from the stored rows.
 func (r *Reader) tally(ctx context.Context, m *models.Model, batches []int) (map[cause]*Group, error) {
-	groups, byPlace := map[cause]*Group{}, map[int64]models.Typed{}
-	add := func(b models.Typed, reason string, records int64, money func(i int) part) {
+	groups, byPlace := map[cause]*Group{}, map[int64]table.Typed{}
+	add := func(b table.Typed, reason string, records int64, money func(i int) part) {
 		// Two conditions may give one reason.
 		g := cmp.Or(groups[cause{b.Batch, reason}],
 			&Group{Model: m.Name, Reason: reason, Batch: b.Batch, File: b.File, Money: make([]Money, len(m.Amounts)), Lines: []lines.Line{}})
@@ -131,11 +132,11 @@ func (r *Reader) tally(ctx context.Context, m *models.Model, batches []int) (map
 	for i, amount := range m.Amounts {
 		figures, grouping = figures+", sum("+engine.Ident(amount.Column)+"), "+amount.SplitBy(), fmt.Sprint(grouping, ", ", 5+2*i)
 	}
-	result, err := r.session.Query(ctx, fmt.Sprintf("select %s, _verdict, %s from %s as o where _verdict > 0 group by %s",
-		models.PlaceOf, figures, r.tables.Outcomes(m.Name, 0), grouping))
+	result, err := r.session.Query(ctx, fmt.Sprintf("select %s, %s, %s from %s as o where not (%s) group by %s",
+		record.PlaceOf, table.Verdict, figures, r.tables.Outcomes(m.Name, 0), table.IsSound, grouping))
 	for _, row := range result.Rows {
 		b, wanted := byPlace[engine.Int(row[0])]
-		if condition := m.Conditions[engine.Int(row[1])-1]; wanted && condition.Kind != models.Filter {
+		if condition := m.Conditions[engine.Int(row[1])-1]; wanted && condition.Kind != table.Filter {
 			add(b, condition.Reason, engine.Int(row[2]), func(i int) part {
 				p := part{sum: exact(row[3+2*i].String)}
 				if m.Amounts[i].Currency != "" {

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/record"
+	"github.com/tieout/tieout/internal/table"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/models"
 	"github.com/tieout/tieout/reconcile"
@@ -19,16 +21,16 @@ import (
 type Reader struct {
 	reconcile.Candidate
 	chosen  []*models.Model
-	tables  *models.Tables
+	tables  *table.Tables
 	session engine.Session
 }
 
 // Open returns a reader for the chosen models, and refuses if one is out of date. Close it afterwards.
 func Open(ctx context.Context, c reconcile.Candidate, choose func(*models.Model) bool) (*Reader, error) {
-	r := &Reader{Candidate: c, tables: &models.Tables{Engine: c.Engine, Built: c.State.Tables}}
+	r := &Reader{Candidate: c, tables: &table.Tables{Engine: c.Engine, Built: c.State.Tables}}
 	var names []string
-	for _, m := range c.Project.Models {
-		if m.Source != nil && choose(m) {
+	for _, m := range c.Project.SourceModels() {
+		if choose(m) {
 			r.chosen, names = append(r.chosen, m), append(names, m.Name)
 		}
 	}
@@ -68,7 +70,7 @@ func (r *Reader) runs(ctx context.Context, m *models.Model, batches []int) (map[
 		from (
 			select _batch, _reason, _row, _row - dense_rank() over (partition by _batch, _reason order by _row) as run from %s
 		) as ranked
-		group by _batch, _reason, run`, models.PositionOf, r.of(m, batches)))
+		group by _batch, _reason, run`, record.PositionOf, r.of(m, batches)))
 	runs := map[cause]land.Positions{}
 	for _, row := range result.Rows {
 		c := cause{int(engine.Int(row[0])), row[1].String}

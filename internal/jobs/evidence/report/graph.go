@@ -67,20 +67,20 @@ func newGraph(s Subject) graph {
 	}
 	for _, m := range s.Project.Models {
 		inputs := m.Dependencies()
-		if m.Source != nil {
+		if m.ReadsSource() {
 			inputs = append(inputs, models.RawTable(m.Source))
 		}
 		n := add(m.Name, inputs...)
 		n.Refused = slices.ContainsFunc(s.Findings, func(f reconcile.Finding) bool { return f.Model == m.Name })
 		if b, built := balances[m.Name]; built {
-			if detail(n, b.Accepted, "row"); m.Source != nil {
+			if detail(n, b.Accepted, "row"); m.ReadsSource() {
 				detail(nodes[models.RawTable(m.Source)], b.Records, "record")
 			}
 		}
 	}
 	// A source stands just before the first model that reads it.
 	for _, m := range s.Project.Models {
-		if m.Source != nil {
+		if m.ReadsSource() {
 			source, before := nodes[models.RawTable(m.Source)], nodes[m.Name].column-1
 			if !source.read || before < source.column {
 				source.column, source.read = before, true

@@ -18,6 +18,7 @@ import (
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/kit/words"
+	"github.com/tieout/tieout/internal/table"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/models"
 	"github.com/tieout/tieout/publish"
@@ -70,7 +71,7 @@ func Summarize(r *publish.Receipt, readable bool, before string) Release {
 func (r *Release) add(b reconcile.Balance) {
 	if b.Source != "" {
 		r.Records, r.Rejected = r.Records+b.Records, r.Rejected+b.Rejected
-	} else if models.IsPublished(b.Name) {
+	} else if table.IsPublished(b.Name) {
 		r.Rows += b.Records
 	}
 }

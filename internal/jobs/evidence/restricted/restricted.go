@@ -10,6 +10,7 @@ import (
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/kit/progress"
+	"github.com/tieout/tieout/internal/table"
 	"github.com/tieout/tieout/models"
 	"github.com/tieout/tieout/publish"
 )
@@ -18,7 +19,7 @@ import (
 type View struct {
 	Sources []*contracts.Source
 	Batches models.Batches
-	State   *models.State
+	State   *table.State
 	// Receipt is that of the release to show as published.*, or nil.
 	Receipt *publish.Receipt
 }
@@ -32,12 +33,12 @@ func (v View) Print(ctx context.Context, e engine.Engine, query string, to engin
 	defer func() { err = errors.Join(err, tables.Close()) }()
 	definitions := map[string]string{}
 	for name, t := range v.State.Tables {
-		if models.IsPublished(name) {
-			definitions["candidate."+models.Short(name)] = tables.Rows(name, 0)
+		if table.IsPublished(name) {
+			definitions["candidate."+table.Short(name)] = tables.Rows(name, 0)
 			continue
 		}
 		if definitions[name] = tables.Rows(name, 0); t.Source != "" {
-			definitions["rejects."+models.Short(name)] = tables.Rejects(name)
+			definitions["rejects."+table.Short(name)] = tables.Rejects(name)
 		}
 	}
 	if v.Receipt != nil {
@@ -47,7 +48,7 @@ func (v View) Print(ctx context.Context, e engine.Engine, query string, to engin
 		}
 		defer func() { err = errors.Join(err, release.Close()) }()
 		for _, m := range v.Receipt.Models {
-			if name := models.Short(m.Name); models.IsPublished(m.Name) {
+			if name := table.Short(m.Name); table.IsPublished(m.Name) {
 				definitions[m.Name] = "select * from " + release.Table(name)
 				definitions["main."+name] = definitions[m.Name]
 			}
@@ -61,7 +62,7 @@ func (v View) Print(ctx context.Context, e engine.Engine, query string, to engin
 	defer func() { err = errors.Join(err, session.Close()) }()
 	for _, source := range v.Sources {
 		// Typing a source takes time, so it is done only for a query that may read it.
-		if text, raw := strings.ToLower(query), models.RawTable(source); strings.Contains(text, "raw") && strings.Contains(text, models.Short(raw)) {
+		if text, raw := strings.ToLower(query), models.RawTable(source); strings.Contains(text, "raw") && strings.Contains(text, table.Short(raw)) {
 			if definitions[raw], err = v.typed(ctx, session, source); err != nil {
 				return err
 			}

@@ -10,14 +10,15 @@ import (
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/engine/duck/dialect"
 	"github.com/tieout/tieout/internal/kit/progress"
+	"github.com/tieout/tieout/internal/record"
 	"github.com/tieout/tieout/models"
 )
 
 // id returns SQL that identifies a row of a model, or of raw for nil. It does not rely on
 // the grain, which a refused candidate may break, nor on floats, whose sums depend on timing.
 func id(m *models.Model, qualifier string) string {
-	if m == nil || m.Source != nil {
-		return qualifier + "." + models.RowColumn
+	if m == nil || m.ReadsSource() {
+		return qualifier + "." + record.RowColumn
 	}
 	columns := []string{"0"}
 	for _, c := range m.Columns {
@@ -112,7 +113,7 @@ func (t *tracer) gapIfAny(ctx context.Context, m *models.Model, query, why strin
 // followLookups follows a model that reads a source into the other tables that it reads.
 // Its query needs the records again, so the batches that hold them are typed once more.
 func (t *tracer) followLookups(ctx context.Context, m *models.Model, rows string) (err error) {
-	places, err := t.session.Query(ctx, "select distinct "+models.PlaceOf+" from "+rows)
+	places, err := t.session.Query(ctx, "select distinct "+record.PlaceOf+" from "+rows)
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,8 @@ import (
 
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/jobs/evidence/lines"
+	"github.com/tieout/tieout/internal/record"
+	"github.com/tieout/tieout/internal/table"
 	"github.com/tieout/tieout/models"
 )
 
@@ -27,7 +29,7 @@ const (
 	Unread Outcome = "unread"
 )
 
-var fates = map[models.Fate]Outcome{0: Accepted, models.Duplicate: Duplicate, models.Superseded: Superseded, models.Conflict: Conflict}
+var fates = map[table.Fate]Outcome{0: Accepted, table.Duplicate: Duplicate, table.Superseded: Superseded, table.Conflict: Conflict}
 
 // The text of so many unread records is searched, for so many keys.
 const (
@@ -42,14 +44,14 @@ func (t *tracer) findRecords(ctx context.Context, m *models.Model, rows string, 
 	if len(t.trace.Steps) == 0 {
 		rows = fmt.Sprintf("(select * from %s where %s)", outcomes, asked.sql())
 	}
-	columns := strings.Join(slices.Concat([]string{"_row as _id", "_verdict", "_fate"}, identsOf(key)), ", ")
+	columns := strings.Join(slices.Concat([]string{"_row as _id", table.Outcome}, identsOf(key)), ", ")
 	// The second half keeps the rejects whose key is null.
 	related, _, err := t.session.Stage(ctx, fmt.Sprintf("select %s from (%s) union select %[1]s from (%[3]s)",
-		columns, m.SharingGrain(outcomes, rows), engine.Among(outcomes, rows, []string{models.RowColumn})))
+		columns, m.SharingGrain(outcomes, rows), engine.Among(outcomes, rows, []string{record.RowColumn})))
 	if err != nil {
 		return err
 	}
-	counts, err := t.session.Query(ctx, "select count(*), _verdict, _fate from "+related+" where _verdict + _fate > 0 group by all")
+	counts, err := t.session.Query(ctx, fmt.Sprintf("select count(*), %s from %s where not (%s) group by all", table.Outcome, related, table.IsAccepted))
 	if err != nil {
 		return err
 	}
@@ -75,7 +77,7 @@ func (t *tracer) findRecords(ctx context.Context, m *models.Model, rows string, 
 	if err != nil {
 		return err
 	}
-	if slices.Contains(key, models.RowColumn) {
+	if slices.Contains(key, record.RowColumn) {
 		keys = nil
 	}
 	if len(listed.Rows) == 0 && len(asked) > 0 {
@@ -91,8 +93,8 @@ func (t *tracer) findRecords(ctx context.Context, m *models.Model, rows string, 
 func (t *tracer) listRecords(ctx context.Context, m *models.Model, related string) (engine.Result, error) {
 	key := strings.Join(append(identsOf(m.Grain), "_one"), ", ")
 	ranked := fmt.Sprintf(`
-		select *, dense_rank() over (order by %[1]s) as _key, row_number() over (partition by %[1]s, _verdict, _fate order by _id) as _nth
-		from (select *, 1 as _one from %[2]s)`, key, related)
+		select *, dense_rank() over (order by %[1]s) as _key, row_number() over (partition by %[1]s, %[3]s order by _id) as _nth
+		from (select *, 1 as _one from %[2]s)`, key, related, table.Outcome)
 	if t.Limit > 0 {
 		ranked += fmt.Sprintf(" qualify _key <= %[1]d and _nth <= %[1]d", t.Limit)
 	}
@@ -115,10 +117,10 @@ func texts(row engine.Row) (values []string) {
 
 // judged reads the verdict and the fate in a row's second and third columns.
 func judged(m *models.Model, row engine.Row) (r Record) {
-	r.Outcome = fates[models.Fate(engine.Int(row[2]))]
+	r.Outcome = fates[table.Fate(engine.Int(row[2]))]
 	if verdict := engine.Int(row[1]); verdict > 0 {
 		condition := m.Conditions[verdict-1]
-		if r.Outcome, r.Note = Rejected, condition.Reason; condition.Kind == models.Filter {
+		if r.Outcome, r.Note = Rejected, condition.Reason; condition.Kind == table.Filter {
 			r.Outcome = Filtered
 		}
 	}

@@ -14,6 +14,8 @@ import (
 	"github.com/tieout/tieout/internal/engine/duck/dialect"
 	"github.com/tieout/tieout/internal/jobs/evidence/lines"
 	"github.com/tieout/tieout/internal/kit/problem"
+	"github.com/tieout/tieout/internal/record"
+	"github.com/tieout/tieout/internal/table"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/models"
 )
@@ -66,7 +68,7 @@ type tracer struct {
 	models.Build
 	Question
 	dialect *dialect.Dialect
-	tables  *models.Tables
+	tables  *table.Tables
 	session engine.Session
 	trace   Trace
 	// wanted has, by model, the queries for the ids of the rows that later models took.
@@ -74,7 +76,7 @@ type tracer struct {
 }
 
 // Follow answers a question about tables that are up to date with their build.
-func Follow(ctx context.Context, b models.Build, tables *models.Tables, q Question) (_ Trace, err error) {
+func Follow(ctx context.Context, b models.Build, tables *table.Tables, q Question) (_ Trace, err error) {
 	first, err := b.Project.Find(q.Model)
 	if err != nil {
 		return Trace{}, err
@@ -130,7 +132,7 @@ func (t *tracer) start(ctx context.Context, m *models.Model) error {
 	}
 	if column := t.redacted(asked); column != "" {
 		message += fmt.Sprintf("; %s is redacted, so give its hash: printf %%s VALUE | openssl dgst -sha256 -hmac \"$%s\"", column, land.KeyVariable)
-	} else if m.Source == nil {
+	} else if !m.ReadsSource() {
 		message += "; to find a record that was left out, trace the validated model that reads its source"
 	}
 	return problem.New(message)
@@ -149,7 +151,7 @@ func (t *tracer) step(ctx context.Context, m *models.Model, condition string, as
 	err = t.describe(ctx, m, rows, &step)
 	switch {
 	case err != nil:
-	case m.Source != nil:
+	case m.ReadsSource():
 		if err = t.findRecords(ctx, m, rows, asked, &step); err == nil && count > 0 && len(m.Reads) > 0 {
 			err = t.followLookups(ctx, m, rows)
 		}
@@ -180,7 +182,7 @@ func (t *tracer) first(order string) string {
 func (t *tracer) describe(ctx context.Context, m *models.Model, rows string, step *Step) error {
 	var shown, summed, sums []string
 	for _, c := range m.Columns {
-		if c.Name != models.RowColumn {
+		if c.Name != record.RowColumn {
 			shown = append(shown, c.Name)
 		}
 		if c.IsDecimal() {
@@ -192,7 +194,7 @@ func (t *tracer) describe(ctx context.Context, m *models.Model, rows string, ste
 		order = engine.Idents(m.Grain)
 	}
 	if len(shown) == 0 {
-		shown = []string{models.RowColumn}
+		shown = []string{record.RowColumn}
 	}
 	err := t.session.Print(ctx, "select "+engine.Idents(shown)+" from "+rows+t.first(order), listing{step})
 	if err != nil || len(sums) == 0 {

@@ -8,15 +8,15 @@ import (
 	"os"
 	"path"
 
-	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/jobs/replay"
 	"github.com/tieout/tieout/internal/kit/digest"
+	"github.com/tieout/tieout/internal/store"
 	"github.com/tieout/tieout/internal/store/folder"
 	"github.com/tieout/tieout/publish"
 )
 
 func receiptFile(release int) string {
-	return path.Join(engine.ReleaseFolder(release), publish.ReceiptFile)
+	return path.Join(store.ReleaseFolder(release), publish.ReceiptFile)
 }
 
 // checkReceipt takes the next link of the chain, and returns it unless it cannot be trusted.
@@ -24,7 +24,7 @@ func (v *verifier) checkReceipt(ctx context.Context, release int) *publish.Recei
 	name, previous := receiptFile(release), v.Head
 	v.Head = ""
 	text, err := v.Store.Read(ctx, name)
-	seal, sealErr := v.Store.Read(ctx, path.Join(engine.ReleaseFolder(release), publish.SealFile))
+	seal, sealErr := v.Store.Read(ctx, path.Join(store.ReleaseFolder(release), publish.SealFile))
 	if err != nil || sealErr != nil {
 		v.changed(Receipt, name, "the receipt or its seal cannot be read: %v", errors.Join(err, sealErr))
 		return nil

@@ -10,6 +10,7 @@ import (
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/engine/duck/dialect"
 	"github.com/tieout/tieout/internal/kit/words"
+	"github.com/tieout/tieout/internal/table"
 	"github.com/tieout/tieout/models"
 	"github.com/tieout/tieout/publish"
 	"github.com/tieout/tieout/reconcile"
@@ -113,7 +114,7 @@ func (v *verifier) compareTables(ctx context.Context, c reconcile.Candidate, num
 	defer func() { err = errors.Join(err, session.Close()) }()
 
 	for _, m := range c.Project.Models {
-		if name := models.Short(m.Name); m.Layer == models.Published {
+		if name := table.Short(m.Name); m.Layer == table.Published {
 			if err := v.compareRows(ctx, session, c, m, release.Table(name), rebuilt.Candidate.Table(name)); err != nil {
 				return fmt.Errorf("compare %s with its replay: %w", m.Name, err)
 			}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/tieout/tieout/internal/kit/digest"
 	"github.com/tieout/tieout/internal/store/folder"
-	"github.com/tieout/tieout/models"
+	"github.com/tieout/tieout/internal/table"
 )
 
 // checkLink holds what readers see against what they should: the newest release, unless a rollback or an erasure says otherwise.
@@ -17,7 +17,7 @@ func (v *verifier) checkLink() {
 
 // checkFrozen reads the rows that retention has left as the only copy of their records.
 func (v *verifier) checkFrozen(ctx context.Context) error {
-	frozen, err := models.ReadFrozen(ctx, v.Store)
+	frozen, err := table.ReadFrozen(ctx, v.Store)
 	for _, part := range frozen.Stored() {
 		if sum, err := digest.File(v.Store.Path(part.Name)); err != nil || sum != part.SHA256 {
 			v.changed(Raw, part.Name, "holds frozen rows, and is missing or changed; restore it from a backup")

@@ -11,8 +11,10 @@ import (
 
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
-	"github.com/tieout/tieout/internal/jobs/privacy/screen"
 	"github.com/tieout/tieout/internal/kit/progress"
+	"github.com/tieout/tieout/internal/record/forget"
+	"github.com/tieout/tieout/internal/store"
+	"github.com/tieout/tieout/internal/table"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/models"
 	"github.com/tieout/tieout/publish"
@@ -50,7 +52,7 @@ type Batch struct {
 
 // Warehouse is what an erasure works on, under the lock.
 type Warehouse struct {
-	Store  engine.Store
+	Store  store.Store
 	Ledger *land.Ledger
 	// Files and Sources are the project's as it is now.
 	Files   func() (models.Files, error)
@@ -65,7 +67,7 @@ type job struct {
 	Warehouse
 	Result
 	erasure   *land.Erasure
-	forgotten *screen.Forgotten
+	forgotten *forget.Set
 	history   *publish.History
 	engine    engine.Engine
 	keeper    *Keeper
@@ -77,7 +79,7 @@ type job struct {
 	unbuildable error
 	// searched has every batch, hits those to rewrite, and frozen the frozen rows that stay.
 	searched, hits []hit
-	frozen         models.Frozen
+	frozen         table.Frozen
 	// traces are the places out of reach that are known to hold the value, or could not be searched.
 	traces []string
 	// doubts are to be added to the notes.
@@ -94,7 +96,7 @@ func (w Warehouse) Erase(ctx context.Context, r Request) (Result, error) {
 		return Result{}, err
 	}
 	marks := s.marks(r.Case)
-	forgotten := screen.Forget(w.Ledger.Salt, marks, s.values...)
+	forgotten := forget.NewSet(w.Ledger.Salt, marks, s.values...)
 	if cut := w.Ledger.Unfinished(); cut != nil && !r.DryRun {
 		if slices.Equal(cut.Marks, marks) {
 			return w.run(ctx, cut, forgotten, (*job).resume)
@@ -119,7 +121,7 @@ func (w Warehouse) Finish(ctx context.Context) error {
 	if cut == nil {
 		return nil
 	}
-	_, err := w.run(ctx, cut, screen.Forget(w.Ledger.Salt, cut.Marks), (*job).resume)
+	_, err := w.run(ctx, cut, forget.NewSet(w.Ledger.Salt, cut.Marks), (*job).resume)
 	if cut.Done && isRefusal(err) {
 		return nil
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tieout/tieout/internal/jobs/privacy/screen"
 	"github.com/tieout/tieout/internal/kit/problem"
+	"github.com/tieout/tieout/internal/record/forget"
 	"github.com/tieout/tieout/land"
 )
 
@@ -40,7 +41,7 @@ type sought struct {
 	// values are the value, and its hash if a source redacts it.
 	values []string
 	// exact marks those, and anyCase also the value in every letter case.
-	exact, anyCase []screen.Mark
+	exact, anyCase []forget.Mark
 }
 
 func (w Warehouse) seek(r Request) (sought, error) {
@@ -57,17 +58,17 @@ func (w Warehouse) seek(r Request) (sought, error) {
 	}
 	salt := w.Ledger.Season()
 	for _, value := range s.values {
-		s.exact = append(s.exact, screen.NewMark(salt, r.Subject, value))
+		s.exact = append(s.exact, forget.NewMark(salt, r.Subject, value))
 	}
-	s.anyCase = append(slices.Clone(s.exact), screen.AnyCaseMark(salt, r.Subject, r.Value))
-	if screen.Forget(salt, s.anyCase, s.values...).Within(r.Reason + "\n" + r.By) {
+	s.anyCase = append(slices.Clone(s.exact), forget.AnyCaseMark(salt, r.Subject, r.Value))
+	if forget.NewSet(salt, s.anyCase, s.values...).Within(r.Reason + "\n" + r.By) {
 		return s, problem.New("the reason holds the value, or --by does, and both are kept for ever in receipts; name the request, not the person")
 	}
 	return s, nil
 }
 
 // marks returns those that the erasure is recorded with.
-func (s sought) marks(c Case) []screen.Mark {
+func (s sought) marks(c Case) []forget.Mark {
 	if c == AnyCase {
 		return s.anyCase
 	}
@@ -164,7 +165,7 @@ const mostSpellings = 5
 // searchSpellings searches raw for the value in every letter case, and refuses if that matters and the request does not say.
 func (j *job) searchSpellings(ctx context.Context, r Request, s sought) error {
 	asked := j.forgotten
-	j.forgotten = screen.Forget(j.Ledger.Salt, s.anyCase, s.values...)
+	j.forgotten = forget.NewSet(j.Ledger.Salt, s.anyCase, s.values...)
 	if r.Case == ExactCase {
 		j.forgotten = asked
 	}

@@ -12,10 +12,11 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tieout/tieout/contracts"
+	"github.com/tieout/tieout/internal/jobs/privacy/frozen"
 	"github.com/tieout/tieout/internal/jobs/privacy/screen"
 	"github.com/tieout/tieout/internal/jobs/replay"
+	"github.com/tieout/tieout/internal/record/forget"
 	"github.com/tieout/tieout/land"
-	"github.com/tieout/tieout/models"
 	"github.com/tieout/tieout/publish"
 )
 
@@ -31,8 +32,8 @@ type hit struct {
 	unreadable error
 }
 
-func (j *job) purge(marks []screen.Mark) *models.Purge {
-	return &models.Purge{Salt: j.Ledger.Salt, Marks: marks, Sources: j.Sources, Values: j.forgotten.Values(), Rivals: j.keeper.rivals()}
+func (j *job) purge(marks []forget.Mark) *frozen.Purge {
+	return &frozen.Purge{Salt: j.Ledger.Salt, Marks: marks, Sources: j.Sources, Values: j.forgotten.Values(), Rivals: j.keeper.rivals()}
 }
 
 // searchFrozen follows searchRaw, and sums up what both have found.

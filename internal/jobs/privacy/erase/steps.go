@@ -9,10 +9,11 @@ import (
 	"slices"
 
 	"github.com/tieout/tieout/contracts"
-	"github.com/tieout/tieout/internal/jobs/privacy/screen"
 	"github.com/tieout/tieout/internal/jobs/replay"
 	"github.com/tieout/tieout/internal/kit/problem"
 	"github.com/tieout/tieout/internal/kit/words"
+	"github.com/tieout/tieout/internal/record/forget"
+	"github.com/tieout/tieout/internal/table"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/models"
 	"github.com/tieout/tieout/publish"
@@ -20,7 +21,7 @@ import (
 )
 
 // run does something with an erasure's job.
-func (w Warehouse) run(ctx context.Context, e *land.Erasure, forgotten *screen.Forgotten, do func(*job, context.Context) error) (_ Result, err error) {
+func (w Warehouse) run(ctx context.Context, e *land.Erasure, forgotten *forget.Set, do func(*job, context.Context) error) (_ Result, err error) {
 	j := &job{Warehouse: w, erasure: e, forgotten: forgotten}
 	j.Result = Result{Report: reconcile.NewReport(), Erasure: e.Number, Batches: []Batch{}, Withdrawn: e.Withdraws}
 	j.OK = true
@@ -52,7 +53,7 @@ func (j *job) prepare(ctx context.Context) (err error) {
 	if j.history, err = publish.ReadHistory(ctx, j.Store); err != nil {
 		return err
 	}
-	if j.frozen, err = models.ReadFrozen(ctx, j.Store); err != nil || j.erasure.Replaces == 0 {
+	if j.frozen, err = table.ReadFrozen(ctx, j.Store); err != nil || j.erasure.Replaces == 0 {
 		return err
 	}
 	if j.receipt, err = publish.ReadReceipt(ctx, j.Store, j.erasure.Replaces); err != nil {
@@ -85,7 +86,7 @@ func (j *job) lacksForbidden() error {
 
 // dropTrials deletes the parts that were written to see what would happen.
 func (j *job) dropTrials(ctx context.Context) error {
-	state, err := models.ReadState(ctx, j.Store)
+	state, err := table.ReadState(ctx, j.Store)
 	if err != nil {
 		return err
 	}
@@ -139,7 +140,7 @@ func (j *job) complete(ctx context.Context) error {
 	var failure error
 	if j.history.Current <= j.erasure.Withdraws {
 		// Nothing that was built or proved with the subject's rows is kept.
-		if err := errors.Join((&models.State{Tables: map[string]*models.Table{}}).Save(ctx, j.Store, j.engine), publish.ForgetVerdict(ctx, j.Store)); err != nil {
+		if err := errors.Join((&table.State{Tables: map[string]*table.Table{}}).Save(ctx, j.Store, j.engine), publish.ForgetVerdict(ctx, j.Store)); err != nil {
 			return err
 		}
 		if failure = j.replace(ctx); ctx.Err() != nil {

@@ -16,6 +16,7 @@ import (
 	"github.com/tieout/tieout/internal/jobs/replay"
 	"github.com/tieout/tieout/internal/kit/problem"
 	"github.com/tieout/tieout/internal/record"
+	"github.com/tieout/tieout/internal/table"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/models"
 	"github.com/tieout/tieout/publish"
@@ -30,7 +31,7 @@ type Keeper struct {
 
 type loaded struct {
 	*models.Project
-	tables *models.Tables
+	tables *table.Tables
 }
 
 // Keeper loads the models. Close it afterwards.
@@ -71,7 +72,7 @@ func (w Warehouse) projects(ctx context.Context) ([]models.Files, error) {
 }
 
 func (k *Keeper) load(ctx context.Context, w Warehouse, files models.Files) error {
-	state, err := models.ReadState(ctx, w.Store)
+	state, err := table.ReadState(ctx, w.Store)
 	if err != nil {
 		return err
 	}
@@ -87,8 +88,8 @@ func (k *Keeper) load(ctx context.Context, w Warehouse, files models.Files) erro
 	if err := errors.Join(loadErr, err); err != nil {
 		return errors.Join(err, e.Close())
 	}
-	maps.DeleteFunc(state.Tables, func(name string, _ *models.Table) bool { return altered[name] })
-	k.projects = append(k.projects, loaded{project, &models.Tables{Engine: e, Built: state.Tables}})
+	maps.DeleteFunc(state.Tables, func(name string, _ *table.Table) bool { return altered[name] })
+	k.projects = append(k.projects, loaded{project, &table.Tables{Engine: e, Built: state.Tables}})
 	return nil
 }
 
@@ -143,9 +144,9 @@ func (k *Keeper) Remains(ctx context.Context, b land.Batch, source *contracts.So
 // balances reports whether a source's field is money, or is in some model's balance.
 func (k *Keeper) balances(source *contracts.Source, field string) bool {
 	for _, p := range k.projects {
-		for _, m := range p.Models {
-			reads := m.Source != nil && m.Source.Name == source.Name
-			if reads && slices.ContainsFunc(m.Amounts, func(a models.Amount) bool { return a.Field == field }) {
+		for _, m := range p.SourceModels() {
+			reads := m.Source.Name == source.Name
+			if reads && slices.ContainsFunc(m.Amounts, func(a table.Amount) bool { return a.Field == field }) {
 				return true
 			}
 		}

@@ -6,16 +6,16 @@ import (
 	"slices"
 
 	"github.com/tieout/tieout/contracts"
-	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/jobs/replay"
 	"github.com/tieout/tieout/internal/kit/problem"
+	"github.com/tieout/tieout/internal/store"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/publish"
 )
 
 // Exposing returns the releases whose tables may hold values that the sources forbid or redact: those that were built from a
 // batch with such values, by a contract that read them. For a source that is not among these, what it last declared counts.
-func Exposing(ctx context.Context, store engine.Store, h *publish.History, ledger *land.Ledger, sources []*contracts.Source) (releases []int, _ error) {
+func Exposing(ctx context.Context, store store.Store, h *publish.History, ledger *land.Ledger, sources []*contracts.Source) (releases []int, _ error) {
 	e := exposure{ledger, map[string]*contracts.Source{}}
 	for _, source := range sources {
 		e.sources[source.Name] = source

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/jobs/privacy/frozen"
 	"github.com/tieout/tieout/internal/jobs/replay"
 	"github.com/tieout/tieout/internal/kit/problem"
 	"github.com/tieout/tieout/models"
@@ -14,7 +15,7 @@ import (
 
 // freezer is the model whose query gave some frozen rows.
 type freezer struct {
-	models.Loaded
+	frozen.Loaded
 	files models.Files
 }
 
@@ -37,8 +38,8 @@ type freezers struct {
 
 // find returns a freezer that lasts until the next call. It has no model if none is stored.
 func (f *freezers) find(ctx context.Context, queryPrint string) (*freezer, error) {
-	if m := f.Project.Freezer(queryPrint); m != nil {
-		return &freezer{models.Loaded{Model: m, Engine: f.Engine}, f.Project.Files}, nil
+	if m := frozen.Freezer(f.Project, queryPrint); m != nil {
+		return &freezer{frozen.Loaded{Model: m, Engine: f.Engine}, f.Project.Files}, nil
 	}
 	tried := map[string]bool{}
 	for number := f.history.Newest; number > 0; number-- {
@@ -54,8 +55,8 @@ func (f *freezers) find(ctx context.Context, queryPrint string) (*freezer, error
 		if err != nil {
 			return nil, err
 		}
-		if m := project.Freezer(queryPrint); m != nil {
-			return &freezer{models.Loaded{Model: m, Engine: f.started}, project.Files}, nil
+		if m := frozen.Freezer(project, queryPrint); m != nil {
+			return &freezer{frozen.Loaded{Model: m, Engine: f.started}, project.Files}, nil
 		}
 	}
 	return &freezer{}, nil

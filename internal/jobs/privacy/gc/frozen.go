@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/tieout/tieout/contracts"
+	"github.com/tieout/tieout/internal/jobs/privacy/frozen"
+	"github.com/tieout/tieout/internal/table"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/models"
 )
@@ -17,9 +19,9 @@ import (
 // refreezing is the screening of the frozen rows.
 type refreezing struct {
 	*collection
-	models.Refreezer
+	frozen.Refreezer
 	freezers *freezers
-	frozen   models.Frozen
+	frozen   table.Frozen
 	changed  bool
 	// stuck says, by batch, why some of its frozen rows cannot be screened.
 	stuck map[int]string
@@ -34,7 +36,7 @@ type pathIn struct {
 
 // screenFrozen settles the guarded paths of the batches that have no bytes to search, and adds those batches
 // to amended. It returns the frozen rows as they are to be saved, or nil if they stay as they are.
-func (c *collection) screenFrozen(ctx context.Context, amended map[int]land.Batch) (_ models.Frozen, err error) {
+func (c *collection) screenFrozen(ctx context.Context, amended map[int]land.Batch) (_ table.Frozen, err error) {
 	pending := slices.DeleteFunc(slices.Clone(c.Ledger.Batches), func(b land.Batch) bool { return len(c.unsettled(b)) == 0 })
 	if len(pending) == 0 {
 		return nil, nil
@@ -43,7 +45,7 @@ func (c *collection) screenFrozen(ctx context.Context, amended map[int]land.Batc
 	if err != nil {
 		return nil, err
 	}
-	r := &refreezing{collection: c, Refreezer: models.Refreezer{Engine: c.Engine, Session: session}, freezers: &freezers{collection: c},
+	r := &refreezing{collection: c, Refreezer: frozen.Refreezer{Engine: c.Engine, Session: session}, freezers: &freezers{collection: c},
 		frozen: maps.Clone(c.State.Frozen), stuck: map[int]string{}, innocent: map[pathIn]bool{}}
 	defer func() { err = errors.Join(err, session.Close(), r.freezers.close()) }()
 
@@ -89,7 +91,7 @@ func (r *refreezing) settled(b land.Batch) land.Batch {
 		b = b.Screened(source, []string{path}, newest)
 	}
 	if slices.Contains(r.Result.Abandoned, b.Number) {
-		b.Lost = !slices.ContainsFunc(slices.Collect(maps.Values(r.frozen)), func(t models.FrozenTable) bool { return slices.Contains(t.Batches(), b.Number) })
+		b.Lost = !slices.ContainsFunc(slices.Collect(maps.Values(r.frozen)), func(t table.FrozenTable) bool { return slices.Contains(t.Batches(), b.Number) })
 	}
 	return b
 }
@@ -158,8 +160,8 @@ func (r *refreezing) screenTable(ctx context.Context, queryPrint string) (obstac
 }
 
 // use returns the columns that may hold the values of a path. A JSON field has none if its rows lack the key, and the query does not take it out.
-func (r *refreezing) use(ctx context.Context, freezer *freezer, t models.FrozenTable, batches []int, path string, reader contracts.Reader) (models.Use, error) {
-	use, err := freezer.Use(ctx, freezer.Engine, reader.Field)
+func (r *refreezing) use(ctx context.Context, freezer *freezer, t table.FrozenTable, batches []int, path string, reader contracts.Reader) (frozen.Use, error) {
+	use, err := frozen.UseOf(ctx, freezer.Loaded.Model, freezer.Engine, reader.Field)
 	if err != nil || !reader.Maybe {
 		return use, err
 	}
@@ -172,7 +174,7 @@ func (r *refreezing) use(ctx context.Context, freezer *freezer, t models.FrozenT
 	for _, number := range batches {
 		r.innocent[pathIn{path, number}] = !slices.ContainsFunc(freezer.Source.Readers(path, true), func(other contracts.Reader) bool { return !other.Maybe })
 	}
-	return models.Use{}, nil
+	return frozen.Use{}, nil
 }
 
 func (r *refreezing) hash(ctx context.Context, queryPrint string, batches []int, columns []string) error {
@@ -195,7 +197,7 @@ func (r *refreezing) hash(ctx context.Context, queryPrint string, batches []int,
 // handOver reports whether some model of the project has taken a table's rows.
 func (r *refreezing) handOver(ctx context.Context, queryPrint string, freezer *freezer, fields, columns []string) (bool, error) {
 	for _, m := range r.Project.Models {
-		succeeds, err := models.Loaded{Model: m, Engine: r.collection.Engine}.Succeeds(ctx, freezer.Loaded, fields, columns)
+		succeeds, err := frozen.Loaded{Model: m, Engine: r.collection.Engine}.Succeeds(ctx, freezer.Loaded, fields, columns)
 		if err != nil {
 			return false, err
 		}
@@ -241,8 +243,8 @@ func (r *refreezing) abandon(ctx context.Context, queryPrint string, o obstacle)
 func (r *refreezing) needs(queryPrint string, batch int) bool {
 	source := r.source(r.Ledger.Batch(batch))
 	readers := slices.DeleteFunc(slices.Clone(r.Project.Models), func(m *models.Model) bool { return m.Source != source })
-	lacking := slices.ContainsFunc(readers, func(m *models.Model) bool { return !r.frozen.Holds(m, batch) })
-	return r.isLive(batch) && (r.Project.Freezer(queryPrint) != nil || lacking || len(readers) == 0)
+	lacking := slices.ContainsFunc(readers, func(m *models.Model) bool { return !frozen.Holds(r.frozen, m, batch) })
+	return r.isLive(batch) && (frozen.Freezer(r.Project, queryPrint) != nil || lacking || len(readers) == 0)
 }
 
 func (c *collection) isLive(batch int) bool {

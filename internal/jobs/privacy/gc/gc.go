@@ -12,6 +12,7 @@ import (
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/kit/problem"
 	"github.com/tieout/tieout/internal/kit/words"
+	"github.com/tieout/tieout/internal/store"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/publish"
 	"github.com/tieout/tieout/reconcile"
@@ -82,12 +83,12 @@ type collection struct {
 	reconcile.Candidate
 	Options
 	Result  Result
-	store   engine.Store
+	store   store.Store
 	history *publish.History
 }
 
 // Collect applies retention and redaction to what is stored, and drops old releases and leftovers.
-func Collect(ctx context.Context, store engine.Store, candidate reconcile.Candidate, o Options) (_ Result, err error) {
+func Collect(ctx context.Context, store store.Store, candidate reconcile.Candidate, o Options) (_ Result, err error) {
 	c := &collection{Candidate: candidate, Options: o, store: store,
 		Result: Result{DryRun: o.DryRun, Confirmed: o.Confirmed, Expired: []int{}, Redacted: []int{}, Exposing: []int{}, Abandoned: []int{},
 			Kept: []Kept{}, Releases: []int{}, Leftovers: []string{}}}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tieout/tieout/internal/jobs/privacy/frozen"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/models"
 	"github.com/tieout/tieout/publish"
@@ -95,8 +96,8 @@ func (c *collection) standing(ctx context.Context) (standing, error) {
 			s.live[b.Number] = true
 		}
 	}
-	for _, m := range c.Project.Models {
-		if m.Source == nil || s.readers[m.Source.Name] == nil {
+	for _, m := range c.Project.SourceModels() {
+		if s.readers[m.Source.Name] == nil {
 			continue
 		}
 		s.readers[m.Source.Name][m] = nil
@@ -147,9 +148,9 @@ func (c *collection) freeze(ctx context.Context, batches map[int]bool) error {
 	if err := c.Ledger.Save(ctx, c.store); err != nil {
 		return err
 	}
-	for _, m := range c.Project.Models {
-		if m.Source != nil && slices.ContainsFunc(c.Batches[m.Source.Name], func(b models.Batch) bool { return batches[b.Number] }) {
-			if err := c.Freeze(ctx, c.Engine, m, batches, salt); err != nil {
+	for _, m := range c.Project.SourceModels() {
+		if slices.ContainsFunc(c.Batches[m.Source.Name], func(b models.Batch) bool { return batches[b.Number] }) {
+			if err := frozen.Freeze(ctx, c.Build, c.Engine, m, batches, salt); err != nil {
 				return fmt.Errorf("freeze the rows of %s: %w", m.Name, err)
 			}
 		}

@@ -6,8 +6,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/tieout/tieout/internal/table"
 	"github.com/tieout/tieout/land"
-	"github.com/tieout/tieout/models"
 	"github.com/tieout/tieout/publish"
 )
 
@@ -38,7 +38,7 @@ func (c *collection) screen(ctx context.Context) error {
 		c.State.Frozen = frozen
 	}
 	if len(c.Result.Redacted) > 0 || frozen != nil {
-		c.State = &models.State{Tables: map[string]*models.Table{}, Frozen: c.State.Frozen}
+		c.State = &table.State{Tables: map[string]*table.Table{}, Frozen: c.State.Frozen}
 		if err := c.State.Save(ctx, c.store, c.Engine); err != nil {
 			return err
 		}

@@ -83,8 +83,8 @@ func screenAccount(s *contracts.Source, c *contracts.Control, account string, sc
 		if field.Among(screen.Redact) {
 			values[i] = Redacted(screen.Key, plain)
 		}
-		forgotten := func(value string) bool { return screen.Forgotten.has(field.Subject, []byte(value)) }
-		if screen.Forgotten.covers(field.Subject) && (forgotten(plain) || forgotten(values[i])) {
+		forgotten := func(value string) bool { return screen.Forgotten.Has(field.Subject, []byte(value)) }
+		if screen.Forgotten.Covers(field.Subject) && (forgotten(plain) || forgotten(values[i])) {
 			return nil
 		}
 	}

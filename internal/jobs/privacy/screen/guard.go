@@ -14,6 +14,7 @@ import (
 	"github.com/tieout/tieout/internal/format"
 	"github.com/tieout/tieout/internal/kit/bytescan"
 	"github.com/tieout/tieout/internal/record"
+	"github.com/tieout/tieout/internal/record/forget"
 	"github.com/tieout/tieout/internal/record/jsontext"
 	"github.com/tieout/tieout/internal/record/typing"
 )
@@ -205,7 +206,7 @@ func isPlaceholder(raw []byte) bool {
 // hides reports whether text that cannot be parsed may not be stored: it names a forbidden key, or may hold a value to redact.
 func (g *guard) hides(text []byte) (hidden bool) {
 	for _, r := range g.rules {
-		named := r.forbids() && (r.pattern.Match(text) || r.pattern.Match(readEscapes(text)))
+		named := r.forbids() && (r.pattern.Match(text) || r.pattern.Match(forget.ReadEscapes(text)))
 		if named || !r.forbids() {
 			r.found, r.exposed, hidden = r.found || named, true, true
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/tieout/tieout/internal/kit/bytescan"
 	"github.com/tieout/tieout/internal/record"
 	"github.com/tieout/tieout/internal/record/column"
+	"github.com/tieout/tieout/internal/record/forget"
 	"github.com/tieout/tieout/internal/record/typing"
 )
 
@@ -17,7 +18,7 @@ import (
 type seeker struct {
 	typing.Typist
 	source    *contracts.Source
-	forgotten *Forgotten
+	forgotten *forget.Set
 	fields    []contracts.Field
 	// splitter is nil for a file that is read as plain lines.
 	splitter format.Splitter
@@ -28,7 +29,7 @@ type seeker struct {
 func seekersOf(s *contracts.Source, f format.File, screen Screen) (seekers []*seeker) {
 	for _, source := range holdersOf(s, screen) {
 		k := &seeker{Typist: typing.NewTypist(source), source: source, forgotten: screen.Forgotten}
-		k.fields = slices.DeleteFunc(source.SubjectFields(), func(f contracts.Field) bool { return !screen.Forgotten.covers(f.Subject) })
+		k.fields = slices.DeleteFunc(source.SubjectFields(), func(f contracts.Field) bool { return !screen.Forgotten.Covers(f.Subject) })
 		k.numbers = slices.ContainsFunc(k.fields, func(f contracts.Field) bool { return f.IsAmount() })
 		k.Notation = source.Reading().Notation(f.Shape().Notation.Unsure)
 		rows := typing.RowsOf(f, source)
@@ -58,7 +59,7 @@ func holdersOf(s *contracts.Source, screen Screen) []*contracts.Source {
 // finds reports whether a record is a forgotten subject's. Where it cannot be told
 // what a subject field holds, the value counts anywhere in the record.
 func (k *seeker) finds(raw []byte) bool {
-	if !k.numbers && !k.forgotten.mayBeIn(raw) {
+	if !k.numbers && !k.forgotten.MayBeIn(raw) {
 		return false
 	}
 	if k.splitter == nil {
@@ -76,7 +77,7 @@ func (k *seeker) finds(raw []byte) bool {
 				return true
 			}
 		case c.Form <= record.Null && (f.Optional || k.Claim(k.source, raw, cells) != record.Taken):
-		case k.forgotten.tokenIn(f.Subject, raw):
+		case k.forgotten.TokenIn(f.Subject, raw):
 			return true
 		}
 	}
@@ -85,7 +86,7 @@ func (k *seeker) finds(raw []byte) bool {
 
 func (k *seeker) holds(f *contracts.Field, raw []byte, c record.Cell) bool {
 	text := bytes.TrimSpace(record.Unescape(raw, c, &k.Scratch))
-	if k.forgotten.has(f.Subject, text) {
+	if k.forgotten.Has(f.Subject, text) {
 		return true
 	}
 	if !f.IsAmount() || len(text) == 0 || text[0] != '0' && bytescan.SkipDigits(text, 0) == len(text) {
@@ -94,13 +95,13 @@ func (k *seeker) holds(f *contracts.Field, raw []byte, c record.Cell) bool {
 	v := column.NewVector(&f.Type)
 	k.Signs = k.Signs[:0]
 	if k.Put(f, raw, c, &v) != record.Sound {
-		return k.forgotten.tokenIn(f.Subject, text)
+		return k.forgotten.TokenIn(f.Subject, text)
 	}
 	var number record.Sum
 	number.AddRows(&v, 0)
-	return !f.MeansNull(text) && k.forgotten.has(f.Subject, strconv.AppendInt(nil, number.Decimal(0).IntPart(), 10))
+	return !f.MeansNull(text) && k.forgotten.Has(f.Subject, strconv.AppendInt(nil, number.Decimal(0).IntPart(), 10))
 }
 
 func (k *seeker) anywhere(text []byte) bool {
-	return slices.ContainsFunc(k.fields, func(f contracts.Field) bool { return k.forgotten.tokenIn(f.Subject, text) })
+	return slices.ContainsFunc(k.fields, func(f contracts.Field) bool { return k.forgotten.TokenIn(f.Subject, text) })
 }

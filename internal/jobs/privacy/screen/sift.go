@@ -12,6 +12,7 @@ import (
 	"github.com/tieout/tieout/internal/format"
 	"github.com/tieout/tieout/internal/format/json"
 	"github.com/tieout/tieout/internal/record"
+	"github.com/tieout/tieout/internal/record/forget"
 	"github.com/tieout/tieout/internal/record/scan"
 	"github.com/tieout/tieout/internal/record/typing"
 )
@@ -26,7 +27,7 @@ type Screen struct {
 	// Hashed are the paths that were redacted in it before. Their hashes stay as they are.
 	Hashed []string
 	// Forgotten, unless nil, are the subjects whose records are taken out.
-	Forgotten *Forgotten
+	Forgotten *forget.Set
 	// Siblings are further sources whose subject fields count.
 	Siblings []*contracts.Source
 	// Lines reads the file as lines that cannot be parsed, for one that its contract no longer fits.
@@ -40,7 +41,7 @@ type Screen struct {
 // Screens reports whether a screen could refuse or change a file of this source.
 func Screens(s *contracts.Source, screen Screen) bool {
 	return len(screen.Forbid)+len(screen.Redact) > 0 || slices.ContainsFunc(holdersOf(s, screen), func(holder *contracts.Source) bool {
-		return slices.ContainsFunc(holder.Fields, func(f contracts.Field) bool { return screen.Forgotten.covers(f.Subject) })
+		return slices.ContainsFunc(holder.Fields, func(f contracts.Field) bool { return screen.Forgotten.Covers(f.Subject) })
 	})
 }
 
@@ -195,7 +196,7 @@ func (t *sifter) judge(record []byte, at format.Span) (kept, taken []byte, err e
 	if at.Position == t.Cut || slices.ContainsFunc(t.seekers, finds) {
 		return nil, kept, t.farewell.Add(kept, at)
 	}
-	if t.Forgotten != nil && t.Forgotten.values != nil && t.Forgotten.In(kept) {
+	if t.Forgotten.AtHand() && t.Forgotten.In(kept) {
 		t.Mentions++
 	}
 	return kept, nil, nil

@@ -8,18 +8,19 @@ import (
 
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/engine/duck"
+	"github.com/tieout/tieout/internal/store"
 )
 
 // InMemory returns a store and an engine for one small build of the area's project, which
 // waits for no disk and sees no other such build. Closing the engine frees it.
-func (a *Area) InMemory(ctx context.Context) (engine.Store, engine.Engine, error) {
+func (a *Area) InMemory(ctx context.Context) (store.Store, engine.Engine, error) {
 	e, err := a.Engine.(*duck.Engine).Transient(ctx)
 	return &memoryStore{Store: a.Store}, e, err
 }
 
 // memoryStore leaves uploads, which are large and named for their content, to the store beneath it.
 type memoryStore struct {
-	engine.Store
+	store.Store
 	files sync.Map
 }
 

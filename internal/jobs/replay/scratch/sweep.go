@@ -7,7 +7,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/store"
 	"github.com/tieout/tieout/internal/store/folder"
 )
 
@@ -34,7 +34,7 @@ func abandoned(ctx context.Context, dir string) bool {
 	if err != nil {
 		return false
 	}
-	if marked, _ := engine.CheckFormat(ctx, area); !marked {
+	if marked, _ := store.CheckFormat(ctx, area); !marked {
 		return false
 	}
 	unlock, err := area.Lock(ctx, false)

@@ -1,10 +1,11 @@
-package models
+package table
 
 import (
 	"fmt"
 	"strings"
 
 	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/record"
 )
 
 // Rejects returns the query for the rejects of a model that reads a source: _row,
@@ -37,5 +38,5 @@ func (ts *Tables) Rejects(table string) string {
 		) as r
 		join (values %s) as b (_place, _batch, _file, _numbered) on _place = %s
 		where _reason is not null`,
-		PositionOf, values, strings.Join(reasons, " "), values, ts.scan(t, t.Parts), nulls, ts.untyped(t.Parts), strings.Join(batches, ", "), PlaceOf)
+		record.PositionOf, values, strings.Join(reasons, " "), values, ts.Stored(t, t.Parts), nulls, ts.UntypedIn(t.Parts), strings.Join(batches, ", "), record.PlaceOf)
 }

@@ -1,4 +1,4 @@
-package models
+package table
 
 import (
 	"context"
@@ -8,11 +8,11 @@ import (
 	"strings"
 
 	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/kit/words"
 	"github.com/tieout/tieout/internal/record"
 )
 
 const (
-	// verdictColumn is 0, or the number from 1 of the first condition that holds for the row.
 	verdictColumn = "_verdict"
 	fateColumn    = "_fate"
 )
@@ -28,15 +28,9 @@ const (
 )
 
 var (
-	rowColumn      = engine.Column{Name: RowColumn, Type: "BIGINT"}
-	fateColumns    = []engine.Column{rowColumn, {Name: fateColumn, Type: "TINYINT"}}
-	untypedColumns = []engine.Column{rowColumn, {Name: LineColumn, Type: "BIGINT"}, {Name: "_reason", Type: "VARCHAR"}}
-)
-
-// SQL for the two halves of a row's id.
-var (
-	PositionOf = fmt.Sprintf("(_row %% %d)", record.RowsPerBatch)
-	PlaceOf    = fmt.Sprintf("(_row // %d)", record.RowsPerBatch)
+	rowColumn      = engine.Column{Name: record.RowColumn, Type: "BIGINT"}
+	FateColumns    = []engine.Column{rowColumn, {Name: fateColumn, Type: "TINYINT"}}
+	UntypedColumns = []engine.Column{rowColumn, {Name: record.LineColumn, Type: "BIGINT"}, {Name: "_reason", Type: "VARCHAR"}}
 )
 
 // Tables turns built tables into SQL. Where a method takes a number of parts to
@@ -75,7 +69,7 @@ func (ts *Tables) Session(ctx context.Context, tables ...string) (engine.Session
 	if err != nil {
 		return nil, err
 	}
-	for _, table := range union(tables) {
+	for _, table := range words.Union(tables) {
 		if err := session.Define(ctx, table, ts.Rows(table, 0)); err != nil {
 			return nil, errors.Join(fmt.Errorf("open %s: %w", table, err), session.Close())
 		}
@@ -89,35 +83,35 @@ func (ts *Tables) Rows(table string, skip int) string {
 		return "select * from " + ts.Candidate.Table(Short(table))
 	}
 	t := ts.Built[table]
-	return "select " + engine.Idents(engine.Names(t.Columns)) + " from " + ts.accepted(t, ts.scan(t, t.Parts[skip:]))
+	return "select " + engine.Idents(engine.Names(t.Columns)) + " from " + ts.Accepted(t, ts.Stored(t, t.Parts[skip:]))
 }
 
 // Earlier returns the query for those keys of a relation that stand among the rows that Rows skips.
-func (ts *Tables) Earlier(ctx context.Context, session engine.Session, m *Model, parts int, keys string) (string, error) {
-	t, key := ts.Built[m.Name], m.Grain
+func (ts *Tables) Earlier(ctx context.Context, session engine.Session, name string, c Contest, parts int, keys string) (string, error) {
+	t, key := ts.Built[name], c.Grain
 	columns := engine.Idents(key)
 	if t.Source != "" {
-		columns = engine.Idents(union(key, []string{RowColumn, verdictColumn}))
+		columns = engine.Idents(words.Union(key, []string{record.RowColumn, verdictColumn}))
 	}
-	holding, err := engine.Keys(session).Holding(ctx, rowsOf(t.Parts[:parts]), keys, key)
+	holding, err := engine.Keys(session).Holding(ctx, RowsOf(t.Parts[:parts]), keys, key)
 	if err != nil {
 		return "", err
 	}
 	// Few rows have such a key, so finding them first spares the rest a look at their fate.
-	met, _, err := session.Stage(ctx, m.SharingGrain("(select "+columns+" from "+ts.Engine.Scan(holding, t.storedColumns())+")", keys))
-	return "select " + engine.Idents(key) + " from " + ts.accepted(t, met), err
+	met, _, err := session.Stage(ctx, engine.Among("(select "+columns+" from "+ts.Engine.Scan(holding, t.StoredColumns())+")", keys, key, c.Nullable...))
+	return "select " + engine.Idents(key) + " from " + ts.Accepted(t, met), err
 }
 
 // SourceRows returns the query for the source's carried fields: of every row, or of those that were accepted.
 func (ts *Tables) SourceRows(table string, skip int, acceptedOnly bool) string {
 	t := ts.Built[table]
-	fields := []string{RowColumn}
+	fields := []string{record.RowColumn}
 	for _, field := range t.Carried {
-		fields = append(fields, engine.Ident(carriedPrefix+field.Name)+" as "+engine.Ident(field.Name))
+		fields = append(fields, engine.Ident(CarriedPrefix+field.Name)+" as "+engine.Ident(field.Name))
 	}
-	rows := ts.scan(t, t.Parts[skip:])
+	rows := ts.Stored(t, t.Parts[skip:])
 	if acceptedOnly {
-		rows = ts.accepted(t, rows)
+		rows = ts.Accepted(t, rows)
 	}
 	return "select " + strings.Join(fields, ", ") + " from " + rows
 }
@@ -127,28 +121,28 @@ func (ts *Tables) SourceRows(table string, skip int, acceptedOnly bool) string {
 func (ts *Tables) Outcomes(table string, skip int) string {
 	t := ts.Built[table]
 	if !t.hasFates() {
-		return fmt.Sprintf("(select *, 0 as _fate from %s)", ts.scan(t, t.Parts[skip:]))
+		return fmt.Sprintf("(select *, 0 as _fate from %s)", ts.Stored(t, t.Parts[skip:]))
 	}
 	return fmt.Sprintf(`(
 		select r.*, coalesce(f._fate, 0) as _fate
-		from %s as r left join %s as f on f._row = r._row)`, ts.scan(t, t.Parts[skip:]), ts.fates(t))
+		from %s as r left join %s as f on f._row = r._row)`, ts.Stored(t, t.Parts[skip:]), ts.fates(t))
 }
 
 // Untyped returns a relation of the records that did not fit the source's contract: _row, _line and _reason.
 func (ts *Tables) Untyped(table string, skip int) string {
-	return ts.untyped(ts.Built[table].Parts[skip:])
+	return ts.UntypedIn(ts.Built[table].Parts[skip:])
 }
 
-func (ts *Tables) untyped(parts []Part) string {
+func (ts *Tables) UntypedIn(parts []Part) string {
 	var stored []engine.Part
 	for _, part := range parts {
-		stored = append(stored, present(part.Untyped)...)
+		stored = append(stored, Present(part.Untyped)...)
 	}
-	return ts.Engine.Scan(stored, untypedColumns)
+	return ts.Engine.Scan(stored, UntypedColumns)
 }
 
-// accepted adds to a relation of stored rows the WHERE that keeps those that stand.
-func (ts *Tables) accepted(t *Table, rows string) string {
+// Accepted adds to a relation of stored rows the WHERE that keeps those that stand.
+func (ts *Tables) Accepted(t *Table, rows string) string {
 	if t.Source != "" {
 		rows += " where _verdict = 0"
 	}
@@ -162,18 +156,18 @@ func (t *Table) hasFates() bool { return t.Fates != nil || t.dropsRepeats() }
 
 // fates returns the rows that lost to another: by their key, or by being the same record in a later file.
 func (ts *Tables) fates(t *Table) string {
-	byKey := ts.Engine.Scan(present(t.Fates), fateColumns)
+	byKey := ts.Engine.Scan(Present(t.Fates), FateColumns)
 	if !t.dropsRepeats() {
 		return byKey
 	}
-	return fmt.Sprintf("(select _row, _fate from %s union all select _row, %d from %s)", byKey, Duplicate, ts.repeats(t))
+	return fmt.Sprintf("(select _row, _fate from %s union all select _row, %d from %s)", byKey, Duplicate, ts.Repeats(t))
 }
 
-func (ts *Tables) scan(t *Table, parts []Part) string {
-	return ts.Engine.Scan(rowsOf(parts), t.storedColumns())
+func (ts *Tables) Stored(t *Table, parts []Part) string {
+	return ts.Engine.Scan(RowsOf(parts), t.StoredColumns())
 }
 
-func rowsOf(parts []Part) []engine.Part {
+func RowsOf(parts []Part) []engine.Part {
 	stored := make([]engine.Part, len(parts))
 	for i, part := range parts {
 		stored[i] = part.Rows
@@ -181,14 +175,41 @@ func rowsOf(parts []Part) []engine.Part {
 	return stored
 }
 
-// storedColumns returns the columns of a table's parts. For a source's model the last is the verdict.
-func (t *Table) storedColumns() []engine.Column {
+// StoredColumns returns the columns of a table's parts. For a source's model the last is the verdict.
+func (t *Table) StoredColumns() []engine.Column {
 	columns := slices.Clone(t.Columns)
 	if t.Source == "" {
 		return columns
 	}
 	for _, field := range t.Carried {
-		columns = append(columns, engine.Column{Name: carriedPrefix + field.Name, Type: field.Type})
+		columns = append(columns, engine.Column{Name: CarriedPrefix + field.Name, Type: field.Type})
 	}
 	return append(columns, engine.Column{Name: verdictColumn, Type: "SMALLINT"})
+}
+
+// SQL over the rows that [Tables.Outcomes] gives.
+const (
+	// Verdict is 0, or the number from 1 of the first condition that holds for a row. Outcome is that and its fate.
+	Verdict = verdictColumn
+	Outcome = verdictColumn + ", " + fateColumn
+	// IsSound is true for a row that no condition leaves out, and IsAccepted for one that has not lost to another either.
+	IsSound    = verdictColumn + " = 0"
+	IsAccepted = IsSound + " and " + fateColumn + " = 0"
+)
+
+// Condition returns SQL that is true for the rows that have this fate.
+func (f Fate) Condition() string { return fmt.Sprintf("%s = %d", fateColumn, f) }
+
+// IsReserved reports whether a name in lower case is one under which something is stored beside a model's columns.
+func IsReserved(name string) bool {
+	return name == verdictColumn || name == fateColumn || strings.HasPrefix(name, CarriedPrefix)
+}
+
+// Judged returns some columns of a relation's rows, each with its verdict.
+func Judged(relation string, columns []engine.Column, conditions []Condition) string {
+	verdict := "case when false then 0"
+	for i, condition := range conditions {
+		verdict += fmt.Sprintf("\nwhen %s then %d", condition.Holds, i+1)
+	}
+	return fmt.Sprintf("select %s, %s else 0 end as _verdict from %s", engine.Idents(engine.Names(columns)), verdict, relation)
 }

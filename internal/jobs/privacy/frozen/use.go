@@ -1,4 +1,4 @@
-package models
+package frozen
 
 import (
 	"context"
@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/table"
+	"github.com/tieout/tieout/models"
 )
 
 // Use is what a model that reads a source makes of one of its fields, in the columns that it stores.
@@ -19,18 +21,18 @@ type Use struct {
 func (u Use) Columns() []string { return slices.Concat(u.Copies, u.Derived) }
 
 // Freezer returns the model whose query gives the frozen rows with this print, or nil.
-func (p *Project) Freezer(queryPrint string) *Model {
-	for _, m := range p.Models {
-		if m.Source != nil && m.queryPrint == queryPrint {
+func Freezer(p *models.Project, queryPrint string) *models.Model {
+	for _, m := range p.SourceModels() {
+		if m.QueryPrint == queryPrint {
 			return m
 		}
 	}
 	return nil
 }
 
-// Use runs the query, which must look nothing up, on one made-up record. A field
+// UseOf runs the query, which must look nothing up, on one made-up record. A field
 // that fails when it is read shows which columns need it, through any CTE or macro.
-func (m *Model) Use(ctx context.Context, e engine.Engine, field string) (use Use, err error) {
+func UseOf(ctx context.Context, m *models.Model, e engine.Engine, field string) (use Use, err error) {
 	session, err := e.Session(ctx)
 	if err != nil {
 		return use, err
@@ -53,7 +55,7 @@ func (m *Model) Use(ctx context.Context, e engine.Engine, field string) (use Use
 			}
 			fields = append(fields, "cast("+given+" as "+c.Type+") as "+engine.Ident(c.Name))
 		}
-		if m.defineSource(ctx, e, session, "(select "+strings.Join(fields, ", ")+")") != nil {
+		if m.DefineSource(ctx, e, session, "(select "+strings.Join(fields, ", ")+")") != nil {
 			return nil, false
 		}
 		result, err := session.Query(ctx, "select "+engine.Ident(column)+" from "+engine.Bracket(m.SQL))
@@ -74,28 +76,28 @@ func (m *Model) Use(ctx context.Context, e engine.Engine, field string) (use Use
 			use.Derived = append(use.Derived, c.Name)
 		}
 	}
-	if _, carried := engine.Find(m.carried, field); carried {
-		use.Copies = append(use.Copies, carriedPrefix+field)
+	if _, carried := engine.Find(m.Carried, field); carried {
+		use.Copies = append(use.Copies, table.CarriedPrefix+field)
 	}
 	return use, context.Cause(ctx)
 }
 
 // Loaded is a model with the engine that its project was loaded into.
 type Loaded struct {
-	*Model
+	*models.Model
 	Engine engine.Engine
 }
 
 // Succeeds reports whether a model gives the very rows that an older one gave, but for some fields that
 // have left the source, and the columns that rested on them.
 func (m Loaded) Succeeds(ctx context.Context, old Loaded, fields, columns []string) (bool, error) {
-	if m.Source == nil || m.Source.Fingerprint() != old.Source.FingerprintWithout(fields) {
+	if !m.ReadsSource() || m.Source.Fingerprint() != old.Source.FingerprintWithout(fields) {
 		return false, nil
 	}
-	had := old.frozenTable().storedColumns()
+	had := old.FrozenTable().StoredColumns()
 	isNew := func(c engine.Column) bool { return !slices.Contains(had, c) || slices.Contains(columns, c.Name) }
-	unbalanced := func(a Amount) bool { return !slices.Contains(old.Amounts, a) }
-	if slices.ContainsFunc(m.frozenTable().storedColumns(), isNew) || slices.ContainsFunc(m.Amounts, unbalanced) {
+	unbalanced := func(a table.Amount) bool { return !slices.Contains(old.Amounts, a) }
+	if slices.ContainsFunc(m.FrozenTable().StoredColumns(), isNew) || slices.ContainsFunc(m.Amounts, unbalanced) {
 		return false, nil
 	}
 	was, err := old.canonicalWithout(ctx, fields)

@@ -1,4 +1,4 @@
-package models
+package frozen
 
 import (
 	"context"
@@ -10,6 +10,9 @@ import (
 	"strings"
 
 	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/record"
+	"github.com/tieout/tieout/internal/table"
+	"github.com/tieout/tieout/models"
 )
 
 // Refreezer writes frozen rows again, for a name that was redacted or forbidden after their bytes had gone.
@@ -19,31 +22,23 @@ type Refreezer struct {
 	Session engine.Session
 }
 
-// frozenTable returns the model's frozen table, with no rows.
-func (m *Model) frozenTable() FrozenTable {
-	return FrozenTable{Model: m.Name, Source: m.Source.Name, Columns: m.Columns, Carried: m.carried, Amounts: m.Amounts}
-}
-
-// Batches returns the numbers of the table's batches, in order.
-func (t FrozenTable) Batches() []int { return slices.Sorted(maps.Keys(t.batches())) }
-
 // Holds reports whether a model has frozen rows of a batch.
-func (f Frozen) Holds(m *Model, batch int) bool { return f[m.queryPrint].batches()[batch] }
+func Holds(f table.Frozen, m *models.Model, batch int) bool { return f[m.QueryPrint].BatchSet()[batch] }
 
 // among is the condition that a row of the part is from one of some batches.
-func (p FrozenPart) among(batches []int) string {
+func among(p table.FrozenPart, batches []int) string {
 	places := []string{"0"}
 	for _, b := range p.Batches {
 		if slices.Contains(batches, b.Batch) {
 			places = append(places, strconv.Itoa(b.Place))
 		}
 	}
-	return fmt.Sprintf("%s in (%s)", PlaceOf, strings.Join(places, ", "))
+	return fmt.Sprintf("%s in (%s)", record.PlaceOf, strings.Join(places, ", "))
 }
 
 // rewritten returns a part whose values have changed. No model has judged its rows, and the
 // digests of its records would match no later one, while a guess could be tested against them.
-func (p FrozenPart) rewritten() FrozenPart {
+func rewritten(p table.FrozenPart) table.FrozenPart {
 	p.Fingerprint, p.Digests, p.Batches = "", nil, slices.Clone(p.Batches)
 	for i := range p.Batches {
 		p.Batches[i].Digested = false
@@ -51,16 +46,16 @@ func (p FrozenPart) rewritten() FrozenPart {
 	return p
 }
 
-func (p FrozenPart) holdsAny(batches []int) bool {
-	return slices.ContainsFunc(p.Batches, func(b Typed) bool { return slices.Contains(batches, b.Batch) })
+func holdsAny(p table.FrozenPart, batches []int) bool {
+	return slices.ContainsFunc(p.Batches, func(b table.Typed) bool { return slices.Contains(batches, b.Batch) })
 }
 
-func (r Refreezer) rows(ctx context.Context, t FrozenTable, part FrozenPart) (string, error) {
-	return r.Engine.Scan([]engine.Part{part.Rows}, t.storedColumns()), part.check(ctx, r.Engine)
+func (r Refreezer) rows(ctx context.Context, t table.FrozenTable, part table.FrozenPart) (string, error) {
+	return r.Engine.Scan([]engine.Part{part.Rows}, t.StoredColumns()), part.Check(ctx, r.Engine)
 }
 
 // Mentions reports whether the text of some columns matches a pattern in any row of these batches.
-func (r Refreezer) Mentions(ctx context.Context, t FrozenTable, batches []int, columns []string, pattern string) (bool, error) {
+func (r Refreezer) Mentions(ctx context.Context, t table.FrozenTable, batches []int, columns []string, pattern string) (bool, error) {
 	for _, part := range t.Parts {
 		rows, err := r.rows(ctx, t, part)
 		if err != nil {
@@ -68,7 +63,7 @@ func (r Refreezer) Mentions(ctx context.Context, t FrozenTable, batches []int, c
 		}
 		for _, column := range columns {
 			found, err := r.Session.Query(ctx, fmt.Sprintf("select 1 from %s where %s and regexp_matches(cast(%s as varchar), %s) limit 1",
-				rows, part.among(batches), engine.Ident(column), engine.Literal(pattern)))
+				rows, among(part, batches), engine.Ident(column), engine.Literal(pattern)))
 			if err != nil || len(found.Rows) > 0 {
 				return err == nil, err
 			}
@@ -96,7 +91,7 @@ func (r Refreezer) stagePads(ctx context.Context, key []byte) (string, error) {
 }
 
 // Hash returns a table with the text of one column redacted in these batches, unless it is already.
-func (r Refreezer) Hash(ctx context.Context, t FrozenTable, batches []int, column string, key []byte) (FrozenTable, error) {
+func (r Refreezer) Hash(ctx context.Context, t table.FrozenTable, batches []int, column string, key []byte) (table.FrozenTable, error) {
 	pads, err := r.stagePads(ctx, key)
 	if err != nil {
 		return t, err
@@ -104,7 +99,7 @@ func (r Refreezer) Hash(ctx context.Context, t FrozenTable, batches []int, colum
 	t.Parts = slices.Clone(t.Parts)
 	for i, part := range t.Parts {
 		plain := slices.DeleteFunc(slices.Clone(batches), func(batch int) bool { return slices.Contains(part.Hashed[column], batch) })
-		if !part.holdsAny(plain) {
+		if !holdsAny(part, plain) {
 			continue
 		}
 		rows, err := r.rows(ctx, t, part)
@@ -112,29 +107,29 @@ func (r Refreezer) Hash(ctx context.Context, t FrozenTable, batches []int, colum
 			return t, err
 		}
 		query := fmt.Sprintf("select _rows.* replace (case when %s and %s <> '' then %s else %s end as %[4]s) from %s as _rows, %s as _pads",
-			part.among(plain), trimmed(column), fmt.Sprintf(hmacSQL, trimmed(column)), engine.Ident(column), rows, pads)
-		if part.Rows, err = r.Session.Store(ctx, query, t.storedColumns()); err != nil {
+			among(part, plain), trimmed(column), fmt.Sprintf(hmacSQL, trimmed(column)), engine.Ident(column), rows, pads)
+		if part.Rows, err = r.Session.Store(ctx, query, t.StoredColumns()); err != nil {
 			return t, err
 		}
 		hashed := map[string][]int{}
 		maps.Copy(hashed, part.Hashed)
 		hashed[column] = slices.Concat(hashed[column], plain)
 		part.Hashed = hashed
-		t.Parts[i] = part.rewritten()
+		t.Parts[i] = rewritten(part)
 	}
 	return t, nil
 }
 
 // Drop returns a table without the rows of these batches.
-func (r Refreezer) Drop(ctx context.Context, t FrozenTable, batches []int) (FrozenTable, error) {
-	var parts []FrozenPart
+func (r Refreezer) Drop(ctx context.Context, t table.FrozenTable, batches []int) (table.FrozenTable, error) {
+	var parts []table.FrozenPart
 	for _, part := range t.Parts {
-		kept := slices.DeleteFunc(slices.Clone(part.Batches), func(b Typed) bool { return slices.Contains(batches, b.Batch) })
+		kept := slices.DeleteFunc(slices.Clone(part.Batches), func(b table.Typed) bool { return slices.Contains(batches, b.Batch) })
 		if len(kept) == 0 {
 			continue
 		}
 		if len(kept) < len(part.Batches) {
-			if err := r.narrow(ctx, t, &part, "not "+part.among(batches)); err != nil {
+			if err := r.narrow(ctx, t, &part, "not "+among(part, batches)); err != nil {
 				return t, err
 			}
 		}
@@ -145,55 +140,55 @@ func (r Refreezer) Drop(ctx context.Context, t FrozenTable, batches []int) (Froz
 	return t, nil
 }
 
-func (r Refreezer) narrow(ctx context.Context, t FrozenTable, part *FrozenPart, condition string) error {
-	if err := part.check(ctx, r.Engine); err != nil {
+func (r Refreezer) narrow(ctx context.Context, t table.FrozenTable, part *table.FrozenPart, condition string) error {
+	if err := part.Check(ctx, r.Engine); err != nil {
 		return err
 	}
 	keep := func(stored *engine.Part, columns []engine.Column) (*engine.Part, error) {
 		if stored == nil {
 			return nil, nil
 		}
-		next, err := r.Session.Store(ctx, fmt.Sprintf("select * from %s where %s", r.Engine.Scan(present(stored), columns), condition), columns)
+		next, err := r.Session.Store(ctx, fmt.Sprintf("select * from %s where %s", r.Engine.Scan(table.Present(stored), columns), condition), columns)
 		return &next, err
 	}
-	rows, err := keep(&part.Rows, t.storedColumns())
+	rows, err := keep(&part.Rows, t.StoredColumns())
 	if err != nil {
 		return err
 	}
 	part.Rows = *rows
-	if part.Untyped, err = keep(part.Untyped, untypedColumns); err != nil {
+	if part.Untyped, err = keep(part.Untyped, table.UntypedColumns); err != nil {
 		return err
 	}
-	if part.Digests, err = keep(part.Digests, digestColumns); err != nil {
+	if part.Digests, err = keep(part.Digests, table.DigestColumns); err != nil {
 		return err
 	}
-	part.Marks, err = keep(part.Marks, markColumns)
+	part.Marks, err = keep(part.Marks, table.MarkColumns)
 	return err
 }
 
 // HandOver gives a table's rows to a model that [Loaded.Succeeds] the one that gave them, without the columns that it lacks.
-func (r Refreezer) HandOver(ctx context.Context, f Frozen, queryPrint string, m *Model) error {
-	t, err := r.Drop(ctx, f[queryPrint], f[m.queryPrint].Batches())
+func (r Refreezer) HandOver(ctx context.Context, f table.Frozen, queryPrint string, m *models.Model) error {
+	t, err := r.Drop(ctx, f[queryPrint], f[m.QueryPrint].Batches())
 	if err != nil {
 		return err
 	}
-	next := m.frozenTable()
-	next.Parts = slices.Clone(f[m.queryPrint].Parts)
+	next := m.FrozenTable()
+	next.Parts = slices.Clone(f[m.QueryPrint].Parts)
 	for _, part := range t.Parts {
 		rows, err := r.rows(ctx, t, part)
 		if err != nil {
 			return err
 		}
-		if part.Rows, err = r.Session.Store(ctx, "select * from "+rows, next.storedColumns()); err != nil {
+		if part.Rows, err = r.Session.Store(ctx, "select * from "+rows, next.StoredColumns()); err != nil {
 			return err
 		}
-		part = part.rewritten()
+		part = rewritten(part)
 		for i := range part.Batches {
-			m.pare(&part.Batches[i])
+			pare(m, &part.Batches[i])
 		}
 		next.Parts = append(next.Parts, part)
 	}
 	delete(f, queryPrint)
-	f[m.queryPrint] = next
+	f[m.QueryPrint] = next
 	return nil
 }

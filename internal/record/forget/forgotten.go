@@ -1,4 +1,4 @@
-package screen
+package forget
 
 import (
 	"bytes"
@@ -12,8 +12,8 @@ import (
 	"github.com/tieout/tieout/internal/record"
 )
 
-// Forgotten is a set of erased values. Looking one up costs the same however many there are.
-type Forgotten struct {
+// Set is a set of erased values. Looking one up costs the same however many there are.
+type Set struct {
 	salt    string
 	digests map[string]bool
 	lengths map[string][]int // by subject
@@ -25,9 +25,9 @@ type Forgotten struct {
 	spellings sync.Map
 }
 
-// Forget returns the set of marked values. If the values are given too, finding them is quicker.
-func Forget(salt string, marks []Mark, values ...string) *Forgotten {
-	f := &Forgotten{salt: salt, digests: map[string]bool{}, lengths: map[string][]int{}}
+// NewSet returns the set of marked values. If the values are given too, finding them is quicker.
+func NewSet(salt string, marks []Mark, values ...string) *Set {
+	f := &Set{salt: salt, digests: map[string]bool{}, lengths: map[string][]int{}}
 	for _, m := range marks {
 		f.digests[m.Digest], f.anyCase = true, f.anyCase || m.AnyCase
 		if !slices.Contains(f.lengths[m.Subject], m.Length) {
@@ -43,7 +43,7 @@ func Forget(salt string, marks []Mark, values ...string) *Forgotten {
 }
 
 // OtherSpellings returns the letter cases, other than those of the exact marks, in which records were found to hold the values.
-func (f *Forgotten) OtherSpellings() (spellings []string) {
+func (f *Set) OtherSpellings() (spellings []string) {
 	for spelling := range f.spellings.Range {
 		spellings = append(spellings, spelling.(string))
 	}
@@ -51,17 +51,17 @@ func (f *Forgotten) OtherSpellings() (spellings []string) {
 }
 
 // Values returns the values, if they are at hand.
-func (f *Forgotten) Values() (values []string) {
+func (f *Set) Values() (values []string) {
 	for _, value := range f.values {
 		values = append(values, string(value))
 	}
 	return values
 }
 
-func (f *Forgotten) covers(subject string) bool { return f != nil && f.lengths[subject] != nil }
+func (f *Set) Covers(subject string) bool { return f != nil && f.lengths[subject] != nil }
 
 // match reports whether a value is one of them, and whether it is spelt as that is.
-func (f *Forgotten) match(subject string, value []byte) (found, exact bool) {
+func (f *Set) match(subject string, value []byte) (found, exact bool) {
 	if !slices.Contains(f.lengths[subject], len(value)) {
 		return false, false
 	}
@@ -73,8 +73,8 @@ func (f *Forgotten) match(subject string, value []byte) (found, exact bool) {
 	return exact || f.anyCase && marked(true), exact
 }
 
-// has is match for what a record gives as its subject.
-func (f *Forgotten) has(subject string, value []byte) bool {
+// Has is match for what a record gives as its subject.
+func (f *Set) Has(subject string, value []byte) bool {
 	found, exact := f.match(subject, value)
 	if found && !exact {
 		f.spellings.Store(string(value), nil)
@@ -82,8 +82,8 @@ func (f *Forgotten) has(subject string, value []byte) bool {
 	return found
 }
 
-// mayBeIn is false for text that is sure not to spell any of the values, in any escaped form.
-func (f *Forgotten) mayBeIn(text []byte) bool {
+// MayBeIn is false for text that is sure not to spell any of the values, in any escaped form.
+func (f *Set) MayBeIn(text []byte) bool {
 	if f.values == nil || bytes.IndexByte(text, '\\') >= 0 || bytes.Contains(text, []byte("''")) {
 		return true
 	}
@@ -100,13 +100,13 @@ func (f *Forgotten) mayBeIn(text []byte) bool {
 }
 
 // In reports whether text holds one of the values as a whole token.
-func (f *Forgotten) In(text []byte) bool {
+func (f *Set) In(text []byte) bool {
 	for subject, lengths := range f.lengths {
 		is := func(token []byte) bool {
 			found, _ := f.match(subject, token)
 			return found
 		}
-		if f.mayBeIn(text) && anyToken(text, lengths, is) {
+		if f.MayBeIn(text) && anyToken(text, lengths, is) {
 			return true
 		}
 	}
@@ -117,21 +117,21 @@ func (f *Forgotten) In(text []byte) bool {
 const telling = 5
 
 // Within is [Forgotten.In] for a name or a sentence: a value that is at hand also counts inside a word, in any letter case.
-func (f *Forgotten) Within(text string) bool {
+func (f *Set) Within(text string) bool {
 	return f.In([]byte(text)) || slices.ContainsFunc(f.values, func(v []byte) bool {
 		return len(v) >= telling && bytes.Contains(bytes.ToLower([]byte(text)), bytes.ToLower(v))
 	})
 }
 
-func (f *Forgotten) tokenIn(subject string, text []byte) bool {
-	return anyToken(text, f.lengths[subject], func(token []byte) bool { return f.has(subject, token) })
+func (f *Set) TokenIn(subject string, text []byte) bool {
+	return anyToken(text, f.lengths[subject], func(token []byte) bool { return f.Has(subject, token) })
 }
 
 // anyToken tries each whole token of these lengths, in text as it is written and with its escapes read.
 func anyToken(text []byte, lengths []int, is func([]byte) bool) bool {
 	readings := [][]byte{text}
 	if bytes.IndexByte(text, '\\') >= 0 {
-		readings = append(readings, readEscapes(text), record.UnescapeCell(nil, text, record.Cell{End: uint32(len(text)), Form: record.Backslashed}))
+		readings = append(readings, ReadEscapes(text), record.UnescapeCell(nil, text, record.Cell{End: uint32(len(text)), Form: record.Backslashed}))
 	}
 	for _, doubled := range []string{`""`, `''`} {
 		if bytes.Contains(text, []byte(doubled)) {
@@ -173,8 +173,8 @@ func continues(side []byte, before bool) bool {
 	return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r)
 }
 
-// readEscapes replaces the sound JSON escapes in text that need not be JSON.
-func readEscapes(text []byte) []byte {
+// ReadEscapes replaces the sound JSON escapes in text that need not be JSON.
+func ReadEscapes(text []byte) []byte {
 	out := make([]byte, 0, len(text))
 	for i := 0; i < len(text); {
 		if text[i] == '\\' {
@@ -189,10 +189,13 @@ func readEscapes(text []byte) []byte {
 }
 
 // Withhold takes out of some versions any value that names a forgotten subject.
-func (f *Forgotten) Withhold(byModel map[string][]record.Version) {
+func (f *Set) Withhold(byModel map[string][]record.Version) {
 	for _, versions := range byModel {
 		for _, v := range versions {
 			maps.DeleteFunc(v.Order, func(_ string, value *string) bool { return value != nil && f.In([]byte(*value)) })
 		}
 	}
 }
+
+// AtHand reports whether the values themselves are known, and not only their marks.
+func (f *Set) AtHand() bool { return f != nil && f.values != nil }

@@ -1,4 +1,4 @@
-package screen
+package forget
 
 import (
 	"bytes"

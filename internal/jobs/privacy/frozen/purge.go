@@ -1,4 +1,4 @@
-package models
+package frozen
 
 import (
 	"context"
@@ -13,21 +13,23 @@ import (
 
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
-	"github.com/tieout/tieout/internal/jobs/privacy/screen"
 	"github.com/tieout/tieout/internal/kit/problem"
 	"github.com/tieout/tieout/internal/kit/words"
 	"github.com/tieout/tieout/internal/record"
+	"github.com/tieout/tieout/internal/record/forget"
+	"github.com/tieout/tieout/internal/table"
+	"github.com/tieout/tieout/models"
 )
 
 // Purge is the erasure of one subject from frozen rows.
 type Purge struct {
 	Salt    string
-	Marks   []screen.Mark
+	Marks   []forget.Mark
 	Sources []*contracts.Source
 	// Values are what the marks stand for, while that is at hand.
 	Values []string
 	// Rivals are the models in which a row may have displaced another.
-	Rivals []*Model
+	Rivals []*models.Model
 
 	// Erased counts the rows that it took out, by batch.
 	Erased map[int]int64
@@ -36,14 +38,14 @@ type Purge struct {
 }
 
 // Apply returns the frozen rows without the subject's, which have become totals.
-func (p *Purge) Apply(ctx context.Context, e engine.Engine, frozen Frozen) (_ Frozen, err error) {
+func (p *Purge) Apply(ctx context.Context, e engine.Engine, frozen table.Frozen) (_ table.Frozen, err error) {
 	session, err := e.Session(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, session.Close()) }()
 	p.Erased = map[int]int64{}
-	next := Frozen{}
+	next := table.Frozen{}
 	for key, t := range frozen {
 		t.Parts = slices.Clone(t.Parts)
 		for i := range t.Parts {
@@ -56,7 +58,7 @@ func (p *Purge) Apply(ctx context.Context, e engine.Engine, frozen Frozen) (_ Fr
 		}
 		next[key] = t
 	}
-	p.Unreached = union(p.Unreached)
+	p.Unreached = words.Union(p.Unreached)
 	return next, nil
 }
 
@@ -64,21 +66,21 @@ func (p *Purge) Apply(ctx context.Context, e engine.Engine, frozen Frozen) (_ Fr
 const wholeToken = `((^|[^\pL\pN_])[-.@+]|^|[^\pL\pN_.@+-])(%s)([-.@+]($|[^\pL\pN_])|$|[^\pL\pN_.@+-])`
 
 // noteMentions counts the rows that stay although they hold the value.
-func (p *Purge) noteMentions(ctx context.Context, e engine.Engine, session engine.Session, t FrozenTable) error {
+func (p *Purge) noteMentions(ctx context.Context, e engine.Engine, session engine.Session, t table.FrozenTable) error {
 	var values, texts []string
 	for _, value := range p.Values {
 		values = append(values, regexp.QuoteMeta(value))
 	}
-	columns := t.storedColumns()
+	columns := t.StoredColumns()
 	for _, c := range columns {
-		if c.Name != RowColumn && c.Name != verdictColumn && !slices.Contains(provenance, c.Name) {
+		if c.Name != record.RowColumn && c.Name != table.Verdict && !slices.Contains(record.Provenance, c.Name) {
 			texts = append(texts, "cast("+engine.Ident(c.Name)+" as varchar)")
 		}
 	}
 	var readable []engine.Part
 	for _, part := range t.Parts {
 		// One that is lost has been noted.
-		if len(values) > 0 && part.check(ctx, e) == nil {
+		if len(values) > 0 && part.Check(ctx, e) == nil {
 			readable = append(readable, part.Rows)
 		}
 	}
@@ -97,12 +99,8 @@ func (p *Purge) noteMentions(ctx context.Context, e engine.Engine, session engin
 	return nil
 }
 
-func (t FrozenTable) storedColumns() []engine.Column {
-	return (&Table{Source: t.Source, Columns: t.Columns, Carried: t.Carried}).storedColumns()
-}
-
 // subjectColumns returns the stored columns that have the name of a field that is marked with the subject.
-func (p *Purge) subjectColumns(t FrozenTable) (names []string) {
+func (p *Purge) subjectColumns(t table.FrozenTable) (names []string) {
 	for _, source := range p.Sources {
 		for _, f := range source.SubjectFields() {
 			column, kept := engine.Find(t.Columns, f.Name)
@@ -116,18 +114,18 @@ func (p *Purge) subjectColumns(t FrozenTable) (names []string) {
 
 // finders returns queries for the _row of the rows that some marks stand for. A field that was marked only after
 // its bytes were dropped is looked for under its name. So is any letter case, which format 1 kept no mark of.
-func (p *Purge) finders(e engine.Engine, t FrozenTable, part FrozenPart, marks []screen.Mark) (queries []string) {
+func (p *Purge) finders(e engine.Engine, t table.FrozenTable, part table.FrozenPart, marks []forget.Mark) (queries []string) {
 	for _, mark := range marks {
 		find := func(relation, value string) {
-			queries = append(queries, fmt.Sprintf("select _row from %s where %s = %s", relation, value, engine.Literal(mark.Digest[:markDigits])))
+			queries = append(queries, fmt.Sprintf("select _row from %s where %s = %s", relation, value, engine.Literal(mark.Digest[:table.MarkDigits])))
 		}
 		if part.Fields[mark.Subject] != nil {
-			find(e.Scan(present(part.Marks), markColumns), "_mark")
+			find(e.Scan(table.Present(part.Marks), table.MarkColumns), "_mark")
 		}
 		for _, column := range p.subjectColumns(t) {
 			marked := slices.ContainsFunc(part.Fields[mark.Subject], func(field string) bool { return strings.EqualFold(field, column) })
 			if mark.AnyCase || !marked {
-				find(e.Scan([]engine.Part{part.Rows}, t.storedColumns()), markOf(p.Salt, mark.Subject, column, mark.AnyCase))
+				find(e.Scan([]engine.Part{part.Rows}, t.StoredColumns()), markOf(p.Salt, mark.Subject, column, mark.AnyCase))
 			}
 		}
 	}
@@ -135,13 +133,13 @@ func (p *Purge) finders(e engine.Engine, t FrozenTable, part FrozenPart, marks [
 }
 
 // OtherSpellings returns the subject of each frozen row that only a mark for any letter case finds, as the model spells it.
-func (p *Purge) OtherSpellings(ctx context.Context, e engine.Engine, frozen Frozen) (spellings []string, err error) {
+func (p *Purge) OtherSpellings(ctx context.Context, e engine.Engine, frozen table.Frozen) (spellings []string, err error) {
 	session, err := e.Session(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, session.Close()) }()
-	exact := slices.DeleteFunc(slices.Clone(p.Marks), func(m screen.Mark) bool { return m.AnyCase })
+	exact := slices.DeleteFunc(slices.Clone(p.Marks), func(m forget.Mark) bool { return m.AnyCase })
 	for _, t := range frozen {
 		spelling := engine.Literal("rows of " + t.Model)
 		if columns := p.subjectColumns(t); len(columns) == 1 {
@@ -150,11 +148,11 @@ func (p *Purge) OtherSpellings(ctx context.Context, e engine.Engine, frozen Froz
 		for _, part := range t.Parts {
 			finders := p.finders(e, t, part, p.Marks)
 			// Apply notes a part that is lost.
-			if len(finders) == 0 || part.check(ctx, e) != nil {
+			if len(finders) == 0 || part.Check(ctx, e) != nil {
 				continue
 			}
 			result, err := session.Query(ctx, fmt.Sprintf("select distinct %s from %s where _row in ((%s) except (%s))",
-				spelling, e.Scan([]engine.Part{part.Rows}, t.storedColumns()), strings.Join(finders, " union "), strings.Join(p.finders(e, t, part, exact), " union ")))
+				spelling, e.Scan([]engine.Part{part.Rows}, t.StoredColumns()), strings.Join(finders, " union "), strings.Join(p.finders(e, t, part, exact), " union ")))
 			if err != nil {
 				return nil, fmt.Errorf("search the frozen rows of %s: %w", t.Model, err)
 			}
@@ -166,14 +164,14 @@ func (p *Purge) OtherSpellings(ctx context.Context, e engine.Engine, frozen Froz
 	return spellings, nil
 }
 
-func (p *Purge) part(ctx context.Context, e engine.Engine, session engine.Session, queryPrint string, t FrozenTable, part *FrozenPart) error {
-	columns := t.storedColumns()
+func (p *Purge) part(ctx context.Context, e engine.Engine, session engine.Session, queryPrint string, t table.FrozenTable, part *table.FrozenPart) error {
+	columns := t.StoredColumns()
 	finders := p.finders(e, t, *part, p.Marks)
 	if len(finders) == 0 {
 		p.Unreached = append(p.Unreached, fmt.Sprintf("frozen rows of %s that have no field marked `subject: %s`", t.Model, p.Marks[0].Subject))
 		return nil
 	}
-	err := part.check(ctx, e)
+	err := part.Check(ctx, e)
 	if lost, refused := errors.AsType[problem.Refusal](err); refused {
 		p.Unreached = append(p.Unreached, lost.Error())
 		return nil
@@ -204,21 +202,21 @@ func (p *Purge) part(ctx context.Context, e engine.Engine, session engine.Sessio
 	if part.Rows, err = session.Store(ctx, where(part.Rows, columns, "not in"), columns); err != nil {
 		return err
 	}
-	if part.Digests, err = without(part.Digests, digestColumns); err != nil {
+	if part.Digests, err = without(part.Digests, table.DigestColumns); err != nil {
 		return err
 	}
-	part.Marks, err = without(part.Marks, markColumns)
+	part.Marks, err = without(part.Marks, table.MarkColumns)
 	return err
 }
 
 // keepVersions notes, with a part's batches, those of some rows that may have displaced another.
-func (p *Purge) keepVersions(ctx context.Context, session engine.Session, queryPrint string, part *FrozenPart, rows string) error {
-	forgotten := screen.Forget(p.Salt, p.Marks)
+func (p *Purge) keepVersions(ctx context.Context, session engine.Session, queryPrint string, part *table.FrozenPart, rows string) error {
+	forgotten := forget.NewSet(p.Salt, p.Marks)
 	for _, m := range p.Rivals {
-		if m.queryPrint != queryPrint {
+		if m.QueryPrint != queryPrint {
 			continue
 		}
-		byPlace, err := m.versions(ctx, session, rows, p.Salt)
+		byPlace, err := m.Contest().Versions(ctx, session, rows, p.Salt)
 		if err != nil {
 			return err
 		}
@@ -234,18 +232,18 @@ func (p *Purge) keepVersions(ctx context.Context, session engine.Session, queryP
 }
 
 // transfer moves some rows from a part's control totals to its erased totals.
-func (p *Purge) transfer(ctx context.Context, session engine.Session, t FrozenTable, part *FrozenPart, rows string) error {
-	amounts := slices.DeleteFunc(slices.Clone(t.Amounts), func(a Amount) bool { return a.Field == "" })
+func (p *Purge) transfer(ctx context.Context, session engine.Session, t table.FrozenTable, part *table.FrozenPart, rows string) error {
+	amounts := slices.DeleteFunc(slices.Clone(t.Amounts), func(a table.Amount) bool { return a.Field == "" })
 	sums, groups := "", "1"
 	for i, amount := range amounts {
 		sums += fmt.Sprintf(", coalesce(sum(%s), 0), %s", engine.Ident(amount.Column), amount.SplitBy())
 		groups += fmt.Sprint(", ", 5+2*i)
 	}
-	result, err := session.Query(ctx, fmt.Sprintf("select %s, count(*), sum(%s) %s from (%s) group by %s", PlaceOf, PositionOf, sums, rows, groups))
+	result, err := session.Query(ctx, fmt.Sprintf("select %s, count(*), sum(%s) %s from (%s) group by %s", record.PlaceOf, record.PositionOf, sums, rows, groups))
 	taken := map[int]int64{}
 	part.Batches = slices.Clone(part.Batches)
 	for _, row := range result.Rows {
-		b := &part.Batches[slices.IndexFunc(part.Batches, func(b Typed) bool { return int64(b.Place) == engine.Int(row[0]) })]
+		b := &part.Batches[slices.IndexFunc(part.Batches, func(b table.Typed) bool { return int64(b.Place) == engine.Int(row[0]) })]
 		erased := record.Erased{Records: engine.Int(row[1]), Sums: map[string]decimal.Decimal{}, Read: map[string]int64{}}
 		for i, amount := range amounts {
 			sum, currency := decimal.RequireFromString(row[3+2*i].String), row[4+2*i].String

@@ -1,4 +1,4 @@
-package models
+package table
 
 import "github.com/tieout/tieout/internal/engine"
 
@@ -8,5 +8,5 @@ func (ts *Tables) Sound(table string, skip int) string {
 	if t.Source == "" {
 		return ts.Rows(table, skip)
 	}
-	return "select " + engine.Idents(engine.Names(t.Columns)) + " from " + ts.scan(t, t.Parts[skip:]) + " where _verdict = 0"
+	return "select " + engine.Idents(engine.Names(t.Columns)) + " from " + ts.Stored(t, t.Parts[skip:]) + " where _verdict = 0"
 }

@@ -1,4 +1,4 @@
-package models
+package table
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/record"
+	"github.com/tieout/tieout/internal/store"
 )
 
 const stateFile = "private/state.json"
@@ -85,25 +86,25 @@ type Typed struct {
 }
 
 // ReadState returns what a warehouse has built.
-func ReadState(ctx context.Context, store engine.Store) (*State, error) {
+func ReadState(ctx context.Context, files store.Store) (*State, error) {
 	state := &State{Tables: map[string]*Table{}}
-	_, err := engine.Load(ctx, store, stateFile, state)
+	_, err := store.Load(ctx, files, stateFile, state)
 	if err == nil {
-		state.Frozen, err = ReadFrozen(ctx, store)
+		state.Frozen, err = ReadFrozen(ctx, files)
 	}
 	return state, err
 }
 
 // Save makes the state the warehouse's, and removes the parts that it does not hold.
-func (s *State) Save(ctx context.Context, store engine.Store, e engine.Engine) error {
-	if err := engine.Save(ctx, store, stateFile, s); err != nil {
+func (s *State) Save(ctx context.Context, files store.Store, e engine.Engine) error {
+	if err := store.Save(ctx, files, stateFile, s); err != nil {
 		return err
 	}
-	return s.Sweep(ctx, store, e)
+	return s.Sweep(ctx, files, e)
 }
 
 // Sweep removes the parts that are neither the state's nor frozen in the warehouse.
-func (s *State) Sweep(ctx context.Context, store engine.Store, e engine.Engine) error {
+func (s *State) Sweep(ctx context.Context, store store.Store, e engine.Engine) error {
 	frozen, err := ReadFrozen(ctx, store)
 	if err != nil {
 		return err
@@ -113,22 +114,22 @@ func (s *State) Sweep(ctx context.Context, store engine.Store, e engine.Engine) 
 
 // Stored returns every part that the state holds.
 func (s *State) Stored() []engine.Part {
-	stored := present(s.Candidate)
+	stored := Present(s.Candidate)
 	for _, t := range s.Tables {
-		stored = append(stored, t.stored()...)
+		stored = append(stored, t.storedParts()...)
 	}
 	return stored
 }
 
-func (t *Table) stored() []engine.Part {
-	stored := slices.Concat(present(t.Fates), present(t.Repeats), digestsOf(t.Parts))
+func (t *Table) storedParts() []engine.Part {
+	stored := slices.Concat(Present(t.Fates), Present(t.Repeats), DigestsOf(t.Parts))
 	for _, part := range t.Parts {
-		stored = append(append(stored, part.Rows), present(part.Untyped)...)
+		stored = append(append(stored, part.Rows), Present(part.Untyped)...)
 	}
 	return stored
 }
 
-func present(part *engine.Part) []engine.Part {
+func Present(part *engine.Part) []engine.Part {
 	if part == nil {
 		return nil
 	}
@@ -156,9 +157,9 @@ func (s *State) Altered(ctx context.Context, e engine.Engine) (map[string]bool, 
 		}
 	}
 	for name, t := range s.Tables {
-		parts := t.stored()
+		parts := t.storedParts()
 		if IsPublished(name) {
-			parts = present(s.Candidate)
+			parts = Present(s.Candidate)
 		}
 		if slices.ContainsFunc(parts, func(part engine.Part) bool { return !intact[part.Name] }) {
 			altered[name] = true

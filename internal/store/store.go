@@ -1,4 +1,4 @@
-package engine
+package store
 
 import (
 	"context"
@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+
+	"github.com/tieout/tieout/internal/engine"
 )
 
 // ErrBusy means that another writer holds the warehouse.
@@ -34,7 +36,7 @@ type Files interface {
 type Store interface {
 	Files
 	// Release makes a release of a sealed candidate, with files beside it. Readers do not see it yet.
-	Release(ctx context.Context, number int, candidate Part, files map[string][]byte) error
+	Release(ctx context.Context, number int, candidate engine.Part, files map[string][]byte) error
 	// Holds reports whether a release still has its tables.
 	Holds(ctx context.Context, number int) (bool, error)
 	// Drop deletes a release's tables and keeps the files beside them.

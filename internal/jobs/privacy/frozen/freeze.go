@@ -1,0 +1,122 @@
+package frozen
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/tieout/tieout/contracts"
+	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/kit/progress"
+	"github.com/tieout/tieout/internal/record"
+	"github.com/tieout/tieout/internal/record/forget"
+	"github.com/tieout/tieout/internal/table"
+	"github.com/tieout/tieout/models"
+)
+
+// whiteSpace is what Go trims from a value before it is marked or hashed.
+const whiteSpace = " \t\r\n\v\f\u0085\u00a0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u2028\u2029\u202f\u205f\u3000"
+
+func trimmed(column string) string {
+	return fmt.Sprintf("trim(cast(%s as varchar), %s)", engine.Ident(column), engine.Literal(whiteSpace))
+}
+
+// markOf is the SQL for the start of the digest of a [contracts.Mark].
+func markOf(salt, subject, column string, anyCase bool) string {
+	value := trimmed(column)
+	if anyCase {
+		value = "lower(" + value + ")"
+	}
+	return fmt.Sprintf("left(sha256(%s || %s), %d)", engine.Literal(forget.MarkPrefix(salt, subject, anyCase)), value, table.MarkDigits)
+}
+
+// Freeze adds to the state's frozen rows those that a model has [models.Build.Built] from these batches.
+func Freeze(ctx context.Context, b models.Build, e engine.Engine, m *models.Model, batches map[int]bool, salt string) (err error) {
+	tables, err := b.State.Open(ctx, e)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, tables.Close()) }()
+	session, err := tables.Session(ctx, m.Inputs()...)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, session.Close()) }()
+
+	frozen := m.FrozenTable()
+	frozen.Parts = b.State.Frozen[m.QueryPrint].Parts
+	already := frozen.BatchSet()
+	wanted := func(t table.Typed) bool { return batches[t.Batch] && !already[t.Batch] }
+	for _, part := range b.State.Tables[m.Name].Parts {
+		if !slices.ContainsFunc(part.Batches, wanted) {
+			continue
+		}
+		next := table.FrozenPart{Fingerprint: m.Fingerprint}
+		next.Part, err = b.Narrow(ctx, session, tables, m, part, wanted)
+		if err != nil {
+			return err
+		}
+		for i := range next.Batches {
+			pare(m, &next.Batches[i])
+		}
+		if err := mark(ctx, session, m.Source, b.Batches[m.Source.Name], &next, salt); err != nil {
+			return err
+		}
+		frozen.Parts = append(frozen.Parts, next)
+	}
+	b.State.Frozen[m.QueryPrint] = frozen
+	return nil
+}
+
+// pare drops from control totals what could be data and is in no balance: names of keys, and sums of other numbers.
+func pare(m *models.Model, b *table.Typed) {
+	balanced := func(sums map[string]decimal.Decimal) map[string]decimal.Decimal {
+		sums = maps.Clone(sums)
+		maps.DeleteFunc(sums, func(field string, _ decimal.Decimal) bool {
+			return !slices.ContainsFunc(m.Amounts, func(a table.Amount) bool { return a.Field == field })
+		})
+		return sums
+	}
+	b.NewFields, b.Unread, b.Stray = nil, nil, nil
+	// Frozen totals are not held currency by currency, so only the currencies' names are still of use.
+	var names record.ByCurrency
+	for field := range b.Currencies {
+		for _, currency := range b.Currencies.Currencies(field) {
+			names.Add(field, currency, decimal.Zero)
+		}
+	}
+	b.Currencies = names
+	b.Sums, b.Rejects = balanced(b.Sums), slices.Clone(b.Rejects)
+	for i := range b.Rejects {
+		b.Rejects[i].Sums = balanced(b.Rejects[i].Sums)
+	}
+}
+
+// mark types a part's batches for the last time, to note whose each record is.
+func mark(ctx context.Context, session engine.Session, source *contracts.Source, live []models.Batch, part *table.FrozenPart, salt string) (err error) {
+	var marks []string
+	part.Fields = map[string][]string{}
+	for _, f := range source.SubjectFields() {
+		marks = append(marks, markOf(salt, f.Subject, f.Name, false), markOf(salt, f.Subject, f.Name, true))
+		part.Fields[f.Subject] = append(part.Fields[f.Subject], f.Name)
+	}
+	if len(marks) == 0 {
+		return nil
+	}
+	held := table.FrozenTable{Parts: []table.FrozenPart{*part}}.BatchSet()
+	batches := slices.DeleteFunc(slices.Clone(live), func(b models.Batch) bool { return !held[b.Number] })
+	scan, records := models.Scan(ctx, source, batches, false, progress.Reporter(nil).Start("", 0))
+	defer func() { err = errors.Join(err, scan.Close()) }()
+	typed, err := session.Feed(ctx, scan, records)
+	if err != nil {
+		return err
+	}
+	stored, err := session.Store(ctx, fmt.Sprintf("select _row, unnest([%s]) as _mark from %s", strings.Join(marks, ", "), typed), table.MarkColumns)
+	part.Marks = &stored
+	return err
+}

@@ -1,0 +1,137 @@
+package table
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"fmt"
+	"slices"
+	"strings"
+	"text/template"
+
+	"github.com/tieout/tieout/contracts"
+	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/record"
+)
+
+//go:embed fates.sql
+var fatesSQL string
+
+var fatesTemplate = template.Must(template.New("fates").Parse(fatesSQL))
+
+// Contest is how it is decided which of the rows that share a grain stands.
+type Contest struct {
+	Columns         []engine.Column
+	Grain, Nullable []string
+	Policy          contracts.Policy
+	// Latest are the columns that order the versions of a key.
+	Latest []string
+	// Filters is how many of the table's conditions, from the first, leave a row out without rejecting it.
+	Filters int
+	// ComparesRecords is true when it matters whether a later file only repeats a record.
+	ComparesRecords bool
+}
+
+// Competes is the condition for a row to have a say in which one stands for its key. Unless the first is to stand, filtered and rejected
+// rows compete too, so that a void or a bad version never leaves an older one published.
+func (c Contest) Competes() string {
+	if c.Policy == contracts.First {
+		return "_verdict = 0"
+	}
+	conditions := []string{"true"}
+	for _, name := range c.Grain {
+		if !slices.Contains(c.Nullable, name) {
+			conditions = append(conditions, engine.Ident(name)+" is not null")
+		}
+	}
+	return strings.Join(conditions, " and ")
+}
+
+// newestFirst is the order of versions under `latest`.
+func (c Contest) newestFirst() string {
+	newest := make([]string, len(c.Latest))
+	for i, name := range c.Latest {
+		newest[i] = engine.Ident(name) + " desc nulls last"
+	}
+	return strings.Join(newest, ", ")
+}
+
+// Content lists the columns in which duplicates are equal: all but those that say where a row came from.
+func (c Contest) Content() string {
+	names := slices.DeleteFunc(engine.Names(c.Columns), func(name string) bool {
+		decides := slices.Contains(c.Grain, name) || slices.Contains(c.Latest, name)
+		return name == record.RowColumn || slices.Contains(record.Provenance, name) && !decides
+	})
+	return cmp.Or(engine.Idents(names), "null")
+}
+
+func (c Contest) Fates(contested string) (string, error) {
+	q := struct {
+		Contested, Values, Key, Keeper, Order, Undecided string
+		Duplicate, Superseded, Conflict                  Fate
+	}{contested, c.Content(), cmp.Or(engine.Idents(c.Grain), "null"), "min", "_row", "false", Duplicate, Superseded, Conflict}
+
+	switch c.Policy {
+	case contracts.Refuse:
+		// A reject that came before the row that stands has been corrected by it.
+		q.Order = "_verdict > 0, _row"
+		q.Undecided = fmt.Sprintf(`_verdict = 0 or (
+			min(_verdict) over (partition by %[1]s) = 0 and min(_verdict) over (partition by %[2]s) > 0
+			and (_verdict <= %[3]d or _row > min(case when _verdict = 0 then _row end) over (partition by %[1]s)))`,
+			q.Key, q.Values, c.Filters)
+	case contracts.First:
+	case contracts.Last:
+		q.Keeper, q.Order = "max", "_row desc"
+	case contracts.Latest:
+		if slices.Contains(c.Latest, record.RowColumn) {
+			q.Keeper = "max"
+		}
+		q.Order = c.newestFirst() + ", _row"
+		// A tie for the newest version matters unless none of the tied rows would be published.
+		q.Undecided = fmt.Sprintf("rank() over (partition by %[1]s order by %[2]s) = 1 and min(_verdict) over (partition by %[1]s, %[3]s) = 0",
+			q.Key, c.newestFirst(), engine.Idents(c.Latest))
+	}
+	var query strings.Builder
+	err := fatesTemplate.Execute(&query, q)
+	return query.String(), err
+}
+
+// Rivals returns those rows of some parts that have a say in which one stands for their key.
+func (ts *Tables) Rivals(t *Table, parts []engine.Part, c Contest) string {
+	competes := c.Competes()
+	if t.dropsRepeats() {
+		competes += " and _row not in (select _row from " + ts.Repeats(t) + ")"
+	}
+	return fmt.Sprintf("(select _row, _verdict, %s from %s where %s)", c.Content(), ts.Engine.Scan(parts, t.StoredColumns()), competes)
+}
+
+// Refate returns the query for a table's fates, of which those of the rows that were met are replaced by another query's.
+// It also reports whether any of those rows has a new fate.
+func (ts *Tables) Refate(ctx context.Context, session engine.Session, t *Table, met, query string) (_ string, moved bool, _ error) {
+	now, _, err := session.Stage(ctx, query)
+	if err != nil {
+		return "", false, err
+	}
+	before := ts.Engine.Scan(Present(t.Fates), FateColumns)
+	changed, err := session.Query(ctx, fmt.Sprintf(`
+		select 1 from %s as m
+		left join %s as was on was._row = m._row
+		left join %s as now on now._row = m._row
+		where was._fate is distinct from now._fate limit 1`, met, before, now))
+	return fmt.Sprintf(`
+		select * from %s where _row not in (select _row from %s)
+		union all select * from %s`, before, met, now), len(changed.Rows) > 0, err
+}
+
+// Supersessions returns the query for one pair of a superseded row and the row that won, for each two batches that have such a pair.
+func (ts *Tables) Supersessions(name string, c Contest) string {
+	return strings.NewReplacer(
+		"{outcomes}", ts.Outcomes(name, 0), "{key}", engine.Idents(c.Grain), "{superseded}", Superseded.Condition(), "{competes}", c.Competes(),
+		"{place}", record.PlaceOf, "{winner's place}", record.PlaceIn("_winner"),
+	).Replace(`
+		select min(_row), min(_winner) from (
+			select _row, _fate, max(case when _fate = 0 then _row end) over (partition by {key}) as _winner from {outcomes} where {competes}
+		) as rivals
+		where {superseded} and _winner is not null
+		group by {place}, {winner's place} order by 1, 2`)
+}

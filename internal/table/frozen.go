@@ -1,0 +1,100 @@
+package table
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/kit/problem"
+	"github.com/tieout/tieout/internal/store"
+)
+
+var MarkColumns = []engine.Column{rowColumn, {Name: "_mark", Type: "VARCHAR"}}
+
+// MarkDigits of a digest are kept for each frozen record: too many for two values to share by chance.
+const MarkDigits = 24
+
+const frozenFile = "private/frozen.json"
+
+// Frozen holds the validated rows of batches whose bytes are gone, by the print of the
+// query that gave them. It is kept apart from the state, as it cannot be built again.
+type Frozen map[string]FrozenTable
+
+// FrozenTable is what one query made of such batches.
+type FrozenTable struct {
+	Model   string          `json:"model"`
+	Source  string          `json:"source"`
+	Columns []engine.Column `json:"columns"`
+	Carried []engine.Column `json:"carried,omitempty"`
+	Amounts []Amount        `json:"amounts,omitempty"`
+	Parts   []FrozenPart    `json:"parts"`
+}
+
+// FrozenPart is the rows of some batches, with what it takes to erase a subject from them.
+type FrozenPart struct {
+	Part
+	// Fingerprint is that of the model that judged the rows.
+	Fingerprint string `json:"fingerprint"`
+	// Marks has the mark of each record's value in each of Fields, which are listed
+	// by subject. So rows can be found whatever the query made of those fields.
+	Marks  *engine.Part        `json:"marks,omitempty"`
+	Fields map[string][]string `json:"fields,omitempty"`
+	// Hashed has, by column, the batches whose values were redacted after they were frozen.
+	Hashed map[string][]int `json:"hashed,omitempty"`
+}
+
+// ReadFrozen returns a warehouse's frozen rows.
+func ReadFrozen(ctx context.Context, files store.Store) (Frozen, error) {
+	frozen := Frozen{}
+	_, err := store.Load(ctx, files, frozenFile, &frozen)
+	return frozen, err
+}
+
+// Save makes the frozen rows the warehouse's.
+func (f Frozen) Save(ctx context.Context, files store.Store) error {
+	return store.Save(ctx, files, frozenFile, f)
+}
+
+// Stored returns every part that is frozen.
+func (f Frozen) Stored() (stored []engine.Part) {
+	for _, t := range f {
+		for _, part := range t.Parts {
+			stored = slices.Concat(append(stored, part.Rows), Present(part.Untyped), Present(part.Digests), Present(part.Marks))
+		}
+	}
+	return stored
+}
+
+// BatchSet returns the numbers of the batches that are frozen.
+func (t FrozenTable) BatchSet() map[int]bool {
+	numbers := map[int]bool{}
+	for _, part := range t.Parts {
+		for _, b := range part.Batches {
+			numbers[b.Batch] = true
+		}
+	}
+	return numbers
+}
+
+func (p FrozenPart) Check(ctx context.Context, e engine.Engine) error {
+	for _, stored := range slices.Concat([]engine.Part{p.Rows}, Present(p.Untyped), Present(p.Digests), Present(p.Marks)) {
+		intact, err := e.Intact(ctx, stored)
+		if err != nil {
+			return err
+		}
+		if !intact {
+			return problem.Refusal(fmt.Sprintf("%s is missing or altered, and it held the frozen rows of batch %d, whose bytes retention has dropped; "+
+				"restore that file from a backup", stored.Name, p.Batches[0].Batch))
+		}
+	}
+	return nil
+}
+
+func (t FrozenTable) StoredColumns() []engine.Column {
+	return (&Table{Source: t.Source, Columns: t.Columns, Carried: t.Carried}).StoredColumns()
+}
+
+// Batches returns the numbers of the table's batches, in order.
+func (t FrozenTable) Batches() []int { return slices.Sorted(maps.Keys(t.BatchSet())) }

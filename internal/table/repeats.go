@@ -1,0 +1,38 @@
+package table
+
+import "github.com/tieout/tieout/internal/engine"
+
+var (
+	DigestKey     = []string{"_high", "_low"}
+	DigestColumns = []engine.Column{rowColumn, {Name: "_high", Type: "BIGINT"}, {Name: "_low", Type: "BIGINT"}}
+	RepeatColumns = []engine.Column{rowColumn, {Name: "_first", Type: "BIGINT"}}
+)
+
+// Uncompared returns the batches whose records cannot be compared with those of the others.
+func (t *Table) Uncompared() (numbers []int) {
+	batches := t.Batches()
+	for _, typed := range batches {
+		if !typed.Digested && typed.Typed > 0 && len(batches) > 1 {
+			numbers = append(numbers, typed.Batch)
+		}
+	}
+	return numbers
+}
+
+func DigestsOf(parts []Part) (stored []engine.Part) {
+	for _, part := range parts {
+		stored = append(stored, Present(part.Digests)...)
+	}
+	return stored
+}
+
+// FollowsAll reports whether all batches after the first earlier parts come later in landing order, and so change nothing that was repeated.
+func (t *Table) FollowsAll(earlier int) bool {
+	before, after := (&Table{Parts: t.Parts[:earlier]}).Batches(), (&Table{Parts: t.Parts[earlier:]}).Batches()
+	return len(before) == 0 || len(after) == 0 || before[len(before)-1].Place < after[0].Place
+}
+
+func (ts *Tables) Repeats(t *Table) string { return ts.Engine.Scan(Present(t.Repeats), RepeatColumns) }
+
+// dropsRepeats reports whether some of the table's records do not count because an earlier file had them.
+func (t *Table) dropsRepeats() bool { return t.Once && t.Repeats != nil }

@@ -1,0 +1,110 @@
+package models
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/kit/digest"
+	"github.com/tieout/tieout/internal/table"
+)
+
+// queryKind is a model that reads only other models. Its conditions leave no row out: they refuse the release.
+type queryKind struct{}
+
+func (queryKind) rawTable() string { return "" }
+
+func (queryKind) checkQuery(*check) {}
+
+func (queryKind) rawColumns(engine.Engine) []engine.Column { return nil }
+
+func (queryKind) output(_ context.Context, _ *check, described []engine.Column) []engine.Column {
+	return described
+}
+
+func (queryKind) checkHeader(c *check) {
+	for _, key := range []string{"filters", "on_conflict", "max_rejects"} {
+		if at, ok := c.Contract.Keys[key]; ok {
+			c.problems.Add(at, fmt.Sprintf("`%s` is for a model that reads a source; here leave rows out with a WHERE, "+
+				"and say so in `reconcile`", key))
+		}
+	}
+	if _, tied := c.Contract.Keys["reconcile"]; !tied && c.Contract.Unreconciled == "" {
+		c.problems.Add(c.key("reconcile"), "the model does not say how it ties out; add `reconcile`, such as "+
+			"`reconcile: [{count: 1, sum: [amount]}]`, or `unreconciled: <reason>`")
+	}
+}
+
+func (queryKind) inherited(c *check) []*relation { return c.relationsOf(c.Syntax) }
+
+func (queryKind) completeMeanings(*check) {}
+
+func (queryKind) prints() (query, checks []string) { return nil, nil }
+
+func (queryKind) fingerprint(m *Model, _ string) string {
+	if m.Layer == table.Published {
+		return digest.Of(m.QueryPrint, m.Order)
+	}
+	return m.QueryPrint
+}
+
+func (queryKind) inputs(m *Model) []string { return m.Reads }
+
+func (queryKind) clock(m *Model) engine.ClockUse { return m.Syntax.Clock }
+
+func (queryKind) usesZoneRules() bool { return false }
+
+func (queryKind) basis() table.Basis { return table.Basis{} }
+
+func (queryKind) batches(Build) []Batch { return nil }
+
+func (queryKind) compare(Build, *Model, *table.Table, *Step) {}
+
+func (queryKind) decide(b Build, m *Model, step Step, since changes) Step {
+	switch {
+	case since.prior.Fingerprint != m.Fingerprint:
+		return b.rebuild(m, "its query changed", false)
+	case since.mustRebuild(m):
+		return b.rebuild(m, since.force, step.onlyAdds)
+	case len(since.inputs) == 0:
+		return step
+	}
+	if why := obstacle(m, since.prior, since.marks, since.inputs); why != "" {
+		return b.rebuild(m, why, step.onlyAdds)
+	}
+	step.Action, step.Why = Incremental, since.inputs[0]+" only gained rows"
+	return step
+}
+
+// confirm turns to a rebuild if the input's new rows have displaced old ones.
+func (queryKind) confirm(m *Model, prior *table.Table, marks map[string]table.Mark, step *Step) {
+	if step.Action != Incremental {
+		return
+	}
+	if why := obstacle(m, prior, marks, []string{m.Syntax.Additive.Table}); why != "" {
+		step.Action, step.Why = Rebuild, why
+	}
+}
+
+// obstacle says why the model cannot be computed in part, if it cannot.
+func obstacle(m *Model, prior *table.Table, marks map[string]table.Mark, changed []string) string {
+	additive, list := m.Syntax.Additive, strings.Join(changed, ", ")
+	switch {
+	case additive == nil, len(changed) > 1, changed[0] != additive.Table,
+		additive.Merges != nil && slices.ContainsFunc(m.Columns, engine.Column.HasFloat):
+		return list + " changed, and its query needs all of their rows"
+	case marks[additive.Table].Epoch != prior.Inputs[additive.Table].Epoch:
+		return list + " changed in earlier rows"
+	case len(prior.Parts) >= manyParts:
+		return "its many parts are due to be joined"
+	}
+	return ""
+}
+
+func (queryKind) keepsEpoch(m *Model, step Step) bool {
+	return step.Action == Incremental && m.Layer == table.Validated && m.isRowByRow()
+}
+
+func (queryKind) build(ctx context.Context, j *job) error { return j.buildDerived(ctx) }
