@@ -9,11 +9,10 @@ import (
 	"strings"
 
 	"github.com/tieout/tieout/internal/engine"
-	"github.com/tieout/tieout/internal/engine/duck"
+	"github.com/tieout/tieout/internal/engine/backend"
 	"github.com/tieout/tieout/internal/jobs/change/diff"
 	"github.com/tieout/tieout/internal/kit/words"
 	"github.com/tieout/tieout/internal/store"
-	"github.com/tieout/tieout/internal/store/folder"
 	"github.com/tieout/tieout/publish"
 )
 
@@ -26,27 +25,27 @@ type (
 
 // DiffReleases compares two releases, where 0 is the current one. It takes no lock and reads nothing private.
 func (w *Warehouse) DiffReleases(ctx context.Context, before, after int, o DiffOptions) (d Diff, err error) {
-	warehouse, err := w.local("diff")
+	releases, err := backend.Need[backend.Releases](w.backend, "diff")
 	if err != nil {
 		return d, err
 	}
 	err = w.openRelease(ctx, before, func(before int) error {
 		return w.openRelease(ctx, after, func(after int) (err error) {
-			d, err = w.diffReleases(ctx, warehouse, []int{before, after}, o)
+			d, err = w.diffReleases(ctx, releases, []int{before, after}, o)
 			return err
 		})
 	})
 	return d, err
 }
 
-func (w *Warehouse) diffReleases(ctx context.Context, warehouse *folder.Folder, numbers []int, o DiffOptions) (d Diff, err error) {
+func (w *Warehouse) diffReleases(ctx context.Context, releases backend.Releases, numbers []int, o DiffOptions) (d Diff, err error) {
 	sides := make([]diff.Side, len(numbers))
 	for i, number := range numbers {
 		if sides[i], err = w.releaseSide(ctx, number); err != nil {
 			return d, err
 		}
 	}
-	err = duck.WithReleases(ctx, warehouse, w.memory(), numbers, func(session engine.Session, opened []engine.Candidate) (err error) {
+	err = releases.WithReleases(ctx, w.memory(), numbers, func(session engine.Session, opened []engine.Candidate) (err error) {
 		sides[0].Rows, sides[1].Rows = opened[0], opened[1]
 		d, err = diff.Compare(ctx, session, sides[0], sides[1], o)
 		return err
@@ -56,7 +55,7 @@ func (w *Warehouse) diffReleases(ctx context.Context, warehouse *folder.Folder, 
 
 // DiffCandidate compares the current release with the candidate, as the last run left it.
 func (w *Warehouse) DiffCandidate(ctx context.Context, o DiffOptions) (d Diff, err error) {
-	if _, err := w.local("diff"); err != nil {
+	if _, err := backend.Need[backend.Releases](w.backend, "diff"); err != nil {
 		return d, err
 	}
 	const unbuilt = Refusal("there is no candidate to compare; `tieout land` and `tieout run` build one")

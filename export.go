@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tieout/tieout/internal/engine/backend"
 	"github.com/tieout/tieout/internal/jobs/deliver/export"
 	"github.com/tieout/tieout/internal/kit/config"
 	"github.com/tieout/tieout/internal/kit/memory"
@@ -87,8 +88,8 @@ func (w *Warehouse) snapshot(ctx context.Context, from export.Origin, release in
 
 // origin is for one of so many exports that run side by side.
 func (w *Warehouse) origin(e Export, among int) (export.Origin, error) {
-	warehouse, err := w.local("export")
-	from := export.Origin{Warehouse: warehouse, Memory: memory.Among(among, w.config.Memory)}
+	releases, err := backend.Need[backend.Releases](w.backend, "export")
+	from := export.Origin{Warehouse: w.store, Releases: releases, Memory: memory.Among(among, w.config.Memory)}
 	if e.To != "" && e.Format != config.Postgres {
 		from.Folder = e.Folder(w.dir)
 	}

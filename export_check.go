@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tieout/tieout/internal/engine/backend"
 	"github.com/tieout/tieout/internal/jobs/deliver/export"
 	"github.com/tieout/tieout/internal/kit/config"
 	"github.com/tieout/tieout/internal/kit/envvar"
@@ -21,7 +22,7 @@ func (t *turn) checkExports() error {
 	if len(t.config.Exports) == 0 {
 		return nil
 	}
-	if _, err := t.local("exports"); err != nil {
+	if _, err := backend.Need[backend.Releases](t.backend, "exports"); err != nil {
 		return err
 	}
 	var problems Problems

@@ -11,13 +11,14 @@ import (
 	"github.com/tieout/tieout/internal/jobs/deliver/follow"
 	"github.com/tieout/tieout/internal/jobs/deliver/hook"
 	"github.com/tieout/tieout/publish"
+	"github.com/tieout/tieout/reconcile"
 )
 
 // announce tells the world outside the warehouse how a build ended, once the lock is
 // free. Exports catch up after a refusal too, since the last release stands.
 func (w *Warehouse) announce(ctx context.Context, r Result, err error) (Result, error) {
 	if _, refused := errors.AsType[Refusal](err); refused {
-		err = errors.Join(err, w.onRefusal(ctx, r, err))
+		err = errors.Join(err, w.onRefusal(ctx, r.Findings, r.Release, err))
 	} else if err != nil {
 		return r, err
 	}
@@ -78,16 +79,16 @@ func publishEvent(h *publish.History, last int) string {
 	return "publish"
 }
 
-func (w *Warehouse) onRefusal(ctx context.Context, r Result, refusal error) error {
+func (w *Warehouse) onRefusal(ctx context.Context, found []reconcile.Finding, release int, refusal error) error {
 	// A hook that builds again would otherwise call itself without end.
 	if w.config.OnRefusal == "" || os.Getenv("TIEOUT_EVENT") == "refusal" && os.Getenv("TIEOUT_PROJECT") == w.dir {
 		return nil
 	}
-	findings := make([]string, len(r.Findings))
-	for i, f := range r.Findings {
+	findings := make([]string, len(found))
+	for i, f := range found {
 		findings[i] = strings.TrimPrefix(f.Model+": "+f.Message, ": ")
 	}
-	return w.runHook(ctx, "on_refusal", w.config.OnRefusal, "refusal", r.Release,
+	return w.runHook(ctx, "on_refusal", w.config.OnRefusal, "refusal", release,
 		map[string]string{"TIEOUT_MESSAGE": refusal.Error(), "TIEOUT_FINDINGS": strings.Join(findings, "\n")})
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/fetch"
+	"github.com/tieout/tieout/internal/jobs/privacy/screen"
 	"github.com/tieout/tieout/internal/kit/problem"
 	"github.com/tieout/tieout/internal/kit/words"
 	"github.com/tieout/tieout/internal/store"
@@ -74,7 +75,7 @@ func (t *turn) land(ctx context.Context, l Landing) ([]land.Outcome, error) {
 		return nil, err
 	}
 	keeper := &lazyKeeper{turn: t}
-	outcomes, err := land.Land(ctx, t.store, t.ledger, deliveries, land.Options{DryRun: l.DryRun, Sources: t.sources, Progress: t.options.Progress, Remains: keeper.remains})
+	outcomes, err := land.Land(ctx, t.store, t.ledger, deliveries, screen.Landing, land.Options{DryRun: l.DryRun, Sources: t.sources, Progress: t.options.Progress, Remains: keeper.remains})
 	return outcomes, cmp.Or(err, keeper.close())
 }
 

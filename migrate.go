@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/tieout/tieout/internal/engine/backend"
 	"github.com/tieout/tieout/internal/kit/problem"
 	"github.com/tieout/tieout/internal/store"
 	"github.com/tieout/tieout/internal/store/folder"
@@ -15,7 +16,7 @@ import (
 // Migrate copies the raw batches of the DuckDB warehouse in a folder, by default the project's
 // own, into this one. It builds nothing, changes nothing there, and is safe to repeat.
 func (w *Warehouse) Migrate(ctx context.Context, from string) (copied land.Copied, err error) {
-	if _, err := w.local("migrate"); err == nil {
+	if _, err := backend.Need[backend.Scratch](w.backend, "migrate"); err == nil {
 		return copied, problem.New("`migrate` copies a DuckDB warehouse to another engine; set `engine: trino` in tieout.yaml first")
 	}
 	from = cmp.Or(from, w.config.Warehouse)

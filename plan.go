@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/tieout/tieout/internal/table"
 	"github.com/tieout/tieout/land"
@@ -85,7 +86,13 @@ func (t *turn) planSteps(ctx context.Context, p *Plan, s models.Selection) (err 
 	} else if err != nil {
 		return err
 	}
-	p.Refusals = append(p.Refusals, c.PrivacyRefusals()...)
+	for _, f := range c.Objections {
+		mend := f.Mend[0]
+		if strings.HasPrefix(mend, "tieout") {
+			mend = "run " + mend
+		}
+		p.Refusals = append(p.Refusals, f.Message+"; "+mend)
+	}
 	var busy []string
 	for _, step := range p.Steps {
 		if step.Action != models.Skip {

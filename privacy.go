@@ -8,8 +8,10 @@ import (
 
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/engine/backend"
 	"github.com/tieout/tieout/internal/jobs/privacy/erase"
 	"github.com/tieout/tieout/internal/jobs/privacy/gc"
+	"github.com/tieout/tieout/internal/jobs/privacy/screen"
 	"github.com/tieout/tieout/internal/jobs/replay/scratch"
 	"github.com/tieout/tieout/internal/record"
 	"github.com/tieout/tieout/internal/table"
@@ -36,7 +38,7 @@ type Erased struct {
 // A request that matches nothing, or leaves a doubt, is a [Refusal] that changes nothing.
 // The exports follow the new release, and are emptied if there is none.
 func (w *Warehouse) Erase(ctx context.Context, e Erasure) (result Erased, err error) {
-	if _, err := w.local("erase"); err != nil {
+	if _, err := backend.Need[backend.Forgetting](w.backend, "erase"); err != nil {
 		return result, err
 	}
 	// A trial build that was killed may have left a copy of private data.
@@ -49,7 +51,7 @@ func (w *Warehouse) Erase(ctx context.Context, e Erasure) (result Erased, err er
 		return result, err
 	}
 	if _, refused := errors.AsType[Refusal](err); refused {
-		err = errors.Join(err, w.onRefusal(ctx, Result{Report: result.Report, Release: result.Release}, err))
+		err = errors.Join(err, w.onRefusal(ctx, result.Report.Findings, result.Release, err))
 	}
 	// Whatever has failed, the release that the exports hold may be withdrawn by now.
 	var undelivered error
@@ -73,7 +75,7 @@ func (k *lazyKeeper) remains(ctx context.Context, b land.Batch, source *contract
 			return b.Erased, err
 		}
 	}
-	if _, err := k.local("ranking an erased subject's records"); err != nil && k.keeper.Ranks(b) {
+	if _, err := backend.Need[backend.Forgetting](k.backend, "ranking an erased subject's records"); err != nil && k.keeper.Ranks(b) {
 		return b.Erased, err
 	}
 	return k.keeper.Remains(ctx, b, source, b.Erased, taken)
@@ -88,9 +90,7 @@ func (k *lazyKeeper) close() error {
 
 // newEngine starts an engine that has loaded no project.
 func (w *Warehouse) newEngine(ctx context.Context) (engine.Engine, error) {
-	t := &turn{Warehouse: w}
-	err := t.startEngine(ctx)
-	return t.engine, err
+	return w.backend.Start(ctx, w.memory())
 }
 
 // search finds out what landed, and what was released, before a name was forbidden or redacted.
@@ -100,7 +100,7 @@ func (t *turn) search(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if _, err := t.ledger.Search(ctx, t.store, t.sources, h.Newest); err != nil {
+	if _, err := screen.Search(ctx, t.ledger, t.store, t.sources, h.Newest); err != nil {
 		return err
 	}
 	t.exposing, err = gc.Exposing(ctx, t.store, h, t.ledger, t.sources)
@@ -135,7 +135,7 @@ func (w *Warehouse) collect(ctx context.Context, o gc.Options) (result Collected
 			return err
 		}
 		for _, source := range t.sources {
-			if _, err := w.local("retention"); err != nil && source.Retention > 0 {
+			if _, err := backend.Need[backend.Forgetting](w.backend, "retention"); err != nil && source.Retention > 0 {
 				return err
 			}
 		}

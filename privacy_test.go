@@ -19,6 +19,7 @@ import (
 	"github.com/minio/minlz"
 
 	"github.com/tieout/tieout"
+	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/land"
 )
 
@@ -182,7 +183,7 @@ func TestAnErasedValueIsNowhere(t *testing.T) {
 }
 
 func TestARedactedValueIsNowhere(t *testing.T) {
-	t.Setenv(land.KeyVariable, "sixteen characters")
+	t.Setenv(contracts.KeyVariable, "sixteen characters")
 	dir := t.TempDir()
 	files := peopleProject(t, "redact: [who, street]\n")
 	files["events/cut.jsonl"] = `{"who":"` + person

@@ -24,7 +24,7 @@ func (w *Warehouse) Query(ctx context.Context, q Query, to Printer) error {
 	if q.Restricted {
 		return w.write(ctx, func(t *turn) error { return t.queryRestricted(ctx, q, to) })
 	}
-	return w.openRelease(ctx, q.Release, func(release int) error { return w.printRelease(ctx, release, q.SQL, to) })
+	return w.openRelease(ctx, q.Release, func(release int) error { return w.backend.PrintRelease(ctx, release, w.memory(), q.SQL, to) })
 }
 
 func (t *turn) queryRestricted(ctx context.Context, q Query, to Printer) error {

@@ -14,6 +14,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/tieout/tieout/internal/engine/backend"
 	"github.com/tieout/tieout/internal/jobs/change/unittest"
 	"github.com/tieout/tieout/internal/kit/config"
 	"github.com/tieout/tieout/internal/kit/problem"
@@ -29,6 +30,7 @@ type Warehouse struct {
 	dir     string
 	options Options
 	config  *config.Config
+	backend backend.Backend
 	store   store.Store
 }
 
@@ -61,9 +63,11 @@ func Open(ctx context.Context, dir string, o Options) (*Warehouse, error) {
 	if w.config, err = config.Read(w.dir); err != nil {
 		return nil, err
 	}
-	if w.store, err = w.openStore(ctx); err != nil {
+	w.backend, err = backend.Open(ctx, w.config)
+	if err != nil {
 		return nil, err
 	}
+	w.store = w.backend.Store()
 	return w, nil
 }
 

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/tieout/tieout/internal/engine/backend"
 	"github.com/tieout/tieout/internal/jobs/evidence/trace"
 	"github.com/tieout/tieout/internal/jobs/replay"
 	"github.com/tieout/tieout/internal/kit/problem"
-	"github.com/tieout/tieout/internal/store/folder"
 	"github.com/tieout/tieout/internal/table"
 	"github.com/tieout/tieout/publish"
 	"github.com/tieout/tieout/reconcile"
@@ -33,7 +33,7 @@ type TraceIn struct {
 // Trace leads from rows of a model to the lines that they came from. A release
 // that the warehouse has moved on from is first rebuilt from raw, out of the way.
 func (w *Warehouse) Trace(ctx context.Context, q TraceQuestion, in TraceIn) (result Trace, err error) {
-	warehouse, err := w.local("trace")
+	aside, err := backend.Need[backend.Scratch](w.backend, "trace")
 	if err != nil {
 		return result, err
 	}
@@ -59,7 +59,7 @@ func (w *Warehouse) Trace(ctx context.Context, q TraceQuestion, in TraceIn) (res
 		}
 		err = follow(c)
 		if _, movedOn := errors.AsType[Refusal](err); movedOn {
-			err = t.replays(warehouse).Run(ctx, receipt, follow)
+			err = t.replays(aside).Run(ctx, receipt, follow)
 		}
 		if refusal, refused := errors.AsType[Refusal](err); refused {
 			return refusal + "; the tables that were built last can still be traced, with --candidate"
@@ -125,6 +125,6 @@ func (w *Warehouse) follow(ctx context.Context, c reconcile.Candidate, receipt *
 	return trace.Follow(ctx, c.Build, tables, q)
 }
 
-func (t *turn) replays(warehouse *folder.Folder) replay.Warehouse {
-	return replay.Warehouse{Store: warehouse, Ledger: t.ledger, Memory: t.memory(), Progress: t.options.Progress}
+func (t *turn) replays(aside backend.Scratch) replay.Warehouse {
+	return replay.Warehouse{Store: aside.Folder(), Scratch: aside, Ledger: t.ledger, Memory: t.memory(), Progress: t.options.Progress}
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/tieout/tieout/contracts"
+	"github.com/tieout/tieout/internal/engine/backend"
+	"github.com/tieout/tieout/internal/jobs/privacy/screen"
 	"github.com/tieout/tieout/internal/jobs/replay/scratch"
 	"github.com/tieout/tieout/internal/store/folder"
 	"github.com/tieout/tieout/internal/table"
@@ -20,25 +22,25 @@ import (
 // this user can read, and compares the current release with the result. It holds the lock only while
 // it copies, and changes nothing here.
 func (w *Warehouse) DiffProject(ctx context.Context, dir string, o DiffOptions) (d Diff, err error) {
-	warehouse, err := w.local("diff --project")
+	aside, err := backend.Need[backend.Scratch](w.backend, "diff --project")
 	if err != nil {
 		return d, err
 	}
 	if dir, err = filepath.Abs(dir); err != nil {
 		return d, err
 	}
-	area, err := w.openScratch(ctx, dir)
+	area, err := w.openScratch(ctx, aside, dir)
 	if err != nil {
 		return d, within(dir, err)
 	}
 	defer func() { err = errors.Join(err, area.Close()) }()
 	trial := &turn{
-		Warehouse: &Warehouse{dir: dir, options: w.options, config: w.config, store: area.Store},
+		Warehouse: &Warehouse{dir: dir, options: w.options, config: w.config, backend: w.backend, store: area.Store},
 		engine:    area.Engine, project: area.Project, sources: area.Project.Sources,
 	}
 	var current int
 	if err := w.take(ctx, (*turn).needWarehouse, func(t *turn) (err error) {
-		current, err = t.lend(ctx, warehouse, area, trial)
+		current, err = t.lend(ctx, aside.Folder(), area, trial)
 		return err
 	}); err != nil {
 		return d, err
@@ -104,7 +106,7 @@ func (t *turn) landNewSources(ctx context.Context) error {
 		}
 		deliveries = append(deliveries, land.Delivery{Source: source, Inputs: inputs})
 	}
-	outcomes, err := land.Land(ctx, t.store, t.ledger, deliveries, land.Options{Progress: t.options.Progress})
+	outcomes, err := land.Land(ctx, t.store, t.ledger, deliveries, screen.Landing, land.Options{Progress: t.options.Progress})
 	if i := slices.IndexFunc(outcomes, func(o land.Outcome) bool { return o.Action == land.Refused }); i >= 0 {
 		return Refusal(outcomes[i].Path + ": " + outcomes[i].Why)
 	}

@@ -8,6 +8,8 @@ import (
 
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/jobs/privacy/screen"
+	"github.com/tieout/tieout/internal/kit/memory"
 	"github.com/tieout/tieout/internal/kit/words"
 	"github.com/tieout/tieout/internal/table"
 	"github.com/tieout/tieout/land"
@@ -130,7 +132,8 @@ func (t *turn) candidate() reconcile.Candidate {
 	if t.options.AsOf == "" {
 		build = build.AsBuilt()
 	}
-	return reconcile.Candidate{Build: build, Ledger: t.ledger, Engine: t.engine, Exposing: t.exposing, Store: t.store}
+	objections := screen.Objections(t.sources, build.Batches, t.ledger, t.exposing)
+	return reconcile.Candidate{Build: build, Ledger: t.ledger, Engine: t.engine, Objections: objections, Store: t.store}
 }
 
 func (t *turn) run(ctx context.Context, s models.Selection) ([]models.Step, error) {
@@ -194,4 +197,15 @@ func (t *turn) stop(ctx context.Context, r *Result, err error) error {
 	verdict, accountErr := t.candidate().WithDeliveries(ctx, &reconcile.Verdict{Report: r.Report})
 	r.Report = verdict.Report
 	return cmp.Or(noted, accountErr, err)
+}
+
+func (w *Warehouse) memory() memory.Budget { return memory.For(w.config.Memory) }
+
+// LimitProcess holds the Go side of this process to the project's memory budget, as DuckDB
+// always is. It lowers GOMAXPROCS and Go's memory limit, which belong to the whole program.
+func (w *Warehouse) LimitProcess() { w.memory().LimitProcess() }
+
+func (t *turn) startEngine(ctx context.Context) (err error) {
+	t.engine, err = t.newEngine(ctx)
+	return err
 }

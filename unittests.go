@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tieout/tieout/internal/engine/backend"
 	"github.com/tieout/tieout/internal/jobs/change/unittest"
 	"github.com/tieout/tieout/internal/jobs/replay/scratch"
 	"github.com/tieout/tieout/internal/kit/problem"
@@ -20,10 +21,11 @@ type TestResult = unittest.Result
 // Test runs the unit tests under tests/: all, or those whose name, file or model holds
 // one of the patterns. It needs no warehouse. A test that fails is a result, not an error.
 func (w *Warehouse) Test(ctx context.Context, patterns ...string) (_ []TestResult, err error) {
-	if _, err := w.local("test"); err != nil {
+	aside, err := backend.Need[backend.Scratch](w.backend, "test")
+	if err != nil {
 		return nil, err
 	}
-	area, err := w.openScratch(ctx, w.dir)
+	area, err := w.openScratch(ctx, aside, w.dir)
 	if err != nil {
 		return nil, err
 	}
@@ -51,10 +53,10 @@ func (w *Warehouse) Test(ctx context.Context, patterns ...string) (_ []TestResul
 }
 
 // openScratch loads the project in dir into a warehouse that is thrown away.
-func (w *Warehouse) openScratch(ctx context.Context, dir string) (*scratch.Area, error) {
+func (w *Warehouse) openScratch(ctx context.Context, aside backend.Scratch, dir string) (*scratch.Area, error) {
 	files, err := (&turn{Warehouse: &Warehouse{dir: dir}}).readProject()
 	if err != nil {
 		return nil, err
 	}
-	return scratch.Open(ctx, "", files, w.memory())
+	return scratch.Open(ctx, aside, "", files, w.memory())
 }

@@ -3,6 +3,7 @@ package tieout
 import (
 	"context"
 
+	"github.com/tieout/tieout/internal/engine/backend"
 	"github.com/tieout/tieout/internal/jobs/evidence/verify"
 	"github.com/tieout/tieout/internal/kit/problem"
 	"github.com/tieout/tieout/publish"
@@ -15,7 +16,7 @@ type Verification = verify.Result
 // or, for 0, of the whole warehouse. With replay it also rebuilds that release, or
 // the current one, and compares. A change is in the result, and is not an error.
 func (w *Warehouse) Verify(ctx context.Context, release int, replay bool) (result Verification, err error) {
-	warehouse, err := w.local("verify")
+	aside, err := backend.Need[backend.Scratch](w.backend, "verify")
 	if err != nil {
 		return result, err
 	}
@@ -29,7 +30,7 @@ func (w *Warehouse) Verify(ctx context.Context, release int, replay bool) (resul
 			err = problem.New("nothing is published, so there is no current release to replay; name one")
 		}
 		if err == nil {
-			result, err = verify.Verify(ctx, t.replays(warehouse), h, release, replay)
+			result, err = verify.Verify(ctx, t.replays(aside), h, release, replay)
 		}
 		return err
 	})

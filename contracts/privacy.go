@@ -180,3 +180,6 @@ func (s *Source) SubjectFields() []Field {
 
 // Unknown returns a source with no fields, to read a file as lines when its own source is lost.
 func Unknown() *Source { return &Source{Format: JSONL, Layout: record.NewLayout("")} }
+
+// KeyVariable names the environment variable with the key that redacts.
+const KeyVariable = "TIEOUT_REDACT_KEY"

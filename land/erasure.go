@@ -2,12 +2,9 @@ package land
 
 import (
 	"crypto/rand"
-	"fmt"
 	"slices"
 	"time"
 
-	"github.com/tieout/tieout/contracts"
-	"github.com/tieout/tieout/internal/kit/problem"
 	"github.com/tieout/tieout/internal/record/forget"
 )
 
@@ -38,8 +35,8 @@ func (e Erasure) Covers(marks []forget.Mark) bool {
 	return !slices.ContainsFunc(marks, func(m forget.Mark) bool { return !slices.Contains(e.Marks, m) })
 }
 
-// Season gives the ledger its salt, if it has none yet, and returns it.
-func (l *Ledger) Season() string {
+// EnsureSalt gives the ledger its salt, if it has none yet, and returns it.
+func (l *Ledger) EnsureSalt() string {
 	if l.Salt == "" {
 		l.Salt = rand.Text()
 	}
@@ -61,23 +58,6 @@ func (l *Ledger) Forgotten() *forget.Set {
 		marks = append(marks, e.Marks...)
 	}
 	return forget.NewSet(l.Salt, marks)
-}
-
-// checkMarks is an error for a source that has lost a mark by which an erasure keeps its subject out.
-func (l *Ledger) checkMarks(source *contracts.Source) error {
-	for _, e := range l.Erasures {
-		marked := func(f contracts.Field) bool { return f.Subject == e.Subject }
-		for _, name := range e.Fields[source.Name] {
-			unmarked := func(f contracts.Field) bool { return f.Name == name && !marked(f) }
-			if slices.ContainsFunc(source.Fields, unmarked) || !slices.ContainsFunc(source.Fields, marked) {
-				var problems problem.List
-				problems.Add(source.Keys["fields"], fmt.Sprintf("%s was marked `subject: %s` at erasure %d and is no longer, "+
-					"so the erased records could land again; put the mark back", name, e.Subject, e.Number))
-				return problems
-			}
-		}
-	}
-	return nil
 }
 
 // Under returns the ledger with other decisions, such as those that a release was judged under. It is only for reading.

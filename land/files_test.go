@@ -47,7 +47,7 @@ func TestAFileThatChangesWhileItIsRead(t *testing.T) {
 
 			var changeErr error
 			meter := &meddler{change: func() { changeErr = c.change(file) }}
-			_, landErr := Land(ctx, store, ledger, []Delivery{{Source: source, Inputs: inputs}}, Options{Progress: func(string, int64) progress.Meter { return meter }})
+			_, landErr := Land(ctx, store, ledger, []Delivery{{Source: source, Inputs: inputs}}, unscreened, Options{Progress: func(string, int64) progress.Meter { return meter }})
 			stored, err := ReadLedger(ctx, store)
 			if err := errors.Join(err, changeErr, file.Close(), unlock()); err != nil {
 				t.Fatal(err)
@@ -61,3 +61,5 @@ func TestAFileThatChangesWhileItIsRead(t *testing.T) {
 		})
 	}
 }
+
+func unscreened(*Ledger, *contracts.Source) (Sieve, error) { return nil, nil }

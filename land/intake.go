@@ -19,7 +19,6 @@ import (
 
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/format"
-	"github.com/tieout/tieout/internal/jobs/privacy/screen"
 	"github.com/tieout/tieout/internal/kit/digest"
 	"github.com/tieout/tieout/internal/kit/problem"
 	"github.com/tieout/tieout/internal/kit/progress"
@@ -85,10 +84,11 @@ func (l *landing) read(ctx context.Context, source *contracts.Source, in *intake
 			return err
 		}
 	}
-	if err := l.ledger.checkMarks(source); err != nil {
+	sieve, err := l.sieve()
+	if err != nil {
 		return err
 	}
-	if sieve := (screen.Screen{Forbid: source.Forbid, Redact: source.Redact, Forgotten: l.forgotten}); screen.Screens(source, sieve) {
+	if sieve != nil {
 		return l.readScreened(ctx, source, sieve, in)
 	}
 	count := func(r io.Reader) (int64, error) { return scan.Count(source, r) }

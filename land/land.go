@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -15,7 +16,6 @@ import (
 	"github.com/tieout/tieout/internal/kit/problem"
 	"github.com/tieout/tieout/internal/kit/progress"
 	"github.com/tieout/tieout/internal/record"
-	"github.com/tieout/tieout/internal/record/forget"
 	"github.com/tieout/tieout/internal/store"
 )
 
@@ -37,20 +37,22 @@ type Options struct {
 	// Sources, if set, are all those of the project.
 	Sources  []*contracts.Source
 	Progress progress.Reporter
-	// Remains, if set, says what is kept of the records that an erasure keeps out of a batch. See [contracts.Screen] for taken.
+	// Remains, if set, says what is kept of the records that an erasure keeps out of a batch. They are as [Sieve] writes them.
 	Remains func(ctx context.Context, b Batch, source *contracts.Source, taken []byte) (record.Erased, error)
 }
 
 // landing is one run of [Land].
 type landing struct {
 	Options
-	meter     progress.Meter
-	store     store.Store
-	ledger    *Ledger
-	now       time.Time
-	blobs     map[string]Blob // by the SHA-256 of their content, of every source
-	forgotten *forget.Set
-	outcomes  []Outcome
+	meter    progress.Meter
+	store    store.Store
+	ledger   *Ledger
+	now      time.Time
+	blobs    map[string]Blob // by the SHA-256 of their content, of every source
+	screener Screener
+	// sieve is that of the source in hand. It is asked for only once a file has to be read.
+	sieve    func() (Sieve, error)
+	outcomes []Outcome
 	// run is this landing's number, and lastPlace the highest place that has been given out.
 	run, lastPlace int
 	// large is how many times the largest of the inputs to read goes into all of them.
@@ -74,8 +76,8 @@ type delivering struct {
 
 // Land copies the deliveries into raw, in the order of their dates or their paths. A refused file is an
 // outcome and does not hold up the others. After an error nothing has landed, and the ledger must be read again.
-func Land(ctx context.Context, files store.Store, ledger *Ledger, deliveries []Delivery, o Options) ([]Outcome, error) {
-	l := &landing{Options: o, store: files, ledger: ledger, now: time.Now().UTC().Truncate(time.Second), blobs: map[string]Blob{}}
+func Land(ctx context.Context, files store.Store, ledger *Ledger, deliveries []Delivery, screener Screener, o Options) ([]Outcome, error) {
+	l := &landing{Options: o, screener: screener, store: files, ledger: ledger, now: time.Now().UTC().Truncate(time.Second), blobs: map[string]Blob{}}
 	bytes, largest := ledger.unread(deliveries)
 	l.meter, l.large = o.Progress.Start("land", bytes), int(bytes/max(largest, 1))
 	defer l.meter.Done()
@@ -90,7 +92,7 @@ func Land(ctx context.Context, files store.Store, ledger *Ledger, deliveries []D
 }
 
 func (l *landing) attempt(ctx context.Context, deliveries []Delivery) error {
-	l.forgotten, l.run, l.lastPlace, l.outcomes = l.ledger.Forgotten(), 1, 0, nil
+	l.run, l.lastPlace, l.outcomes = 1, 0, nil
 	for i := range l.ledger.Batches {
 		b := &l.ledger.Batches[i]
 		l.run, l.lastPlace = max(l.run, b.Run+1), max(l.lastPlace, b.Place)
@@ -112,6 +114,7 @@ func (l *landing) attempt(ctx context.Context, deliveries []Delivery) error {
 func (l *landing) deliver(ctx context.Context, delivery Delivery) error {
 	source, first := delivery.Source, len(l.outcomes)
 	l.ledger.Review([]*contracts.Source{source})
+	l.sieve = sync.OnceValues(func() (Sieve, error) { return l.screener(l.ledger, source) })
 	d := &delivering{landing: l, history: l.ledger.history(source), ledger: l.ledger, seen: l.ledger.Seen[source.Name], paths: map[string]bool{}}
 	inputs, manifests := partManifests(source, delivery.Inputs)
 	inputs = inOrder(source, inputs)

@@ -12,61 +12,18 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tieout/tieout/contracts"
-	"github.com/tieout/tieout/internal/jobs/privacy/screen"
 	"github.com/tieout/tieout/internal/kit/digest"
-	"github.com/tieout/tieout/internal/record"
 	"github.com/tieout/tieout/internal/store"
 )
 
-// Sift writes a batch's stored bytes as a screen lets them through. Bytes that are not those that the ledger
-// names are an error, so that what is made of them never gets a digest of its own.
-func Sift(ctx context.Context, store store.Store, b Batch, source *contracts.Source, sieve screen.Screen, to io.Writer) (screen.Sifted, error) {
-	r, err := Open(ctx, store, b)
-	if err != nil {
-		return screen.Sifted{}, err
-	}
-	defer r.Close()
-	hash := sha256.New()
-	sifted, err := screen.Sift(source, io.TeeReader(r, hash), to, sieve)
-	if err != nil {
-		return sifted, err
-	}
-	if _, err := io.Copy(hash, r); err != nil {
-		return sifted, err
-	}
-	if digest.Sum(hash) != b.Stored().SHA256 {
-		return sifted, fmt.Errorf("batch %d no longer has the SHA-256 that the ledger has for it; restore %s/%s from a backup", b.Number, RawFolder, b.Blob.File)
-	}
-	return sifted, nil
-}
-
-// HoldBefore returns the verdicts of a source's controls that a batch keeps when a screen changes it.
-func HoldBefore(ctx context.Context, store store.Store, b Batch, source *contracts.Source, sieve screen.Screen) (record.Verdicts, error) {
-	open := func() (io.ReadCloser, error) { return Open(ctx, store, b) }
-	return screen.HoldBefore(source, open, sieve, b.Verdicts, len(b.Erased.Gaps) == 0)
-}
-
-// Rewrite stores what a screen lets through of a batch, and returns the batch as it
-// then is. Nothing has changed until that is given to [Ledger.Amend].
-func Rewrite(ctx context.Context, store store.Store, b Batch, source *contracts.Source, sieve screen.Screen) (Batch, error) {
-	next := b
-	held, err := HoldBefore(ctx, store, b, source, sieve)
-	if err != nil {
-		return b, err
-	}
-	blob, err := upload(ctx, store, func(w io.Writer) error {
+// Alter stores other bytes for a batch, and returns it with them. Nothing has changed until that is given to [Ledger.Amend].
+func Alter(ctx context.Context, store store.Store, b Batch, write func(io.Writer) error) (_ Batch, err error) {
+	b.Blob, err = upload(ctx, store, func(w io.Writer) (err error) {
 		compressor := newCompressor(w, runtime.GOMAXPROCS(0)+1)
-		var sifted screen.Sifted
-		content, err := measure(compressor, func(w io.Writer) (err error) {
-			sifted, err = Sift(ctx, store, b, source, sieve, w)
-			return err
-		})
-		next.Altered, next.Erased = content, b.Erased.Plus(sifted.Erased)
+		b.Altered, err = measure(compressor, write)
 		return errors.Join(err, compressor.Close())
 	})
-	next.Blob, next.Verdicts = blob, held
-	return next, err
+	return b, err
 }
 
 // upload stores a file of raw under the digest of its bytes, so that doing it again leaves no second one.
@@ -165,3 +122,6 @@ func (l *Ledger) Leftovers(ctx context.Context, store store.Store) ([]string, er
 	}
 	return names, err
 }
+
+// NoteChange has [Ledger.SaveChanges] save what the caller has changed in a batch.
+func (l *Ledger) NoteChange() { l.changed = true }

@@ -7,75 +7,61 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/minio/minlz"
 
 	"github.com/tieout/tieout/contracts"
-	"github.com/tieout/tieout/internal/jobs/privacy/screen"
 	"github.com/tieout/tieout/internal/kit/digest"
 	"github.com/tieout/tieout/internal/kit/problem"
 	"github.com/tieout/tieout/internal/record"
 )
 
-// KeyVariable names the environment variable with the key that redacts.
-const KeyVariable = "TIEOUT_REDACT_KEY"
+// maxSpool bounds the memory that a screened stream takes, compressed.
+const maxSpool = 256 << 20
 
-const (
-	shortestKey = 16
-	// maxSpool bounds the memory that a screened stream takes, compressed.
-	maxSpool = 256 << 20
-)
+// Screener returns the sieve for a source's files, or nil if they may be stored as they are.
+type Screener func(*Ledger, *contracts.Source) (Sieve, error)
 
-// Key returns the key that redacts. It refuses another than the warehouse has used, whose hashes would not join.
-func (l *Ledger) Key() ([]byte, error) {
-	key := []byte(os.Getenv(KeyVariable))
-	if len(key) < shortestKey {
-		return nil, problem.New(fmt.Sprintf("redact needs a secret of %d or more characters in %s; "+
-			"make one with `openssl rand -hex 32`, and keep it for as long as the warehouse", shortestKey, KeyVariable))
-	}
-	if l.KeyCheck != "" && l.KeyCheck != keyCheck(key) {
-		return nil, problem.New(KeyVariable + " is not the key that earlier batches were redacted with, so their hashes would not join; set it to that key")
-	}
-	return key, nil
+// Sieve keeps values out of raw. Several goroutines may use it at once.
+type Sieve interface {
+	// Try reads a whole file, and says what it would make of it.
+	Try(file io.Reader) (Sifted, error)
+	// Verdicts holds a file against its controls, which cannot be done once it is changed.
+	Verdicts(open func() (io.ReadCloser, error)) (record.Verdicts, error)
+	// Write writes what may be kept of a file, and to taken, unless that is nil, the records that may not.
+	Write(file io.Reader, kept, taken io.Writer) error
 }
 
-// UseKey returns the key that redacts, and binds the warehouse to it.
-func (l *Ledger) UseKey() ([]byte, error) {
-	key, err := l.Key()
-	if err == nil {
-		l.KeyCheck = keyCheck(key)
-	}
-	return key, err
+// Sifted is what a sieve makes of a file.
+type Sifted struct {
+	Records int64
+	// Changed is false when the file may be kept as it is.
+	Changed   bool
+	Erased    record.Erased
+	Screening Screening
+	// KeyCheck names the key of its hashes, if it has any.
+	KeyCheck string
 }
-
-func keyCheck(key []byte) string { return screen.Redacted(key, KeyVariable)[:16] }
 
 // readScreened reads an input twice: to judge all of it, and only then to store what may be kept.
-func (l *landing) readScreened(ctx context.Context, source *contracts.Source, sieve screen.Screen, in *intake) (err error) {
-	if len(sieve.Redact) > 0 {
-		if sieve.Key, err = l.ledger.Key(); err != nil {
-			return err
-		}
-		in.keyCheck = keyCheck(sieve.Key)
-	}
+func (l *landing) readScreened(ctx context.Context, source *contracts.Source, sieve Sieve, in *intake) error {
 	if in.Size == 0 {
 		if err := in.spool(ctx); err != nil {
 			return err
 		}
 	}
-	var sifted screen.Sifted
-	err = in.pass(ctx, io.Discard, l.meter, source, func(r io.Reader) (_ int64, err error) {
-		sifted, err = screen.Sift(source, r, io.Discard, sieve)
+	var sifted Sifted
+	err := in.pass(ctx, io.Discard, l.meter, source, func(r io.Reader) (_ int64, err error) {
+		sifted, err = sieve.Try(r)
 		return sifted.Records, err
 	})
-	in.erased, in.screening = sifted.Erased, Screening{Searched: source.Guarded(), Found: sifted.Found}
+	in.erased, in.screening, in.keyCheck = sifted.Erased, sifted.Screening, sifted.KeyCheck
 	if err != nil || l.DryRun {
 		return err
 	}
-
 	if sifted.Changed {
-		if in.verdicts, err = screen.HoldBefore(source, in.reopen(ctx), sieve, record.Verdicts{}, true); err != nil {
+		in.verdicts, err = sieve.Verdicts(in.reopen(ctx))
+		if err != nil {
 			return err
 		}
 	}
@@ -88,16 +74,7 @@ func (l *landing) readScreened(ctx context.Context, source *contracts.Source, si
 		again := newTap(ctx, io.LimitReader(r, in.size), w, nil)
 		if sifted.Changed {
 			again.to = io.Discard
-			var taken bytes.Buffer
-			if in.erased.Records > 0 {
-				sieve.Taken = &taken
-			}
-			in.altered, err = measure(w, func(w io.Writer) error {
-				_, err := screen.Sift(source, again, w, sieve)
-				in.taken = taken.Bytes()
-				return err
-			})
-			if err != nil {
+			if err := in.sift(sieve, again, w); err != nil {
 				return err
 			}
 		}
@@ -109,6 +86,17 @@ func (l *landing) readScreened(ctx context.Context, source *contracts.Source, si
 		}
 		return nil
 	})
+}
+
+func (in *intake) sift(sieve Sieve, file io.Reader, to io.Writer) (err error) {
+	var records bytes.Buffer
+	var taken io.Writer
+	if in.erased.Records > 0 {
+		taken = &records
+	}
+	in.altered, err = measure(to, func(w io.Writer) error { return sieve.Write(file, w, taken) })
+	in.taken = records.Bytes()
+	return err
 }
 
 // reopen opens the bytes that were read once more, without any that have been added since.

@@ -51,7 +51,7 @@ func (j *job) buildDerived(ctx context.Context) error {
 		case j.Layer == table.Validated && j.isRowByRow():
 			j.table.Parts = slices.Clone(j.prior.Parts)
 		case j.Layer == table.Published && j.copied && j.appendsInPlace(j.Model):
-			rows, err := j.session.Exec(ctx, "insert into "+j.draft.Table(table.Short(j.Name))+" "+query)
+			rows, err := j.draft.Append(ctx, j.session, table.Short(j.Name), query, j.Columns)
 			j.table.Rows = j.prior.Rows + rows
 			return err
 		default:

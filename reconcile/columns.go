@@ -24,7 +24,7 @@ func (ch *checker) checkRenames(batches []table.Typed) {
 		for _, name := range r.Names[:min(len(r.Names), mostAlike)] {
 			f.Mend = append(f.Mend, fmt.Sprintf("if %s was renamed so, add `also: [%q]` to it in %s", r.Field, name, ch.Source.Path))
 		}
-		f.Mend = append(f.Mend, "if what is new is something else, declare it there as an optional field", exclude(r.Batch))
+		f.Mend = append(f.Mend, "if what is new is something else, declare it there as an optional field", Exclude(r.Batch))
 		ch.find(f)
 	}
 }

@@ -150,7 +150,7 @@ func (k *controlling) checkStray(b table.Typed, kept *record.Stray) {
 			{If: "as a total", Records: b.Typed - stray.Typed, Sums: []Total{{stray.Field, all.Sub(stray.Amount).StringFixed(scale)}}},
 			{If: "as a record", Records: b.Typed, Sums: []Total{{stray.Field, all.StringFixed(scale)}}},
 		},
-		Mend: []string{fmt.Sprintf("declare `controls: {%s}` in %s", stray.Control, k.source.Path), exclude(b.Batch)},
+		Mend: []string{fmt.Sprintf("declare `controls: {%s}` in %s", stray.Control, k.source.Path), Exclude(b.Batch)},
 	})
 }
 
@@ -219,7 +219,7 @@ func (k *controlling) breached(control *contracts.Control, b models.Batch, breac
 	f := Finding{Check: Control, Batch: b.Number, Waiver: control.Name,
 		Message: fmt.Sprintf("batch %d (%s) fails the control %s: %s", b.Number, b.Path, control.Name, breach.What),
 		Mend: []string{
-			"ask the sender for the whole file, and run `" + exclude(b.Number) + "` unless that takes this one's place",
+			"ask the sender for the whole file, and run `" + Exclude(b.Number) + "` unless that takes this one's place",
 			"if the figure covers other rows than the source takes, or there is one for each account or currency, give the control `where` or `by`",
 		},
 	}
@@ -234,7 +234,7 @@ func (k *controlling) checkManifest(control *contracts.Control, b models.Batch, 
 	stated := record.Figures{Sums: make([]decimal.Decimal, len(control.Sum))}
 	manifest := b.Manifests[control.Name]
 	fail := func(what string, mend string) Finding {
-		return Finding{Check: Control, Batch: b.Number, Waiver: control.Name, Mend: []string{mend, exclude(b.Number)},
+		return Finding{Check: Control, Batch: b.Number, Waiver: control.Name, Mend: []string{mend, Exclude(b.Number)},
 			Message: fmt.Sprintf("batch %d (%s) fails the control %s: %s", b.Number, b.Path, control.Name, what)}
 	}
 	if manifest == nil {

@@ -172,7 +172,7 @@ func (a *accounting) checkDates(source *contracts.Source) {
 		}
 		f := Finding{Check: Dated, Batch: b.Number, Waiver: string(Dated),
 			Message: fmt.Sprintf("batch %d (%s) has no date in its path that fits `dated: %q`", b.Number, b.Path, source.Dated.Text),
-			Mend:    []string{"correct `dated` in " + source.Path, exclude(b.Number)}}
+			Mend:    []string{"correct `dated` in " + source.Path, Exclude(b.Number)}}
 		if !source.Dated.ByPattern() {
 			f.Message = fmt.Sprintf("batch %d (%s) has no year-first date in its path, and `expect` needs the day of every file", b.Number, b.Path)
 			f.Mend[0] = "declare `dated` in " + source.Path + `: a pattern such as "%d-%m-%Y", or arrival`

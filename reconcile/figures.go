@@ -70,4 +70,5 @@ func recordAt(b table.Typed, position int64, note string) Record {
 	return Record{Batch: b.Batch, File: b.File, Line: position, Note: note}
 }
 
-func exclude(batch int) string { return fmt.Sprintf("tieout batch exclude %d --reason TEXT", batch) }
+// Exclude returns the command that takes a batch out.
+func Exclude(batch int) string { return fmt.Sprintf("tieout batch exclude %d --reason TEXT", batch) }

@@ -53,7 +53,7 @@ func (ch *checker) checkOverlap(ctx context.Context) error {
 			original := ch.Ledger.Batch(b.Other)
 			ch.find(Finding{Check: Overlap, Batch: b.Number, Readings: ch.readings(copied),
 				Message: fmt.Sprintf("batch %d (%s) is identical to batch %d (%s), and it matters whether it counts again", b.Number, b.Path, original.Number, original.Path),
-				Mend: append(slices.Clone(mend), "if just this file is a copy, run `"+exclude(b.Number)+"`",
+				Mend: append(slices.Clone(mend), "if just this file is a copy, run `"+Exclude(b.Number)+"`",
 					"if just this file is new, run `"+land.Command(land.Include, b.Number)+"`")})
 		}
 	}

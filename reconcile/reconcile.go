@@ -28,8 +28,8 @@ type Candidate struct {
 	Engine engine.Engine
 	// Store holds raw, so that a finding on a delivery can give its amounts. It may be nil.
 	Store store.Store
-	// Exposing are the releases that may hold values which are now forbidden or redacted.
-	Exposing []int
+	// Objections are findings from outside this stage, which refuse it before any row is looked at.
+	Objections []Finding
 	// Replayed is true for a release that is built again. It is judged on its own batches, whatever has been delivered since.
 	Replayed bool
 }
@@ -60,7 +60,7 @@ func (c Candidate) JudgeTables(ctx context.Context, last *Verdict) (*Verdict, er
 	if last == nil {
 		last = &Verdict{}
 	}
-	if stale := append(c.stale(), c.unredacted()...); len(stale) > 0 {
+	if stale := append(c.stale(), c.Objections...); len(stale) > 0 {
 		return &Verdict{Report: NewReport(stale...), Proofs: last.Proofs}, nil
 	}
 	altered, err := c.State.Altered(ctx, c.Engine)

@@ -157,7 +157,7 @@ func (ch *checker) checkConflicts(ctx context.Context, conflicts int64) error {
 		f.Records = append(f.Records, ch.record(engine.Int(row[len(ch.Grain)]), described))
 	}
 	if len(f.Records) > 0 {
-		f.Mend = append(f.Mend, exclude(slices.MaxFunc(f.Records, func(a, b Record) int { return a.Batch - b.Batch }).Batch))
+		f.Mend = append(f.Mend, Exclude(slices.MaxFunc(f.Records, func(a, b Record) int { return a.Batch - b.Batch }).Batch))
 	}
 	ch.find(f)
 	return err

@@ -40,7 +40,7 @@ func (a *accounting) checkSnapshots(source *contracts.Source) {
 	a.find(Finding{Check: MaxShrink, Batch: live.Number, Waiver: string(MaxShrink),
 		Message: fmt.Sprintf("batch %d (%s) has lost %s since batch %d, and max_shrink allows %d, so it may have been cut",
 			live.Number, live.Path, words.Count(lost, "record"), whole.Number, allowed),
-		Mend: []string{"land the whole snapshot", exclude(live.Number), "if it shrinks so as a rule, raise `max_shrink` in " + source.Path + ", up to 100%"},
+		Mend: []string{"land the whole snapshot", Exclude(live.Number), "if it shrinks so as a rule, raise `max_shrink` in " + source.Path + ", up to 100%"},
 	}.counting(whole.Records, live.Records))
 }
 
@@ -51,7 +51,7 @@ func (a *accounting) checkFuture(source *contracts.Source, live land.Batch) {
 		return b.Source == source.Name && b.Run > live.Run && b.Counts() && !b.Excluded
 	}
 	if day.After(live.LandedAt.AddDate(0, 1, 1)) && day.After(a.now) && slices.ContainsFunc(a.ledger.Batches, hides) {
-		a.find(Finding{Check: Dated, Batch: live.Number, Waiver: string(Dated), Mend: []string{exclude(live.Number)},
+		a.find(Finding{Check: Dated, Batch: live.Number, Waiver: string(Dated), Mend: []string{Exclude(live.Number)},
 			Message: fmt.Sprintf("batch %d (%s) is for %s, which has yet to come, and so outranks the snapshots that have arrived since",
 				live.Number, live.Path, day.Format(time.DateOnly))})
 	}
@@ -83,6 +83,6 @@ func undated(source *contracts.Source, live land.Batch, rivals []land.Batch) Fin
 			live.Number, live.Path, rival.Number, rival.Path)
 		f.Mend = append(f.Mend, "if the one that comes last always is, declare `dated: arrival` there")
 	}
-	f.Mend = append(f.Mend, fmt.Sprintf("if %s is not the latest, run `%s`", live.Path, exclude(live.Number)))
+	f.Mend = append(f.Mend, fmt.Sprintf("if %s is not the latest, run `%s`", live.Path, Exclude(live.Number)))
 	return f
 }

@@ -39,7 +39,7 @@ func (ch *checker) checkSource() {
 		if ch.Source.RefuseUnknown && len(unseen) > 0 {
 			ch.find(Finding{Check: UnknownFields,
 				Message: fmt.Sprintf("batch %d (%s) has fields that the contract lacks: %s", b.Batch, b.File, strings.Join(unseen, ", ")),
-				Mend:    []string{"add them to " + ch.Source.Path + ", or set `unknown_fields: report` there", exclude(b.Batch)},
+				Mend:    []string{"add them to " + ch.Source.Path + ", or set `unknown_fields: report` there", Exclude(b.Batch)},
 			}.counting(0, int64(len(unseen))))
 		}
 		for _, name := range unseen {

@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tieout/tieout"
+	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/jobs/change/unittest"
 	"github.com/tieout/tieout/internal/kit/words"
-	"github.com/tieout/tieout/land"
 )
 
 func init() { commands = append(commands, (*cli).testCommand) }
@@ -47,7 +47,7 @@ rows, rejects, counts or a refusal:
         - {day: 2026-01-05, amount: 20.00}`,
 		Example: "  tieout test\n  tieout test revenue\n  tieout test --junit results.xml",
 		RunE: c.on(func(ctx context.Context, w *tieout.Warehouse, args []string) error {
-			if err := os.Setenv(land.KeyVariable, testKey); err != nil {
+			if err := os.Setenv(contracts.KeyVariable, testKey); err != nil {
 				return err
 			}
 			results, err := w.Test(ctx, args...)

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tieout/tieout/internal/engine/duck"
+	"github.com/tieout/tieout/internal/engine/backend"
 )
 
 func init() { commands = append(commands, (*cli).versionCommand) }
@@ -37,7 +37,7 @@ func (c *cli) versionCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		Run: func(*cobra.Command, []string) {
 			c.started = true
-			show(c, versions{ownVersion(), duck.Version(), runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH}, func(v versions) {
+			show(c, versions{ownVersion(), backend.Version(), runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH}, func(v versions) {
 				c.printf("tieout %s (DuckDB %s, %s, %s)\n", v.Version, v.DuckDB, v.Go, v.Platform)
 			})
 		},

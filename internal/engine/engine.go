@@ -56,6 +56,8 @@ type Draft interface {
 	Candidate
 	// Put makes a query's rows, which have these columns, the table of that name, and returns their number.
 	Put(ctx context.Context, session Session, name, query string, columns []Column) (int64, error)
+	// Append adds a query's rows to such a table, and returns their number. What the draft was copied from stays as it is.
+	Append(ctx context.Context, session Session, name, query string, columns []Column) (int64, error)
 	// Seal makes the draft durable and closes it.
 	Seal(ctx context.Context) (Part, error)
 }
@@ -75,8 +77,6 @@ type Session interface {
 	// Repeats returns a relation with at least those rows of a relation that
 	// share their key with another, or "" when there are none.
 	Repeats(ctx context.Context, relation string, key []string) (string, error)
-	// Exec runs a statement and returns the number of rows that it wrote.
-	Exec(ctx context.Context, statement string) (int64, error)
 	// Query returns a small result, with every value as exact text.
 	Query(ctx context.Context, query string) (Result, error)
 	// Print streams a user's query, which can only read.

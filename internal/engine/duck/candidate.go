@@ -54,8 +54,17 @@ func (c *candidate) Put(ctx context.Context, session engine.Session, name, query
 	return replaceTable(ctx, session, c.Table(name), query)
 }
 
+func (c *candidate) Append(ctx context.Context, session engine.Session, name, query string, _ []engine.Column) (int64, error) {
+	return session.(executor).Exec(ctx, "insert into "+c.Table(name)+" "+query)
+}
+
+// executor is any session of this engine.
+type executor interface {
+	Exec(ctx context.Context, statement string) (int64, error)
+}
+
 func replaceTable(ctx context.Context, session engine.Session, table, query string) (int64, error) {
-	return session.Exec(ctx, "create or replace table "+table+" as "+query)
+	return session.(executor).Exec(ctx, "create or replace table "+table+" as "+query)
 }
 
 func (c *candidate) Close() error {

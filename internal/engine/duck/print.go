@@ -51,13 +51,13 @@ func asText(ctx context.Context, conn *sql.Conn, query string) ([]engine.Column,
 	columns, err := describe(ctx, conn, from)
 	texts := make([]string, len(columns))
 	for i, c := range columns {
-		texts[i] = Text(fmt.Sprintf("#%d", i+1), c)
+		texts[i] = exactText(fmt.Sprintf("#%d", i+1), c)
 	}
 	return columns, "select " + strings.Join(texts, ", ") + " " + from, err
 }
 
-// Text has DuckDB turn a column's value into text, since the driver would take some through a float.
-func Text(value string, c engine.Column) string {
+// exactText has DuckDB turn a column's value into text, since the driver would take some through a float.
+func exactText(value string, c engine.Column) string {
 	scale, _ := c.Scale()
 	switch {
 	case c.IsNested():

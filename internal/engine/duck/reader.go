@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"regexp"
 	"strings"
 
 	"github.com/tieout/tieout/internal/engine"
@@ -93,20 +92,17 @@ func (r *Reader) Print(ctx context.Context, query string, to engine.Printer) err
 }
 
 // CSV streams a query's rows with no header. Every value is quoted, and null is nothing.
-func (r *Reader) CSV(ctx context.Context, query string, consume Consumer) error {
+func (r *Reader) CSV(ctx context.Context, query string, consume consumer) error {
 	return r.with(ctx, func(conn *sql.Conn) error { return r.stream(ctx, conn, query, consume) })
 }
-
-// Parquet keeps intervals to the millisecond and only positive ones, and drops a time's offset.
-var lossyInParquet = regexp.MustCompile(`\b(INTERVAL|TIME WITH TIME ZONE)([,)\[]|$)`)
 
 // Parquet writes a query's rows to a file in the reader's folder, and counts them.
 // A type that Parquet cannot hold exactly becomes text.
 func (r *Reader) Parquet(ctx context.Context, query string, columns []engine.Column, path string) (rows int64, err error) {
 	values := make([]string, len(columns))
 	for i, c := range columns {
-		if values[i] = engine.Ident(c.Name); lossyInParquet.MatchString(c.Type) {
-			values[i] = engine.Casts([]engine.Column{{Name: c.Name, Type: lossyInParquet.ReplaceAllString(c.Type, "VARCHAR$2")}})
+		if values[i] = engine.Ident(c.Name); lossyType.MatchString(c.Type) {
+			values[i] = engine.Casts([]engine.Column{{Name: c.Name, Type: lossyType.ReplaceAllString(c.Type, "VARCHAR$2")}})
 		}
 	}
 	statement := fmt.Sprintf("copy (select %s from (%s)) to %s (format parquet, use_tmp_file false)", strings.Join(values, ", "), query, engine.Literal(path))
@@ -115,3 +111,6 @@ func (r *Reader) Parquet(ctx context.Context, query string, columns []engine.Col
 	})
 	return rows, err
 }
+
+// Text implements [engine.Reader].
+func (*Reader) Text(c engine.Column) string { return exactText(engine.Ident(c.Name), c) }

@@ -23,11 +23,11 @@ import (
 
 const streamBuffer = 256 << 10
 
-// Consumer reads a stream to its end. If the query fails, so does reading.
-type Consumer func(io.Reader) error
+// consumer reads a stream to its end. If the query fails, so does reading.
+type consumer = func(io.Reader) error
 
 // stream calls consume only once there is a row or the query has ended well, so one that fails at the start prints nothing.
-func (r *Reader) stream(ctx context.Context, conn *sql.Conn, query string, consume Consumer) error {
+func (r *Reader) stream(ctx context.Context, conn *sql.Conn, query string, consume consumer) error {
 	return r.room.run(ctx, func() (spent bool, err error) {
 		err = r.pipe(ctx, conn, query, func(out io.Reader) error {
 			rows := bufio.NewReaderSize(out, streamBuffer)
@@ -41,7 +41,7 @@ func (r *Reader) stream(ctx context.Context, conn *sql.Conn, query string, consu
 	})
 }
 
-func (r *Reader) pipe(ctx context.Context, conn *sql.Conn, query string, consume Consumer) error {
+func (r *Reader) pipe(ctx context.Context, conn *sql.Conn, query string, consume consumer) error {
 	path := filepath.Join(r.temp, rand.Text())
 	if err := syscall.Mkfifo(path, 0o600); err != nil {
 		return fmt.Errorf("make a pipe in %s: %w", r.temp, err)
@@ -89,7 +89,7 @@ func (o *queryOutput) Read(p []byte) (int, error) {
 
 // printCSV hands a stream's rows to a printer. Package encoding/csv would take
 // null for empty text, and drop a carriage return before a newline.
-func printCSV(columns []engine.Column, to engine.Printer) Consumer {
+func printCSV(columns []engine.Column, to engine.Printer) consumer {
 	return func(stream io.Reader) error {
 		in := bufio.NewReaderSize(stream, streamBuffer)
 		if err := to.Columns(columns); err != nil {

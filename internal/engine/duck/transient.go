@@ -62,6 +62,10 @@ func (d transientDraft) Put(ctx context.Context, session engine.Session, name, q
 	return replaceTable(ctx, session, d.Table(name), query)
 }
 
+func (d transientDraft) Append(ctx context.Context, session engine.Session, name, query string, _ []engine.Column) (int64, error) {
+	return session.(executor).Exec(ctx, "insert into "+d.Table(name)+" "+query)
+}
+
 func (d transientDraft) Seal(context.Context) (engine.Part, error) {
 	return engine.Part{Name: d.of.catalog}, nil
 }
@@ -70,11 +74,15 @@ func (d transientDraft) Close() error { return nil }
 
 func (t *transient) Session(ctx context.Context) (engine.Session, error) {
 	s, err := t.Engine.Session(ctx)
-	return transientSession{s, t}, err
+	if err != nil {
+		return nil, err
+	}
+	return transientSession{s, s.(executor), t}, nil
 }
 
 type transientSession struct {
 	engine.Session
+	executor
 	of *transient
 }
 

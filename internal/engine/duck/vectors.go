@@ -22,7 +22,7 @@ const inlineBytes = 12
 
 type listEntry struct{ offset, length uint64 }
 
-// handle returns the C vector behind the driver's.
+// handle returns the C vector behind the driver's. It takes reflection, as the driver has no call that gives it.
 func handle(v duckdb.Vector) mapping.Vector {
 	return mapping.Vector{Ptr: reflect.ValueOf(v).Field(0).Elem().FieldByName("vec").Field(0).UnsafePointer()}
 }

@@ -118,6 +118,16 @@ func (c *candidate) Put(ctx context.Context, in engine.Session, name, query stri
 	return part.Rows, nil
 }
 
+// Append writes a new table, since a release may share the one that is there.
+func (c *candidate) Append(ctx context.Context, in engine.Session, name, query string, columns []engine.Column) (int64, error) {
+	both := "select * from " + c.Table(name) + " union all " + query
+	c.mu.Lock()
+	before := c.tables[name].Part.Rows
+	c.mu.Unlock()
+	rows, err := c.Put(ctx, in, name, both, columns)
+	return rows - before, err
+}
+
 func (c *candidate) Seal(ctx context.Context) (engine.Part, error) {
 	part := engine.Part{Name: path.Join(candidateFolder, strings.ToLower(rand.Text())+".json"), SHA256: c.tables.digest()}
 	return part, store.Save(ctx, c.store, part.Name, c.tables)

@@ -44,6 +44,9 @@ func connect(c config.Trino) (*server, error) {
 	connector, err := client.NewConnector(&client.Config{
 		ServerURI: address.String(), AccessToken: token, Source: "tieout", TimeZone: "UTC", RequestRetryMaxAttempts: new(attempts),
 		SessionProperties: map[string]string{
+			// With dynamic filters, Trino 434 loses the nulls from a join on `is not distinct from`.
+			"enable_dynamic_filtering": "false",
+
 			c.StagingCatalog + ".timestamp_precision":           "MICROSECONDS",
 			c.Catalog + ".collect_extended_statistics_on_write": "false",
 			c.Catalog + ".expire_snapshots_min_retention":       "0s",

@@ -76,10 +76,6 @@ func (s *session) Repeats(ctx context.Context, relation string, key []string) (s
 	return rows, err
 }
 
-func (s *session) Exec(ctx context.Context, statement string) (int64, error) {
-	return s.store.server.exec(ctx, s.bind(statement))
-}
-
 func (s *session) Query(ctx context.Context, query string) (engine.Result, error) {
 	return s.store.server.Query(ctx, s.bind(query))
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/tieout/tieout/internal/engine/backend"
 	"github.com/tieout/tieout/internal/jobs/replay/scratch"
 	"github.com/tieout/tieout/internal/kit/memory"
 	"github.com/tieout/tieout/internal/kit/problem"
@@ -21,6 +22,7 @@ import (
 // Warehouse is where releases are replayed from. Its lock must be held.
 type Warehouse struct {
 	Store    *folder.Folder
+	Scratch  backend.Scratch
 	Ledger   *land.Ledger
 	Memory   memory.Budget
 	Progress progress.Reporter
@@ -29,7 +31,7 @@ type Warehouse struct {
 // Run rebuilds a release from raw, in a warehouse that is thrown away. The candidate that it hands
 // on lasts for that call, and its engine can open the release itself, unless only the receipt is left.
 func (w Warehouse) Run(ctx context.Context, receipt *publish.Receipt, do func(reconcile.Candidate) error) (err error) {
-	area, err := scratch.Empty(ctx, w.Store.Path(folder.Scratch), w.Memory)
+	area, err := scratch.Empty(ctx, w.Scratch, w.Store.Path(folder.Scratch), w.Memory)
 	if err != nil {
 		return err
 	}

@@ -12,12 +12,12 @@ import (
 // item is a table or a query in FROM, with the SQL that identifies its rows.
 type item struct {
 	id, table string
-	inner     *Origin
+	inner     *engine.Origin
 }
 
 // items lists what gives rows to a FROM, and returns it with an alias on every
 // subquery. An optional item is on the side of an outer join that may have no row.
-func (t *rewriter) items(from object, ctes scope, optional bool, o *Origin, unnamed *int) (object, []item) {
+func (t *rewriter) items(from object, ctes scope, optional bool, o *engine.Origin, unnamed *int) (object, []item) {
 	switch from.text("type") {
 	case "JOIN":
 		kind := from.text("join_type")
@@ -49,7 +49,7 @@ func (t *rewriter) items(from object, ctes scope, optional bool, o *Origin, unna
 	return from, nil
 }
 
-func (t *rewriter) namedItem(from object, ctes scope, optional bool, o *Origin) []item {
+func (t *rewriter) namedItem(from object, ctes scope, optional bool, o *engine.Origin) []item {
 	path, alias := t.view(from["qualified_name"]).names("path"), from.text("alias")
 	for i, entry := range slices.Backward(ctes) {
 		if len(path) == 1 && fold(entry.text("key")) == path[0] {
@@ -69,9 +69,9 @@ func (t *rewriter) namedItem(from object, ctes scope, optional bool, o *Origin) 
 	return []item{{id: t.id(table, qualifier), table: table}}
 }
 
-func queryItem(alias string, inner *Origin, optional bool) item {
+func queryItem(alias string, inner *engine.Origin, optional bool) item {
 	columns := "*columns(" + engine.Ident(alias) + ".*)"
-	id := RowID(columns)
+	id := rowID(columns)
 	if optional {
 		// The nulls that stand in for a missing row get no id.
 		id = fmt.Sprintf(`md5_number(nullif(regexp_replace(row(%s)::varchar, '^\((NULL,? ?)*\)$', ''), ''))`, columns)

@@ -12,43 +12,16 @@ import (
 	"github.com/tieout/tieout/internal/engine"
 )
 
-// TraceColumn names, in a [Lead], the rows that each row came from.
-const TraceColumn = "_trace"
-
-// Origin says how to find the rows that a query's rows came from.
-type Origin struct {
-	// Leads has an entry for each item in FROM, of each branch of a union.
-	Leads []Lead
-	// Gaps say what the leads do not show.
-	Gaps []string
-}
-
-// Lead goes from a SELECT's rows to those of one item in its FROM.
-type Lead struct {
-	// SQL is the SELECT with [TraceColumn] added, and without LIMIT or DISTINCT.
-	SQL string
-	// Grouped is true when that column holds a list of ids rather than one.
-	Grouped bool
-	// Picks is true when the SELECT as written may keep only some of its equal rows.
-	Picks bool
-	// The item is a Table or an Inner query, whose ids are a [RowID] of all its
-	// columns. With neither, its rows come from the SQL itself.
-	Table string
-	Inner *Origin
-}
-
-// RowID returns SQL for a value that two rows share only if these columns are the same.
-func RowID(columns string) string { return "md5_number(row(" + columns + ")::varchar)" }
-
 // Origin rewrites a query, which must have no flaws, to say where its rows come from.
 // The function id gives the SQL that identifies a row of a table under a qualifier.
-func (d *Dialect) Origin(ctx context.Context, query string, id func(table, qualifier string) string) (*Origin, error) {
+func (d *Dialect) Origin(ctx context.Context, query string, id func(table, qualifier string) string) (*engine.Origin, error) {
 	t := &rewriter{Dialect: d, ctx: ctx, id: id}
 	origin := t.origin(t.parse(query), nil)
 	return origin, t.err
 }
 
-// object is a node of a syntax tree that can be edited and turned back into SQL.
+// object is a node of a syntax tree that can be edited and turned back into SQL. A [node]
+// cannot, since it keeps only the members that tieout reads, and DuckDB needs them all back.
 type object map[string]json.RawMessage
 
 // member decodes a member, which is zero where DuckDB left it out.
@@ -118,7 +91,7 @@ func (t *rewriter) sql(query object, ctes scope) (text string) {
 	return text
 }
 
-func (t *rewriter) origin(query object, outer scope) *Origin {
+func (t *rewriter) origin(query object, outer scope) *engine.Origin {
 	ctes := slices.Concat(outer, member[scope](member[object](query, "cte_map"), "map"))
 	query = with(query, "cte_map", object{})
 	switch query.text("type") {
@@ -127,7 +100,7 @@ func (t *rewriter) origin(query object, outer scope) *Origin {
 	case "SET_OPERATION_NODE":
 		return t.setOperation(query, ctes)
 	}
-	return &Origin{Gaps: []string{"a recursive query cannot be followed"}}
+	return &engine.Origin{Gaps: []string{"a recursive query cannot be followed"}}
 }
 
 // cuts reports whether a query keeps only some of its rows, and whether it merges those that are equal.
@@ -140,8 +113,8 @@ func cuts(query object) (limits, merges bool) {
 	return limits, merges
 }
 
-func (t *rewriter) setOperation(query object, ctes scope) *Origin {
-	o, kind, branches := &Origin{}, query.text("setop_type"), member[[]object](query, "children")
+func (t *rewriter) setOperation(query object, ctes scope) *engine.Origin {
+	o, kind, branches := &engine.Origin{}, query.text("setop_type"), member[[]object](query, "children")
 	if limits, _ := cuts(query); member[bool](query, "setop_all") && (limits || !strings.HasPrefix(kind, "UNION")) {
 		o.Gaps = append(o.Gaps, "a set operation keeps only some of its equal rows, and all of them are shown")
 	}
@@ -149,7 +122,7 @@ func (t *rewriter) setOperation(query object, ctes scope) *Origin {
 		branches = branches[:1]
 	}
 	// A branch's rows take the names and types of the whole.
-	shape := fmt.Sprintf("(select *, null as %s from %s where false) union all ", TraceColumn, engine.Bracket(t.sql(query, ctes)))
+	shape := fmt.Sprintf("(select *, null as %s from %s where false) union all ", engine.TraceColumn, engine.Bracket(t.sql(query, ctes)))
 	if kind == "UNION_BY_NAME" {
 		shape += "by name "
 	}
@@ -164,8 +137,8 @@ func (t *rewriter) setOperation(query object, ctes scope) *Origin {
 	return o
 }
 
-func (t *rewriter) selection(query object, ctes scope) *Origin {
-	o := &Origin{}
+func (t *rewriter) selection(query object, ctes scope) *engine.Origin {
+	o := &engine.Origin{}
 	grouped := t.surveyOutputs(query, o)
 	limits, merges := cuts(query)
 	from, items := t.items(member[object](query, "from_table"), ctes, false, o, new(int))
@@ -177,8 +150,8 @@ func (t *rewriter) selection(query object, ctes scope) *Origin {
 		if grouped {
 			item.id = "list(" + item.id + ")"
 		}
-		outputs := slices.Concat(member[[]object](query, "select_list"), member[[]object](t.parse("select "+item.id+" as "+TraceColumn), "select_list"))
-		lead := Lead{t.sql(with(query, "select_list", outputs), ctes), grouped, limits && !merges, item.table, item.inner}
+		outputs := slices.Concat(member[[]object](query, "select_list"), member[[]object](t.parse("select "+item.id+" as "+engine.TraceColumn), "select_list"))
+		lead := engine.Lead{SQL: t.sql(with(query, "select_list", outputs), ctes), Grouped: grouped, Picks: limits && !merges, Table: item.table, Inner: item.inner}
 		plan, err := serialize(t.ctx, t.planOf, lead.SQL)
 		if t.fail(err); plan.is("error") {
 			o.Gaps = appendNew(o.Gaps, "a part of its query, such as a lateral subquery, cannot be run apart from the rest")
@@ -190,7 +163,7 @@ func (t *rewriter) selection(query object, ctes scope) *Origin {
 }
 
 // surveyOutputs notes the values that come from other rows than their own, and reports whether a SELECT groups.
-func (t *rewriter) surveyOutputs(query object, o *Origin) bool {
+func (t *rewriter) surveyOutputs(query object, o *engine.Origin) bool {
 	t.defining.RLock()
 	defer t.defining.RUnlock()
 	s := &survey{macros: t.macros}
@@ -210,3 +183,8 @@ func (t *rewriter) surveyOutputs(query object, o *Origin) bool {
 	}
 	return grouped
 }
+
+// RowID implements [engine.Tracer].
+func (*Dialect) RowID(columns string) string { return rowID(columns) }
+
+func rowID(columns string) string { return "md5_number(row(" + columns + ")::varchar)" }

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/jobs/privacy/screen"
 	"github.com/tieout/tieout/internal/jobs/replay/scratch"
 	"github.com/tieout/tieout/internal/kit/problem"
 	"github.com/tieout/tieout/internal/store"
@@ -65,7 +66,7 @@ func (t *Test) run(ctx context.Context, store store.Store, e engine.Engine, asOf
 	if err != nil {
 		return nil, err
 	}
-	outcomes, err := land.Land(ctx, store, ledger, t.deliveries, land.Options{})
+	outcomes, err := land.Land(ctx, store, ledger, t.deliveries, screen.Landing, land.Options{})
 	if err != nil {
 		return nil, err
 	}

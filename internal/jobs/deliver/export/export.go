@@ -9,11 +9,11 @@ import (
 	"strings"
 
 	"github.com/tieout/tieout/internal/engine"
-	"github.com/tieout/tieout/internal/engine/duck"
+	"github.com/tieout/tieout/internal/engine/backend"
 	"github.com/tieout/tieout/internal/kit/config"
 	"github.com/tieout/tieout/internal/kit/memory"
 	"github.com/tieout/tieout/internal/kit/problem"
-	"github.com/tieout/tieout/internal/store/folder"
+	"github.com/tieout/tieout/internal/store"
 	"github.com/tieout/tieout/internal/table"
 	"github.com/tieout/tieout/publish"
 )
@@ -25,12 +25,13 @@ type Snapshot struct {
 	// Purges is true when what it replaces is from a withdrawn release, so that no row of that may stay.
 	Purges bool
 
-	reader *duck.Reader
+	reader engine.Reader
 }
 
 // Origin opens a warehouse's releases for one export.
 type Origin struct {
-	Warehouse *folder.Folder
+	Warehouse store.Store
+	Releases  backend.Releases
 	Memory    memory.Budget
 	// Folder is where the export writes files, if it does.
 	Folder string
@@ -104,7 +105,7 @@ func (o Origin) tables(ctx context.Context, release int) ([]Table, error) {
 }
 
 func (o Origin) open(ctx context.Context, release int, tables []Table) (*Snapshot, error) {
-	reader, err := duck.OpenRelease(ctx, o.Warehouse, release, o.Memory, o.Folder)
+	reader, err := o.Releases.OpenRelease(ctx, release, o.Memory, o.Folder)
 	if err != nil {
 		return nil, err
 	}

@@ -13,7 +13,6 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/tieout/tieout/internal/engine"
-	"github.com/tieout/tieout/internal/engine/duck"
 	"github.com/tieout/tieout/internal/kit/config"
 	"github.com/tieout/tieout/internal/kit/printer"
 	"github.com/tieout/tieout/internal/store/folder"
@@ -118,7 +117,7 @@ func (f files) stage() (string, *flock.Flock, error) {
 
 func folderLock(dir string) *flock.Flock { return flock.New(dir, flock.SetFlag(os.O_RDONLY)) }
 
-func (f files) write(ctx context.Context, reader *duck.Reader, t Table, path string) (err error) {
+func (f files) write(ctx context.Context, reader engine.Reader, t Table, path string) (err error) {
 	var rows int64
 	if f.format == config.Parquet {
 		rows, err = reader.Parquet(ctx, t.query(), t.Columns, path)
@@ -134,7 +133,7 @@ func (f files) write(ctx context.Context, reader *duck.Reader, t Table, path str
 	return folder.Sync(path)
 }
 
-func (f files) print(ctx context.Context, reader *duck.Reader, t Table, path string) (int64, error) {
+func (f files) print(ctx context.Context, reader engine.Reader, t Table, path string) (int64, error) {
 	file, err := os.Create(path)
 	if err != nil {
 		return 0, err

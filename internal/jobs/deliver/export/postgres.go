@@ -13,7 +13,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/tieout/tieout/internal/engine"
-	"github.com/tieout/tieout/internal/engine/duck"
 	"github.com/tieout/tieout/internal/kit/config"
 	"github.com/tieout/tieout/internal/kit/envvar"
 	"github.com/tieout/tieout/internal/kit/problem"
@@ -199,10 +198,10 @@ func (l *load) claim(ctx context.Context, t *staged) error {
 
 // stage copies a table's rows and reconciles them. Frozen rows are visible to every
 // snapshot, so a reader's older transaction never finds a swapped table empty.
-func (l *load) stage(ctx context.Context, reader *duck.Reader, t *staged) (err error) {
+func (l *load) stage(ctx context.Context, reader engine.Reader, t *staged) (err error) {
 	definitions, values := make([]string, len(t.Columns)), make([]string, len(t.Columns))
 	for i, c := range t.Columns {
-		definitions[i], values[i] = engine.Ident(c.Name)+" "+postgresType(c), postgresValue(c)
+		definitions[i], values[i] = engine.Ident(c.Name)+" "+postgresType(c), postgresValue(reader, c)
 	}
 	create := "create table "
 	if t.exists && !l.swappable {

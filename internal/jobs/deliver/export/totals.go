@@ -10,7 +10,6 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/tieout/tieout/internal/engine"
-	"github.com/tieout/tieout/internal/engine/duck"
 )
 
 // total is a figure that Postgres has to give for a table.
@@ -25,7 +24,7 @@ type totals []total
 // wideDecimal matches the types whose sum could pass DuckDB's 38 digits.
 var wideDecimal = regexp.MustCompile(`^DECIMAL\((29|3\d),`)
 
-func readTotals(ctx context.Context, reader *duck.Reader, t Table) (totals, error) {
+func readTotals(ctx context.Context, reader engine.Reader, t Table) (totals, error) {
 	all, sums, shifts := totals{{"count(*)", decimal.NewFromInt(t.Rows)}}, []string{"count(*)"}, []int32{0}
 	for _, c := range t.Columns {
 		scale, exact := c.Scale()

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/tieout/tieout/internal/engine"
-	"github.com/tieout/tieout/internal/engine/duck"
 )
 
 // postgresTypes holds the types that Postgres keeps exactly. It would round
@@ -29,10 +28,10 @@ func postgresType(c engine.Column) string {
 	return cmp.Or(postgresTypes[c.Type], "text")
 }
 
-// postgresValue is DuckDB's SQL for a column's value as Postgres reads it.
-func postgresValue(c engine.Column) string {
+// postgresValue is SQL for a column's value as Postgres reads it.
+func postgresValue(reader engine.Reader, c engine.Column) string {
 	if c.Type == "BLOB" {
 		return `'\x' || hex(` + engine.Ident(c.Name) + ")"
 	}
-	return duck.Text(engine.Ident(c.Name), c)
+	return reader.Text(c)
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/tieout/tieout/internal/engine"
-	"github.com/tieout/tieout/internal/engine/duck/dialect"
 	"github.com/tieout/tieout/internal/kit/progress"
 	"github.com/tieout/tieout/internal/record"
 	"github.com/tieout/tieout/models"
@@ -16,7 +15,7 @@ import (
 
 // id returns SQL that identifies a row of a model, or of raw for nil. It does not rely on
 // the grain, which a refused candidate may break, nor on floats, whose sums depend on timing.
-func id(m *models.Model, qualifier string) string {
+func (t *tracer) id(m *models.Model, qualifier string) string {
 	if m == nil || m.ReadsSource() {
 		return qualifier + "." + record.RowColumn
 	}
@@ -26,7 +25,7 @@ func id(m *models.Model, qualifier string) string {
 			columns = append(columns, qualifier+"."+engine.Ident(c.Name))
 		}
 	}
-	return dialect.RowID(strings.Join(columns, ", "))
+	return t.dialect.RowID(strings.Join(columns, ", "))
 }
 
 // target is some rows of a query, which are to be followed.
@@ -39,7 +38,7 @@ type target struct {
 
 // followModel notes which rows of its inputs went into some rows of a model.
 func (t *tracer) followModel(ctx context.Context, m *models.Model, rows string, asked conditions) error {
-	origin, err := t.dialect.Origin(ctx, m.SQL, func(table, qualifier string) string { return id(t.Project.Model(table), qualifier) })
+	origin, err := t.dialect.Origin(ctx, m.SQL, func(table, qualifier string) string { return t.id(t.Project.Model(table), qualifier) })
 	if err != nil {
 		return err
 	}
@@ -50,22 +49,22 @@ func (t *tracer) followModel(ctx context.Context, m *models.Model, rows string, 
 	// Conditions on the grain reach the scan, so that only the groups in question are gathered.
 	onGrain := slices.DeleteFunc(slices.Clone(asked), func(c condition) bool { return !slices.Contains(m.Grain, c.column) })
 	return t.follow(ctx, m, origin, target{
-		ids: "select " + id(m, "r") + " from " + rows + " as r", id: id(m, "r"),
+		ids: "select " + t.id(m, "r") + " from " + rows + " as r", id: t.id(m, "r"),
 		near: func(sql string) string {
 			return fmt.Sprintf("select * from (select %s, %s from %s where %s) as near semi join %s as stored on %s",
-				engine.Casts(m.Columns), dialect.TraceColumn, engine.Bracket(sql), onGrain.sql(), rows, strings.Join(same, " and "))
+				engine.Casts(m.Columns), engine.TraceColumn, engine.Bracket(sql), onGrain.sql(), rows, strings.Join(same, " and "))
 		},
 	})
 }
 
-func (t *tracer) follow(ctx context.Context, m *models.Model, origin *dialect.Origin, rows target) error {
+func (t *tracer) follow(ctx context.Context, m *models.Model, origin *engine.Origin, rows target) error {
 	for _, gap := range origin.Gaps {
 		t.gap(m, gap)
 	}
 	missing := []string{rows.ids}
 	for _, lead := range origin.Leads {
 		found, _, err := t.session.Stage(ctx, fmt.Sprintf("select * from (select %s as id, %s as taken from %s as r) where id in (%s)",
-			rows.id, dialect.TraceColumn, engine.Bracket(rows.near(lead.SQL)), rows.ids))
+			rows.id, engine.TraceColumn, engine.Bracket(rows.near(lead.SQL)), rows.ids))
 		if err == nil {
 			err = t.followLead(ctx, m, lead, found)
 		}
@@ -80,7 +79,7 @@ func (t *tracer) follow(ctx context.Context, m *models.Model, origin *dialect.Or
 	return t.gapIfAny(ctx, m, strings.Join(missing, " except "), "its query no longer gives some of these rows, so what went into them is not shown")
 }
 
-func (t *tracer) followLead(ctx context.Context, m *models.Model, lead dialect.Lead, found string) error {
+func (t *tracer) followLead(ctx context.Context, m *models.Model, lead engine.Lead, found string) error {
 	if lead.Picks {
 		if err := t.gapIfAny(ctx, m, "select id from "+found+" group by id having count(*) > 1",
 			"a LIMIT or DISTINCT ON may keep only some of several equal rows, and all of them are shown"); err != nil {
@@ -93,7 +92,7 @@ func (t *tracer) followLead(ctx context.Context, m *models.Model, lead dialect.L
 	}
 	ids := "select id from (select " + taken + " as id from " + found + ") where id is not null"
 	if lead.Inner != nil {
-		whole := dialect.RowID("*columns(r.* exclude (" + dialect.TraceColumn + "))")
+		whole := t.dialect.RowID("*columns(r.* exclude (" + engine.TraceColumn + "))")
 		return t.follow(ctx, m, lead.Inner, target{ids, whole, func(sql string) string { return sql }})
 	}
 	if lead.Table != "" {

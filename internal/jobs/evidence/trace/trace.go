@@ -10,13 +10,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/engine"
-	"github.com/tieout/tieout/internal/engine/duck/dialect"
 	"github.com/tieout/tieout/internal/jobs/evidence/lines"
 	"github.com/tieout/tieout/internal/kit/problem"
 	"github.com/tieout/tieout/internal/record"
 	"github.com/tieout/tieout/internal/table"
-	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/models"
 )
 
@@ -67,7 +66,7 @@ type Record struct {
 type tracer struct {
 	models.Build
 	Question
-	dialect *dialect.Dialect
+	dialect engine.Tracer
 	tables  *table.Tables
 	session engine.Session
 	trace   Trace
@@ -82,7 +81,7 @@ func Follow(ctx context.Context, b models.Build, tables *table.Tables, q Questio
 		return Trace{}, err
 	}
 	t := &tracer{Build: b, Question: q, tables: tables, trace: Trace{Gaps: []string{}}, wanted: map[string][]string{}}
-	t.dialect = tables.Engine.Dialect().(*dialect.Dialect)
+	t.dialect = tables.Engine.Dialect().(engine.Tracer)
 	if t.session, err = tables.Session(ctx, Inputs(b.Project, first)...); err != nil {
 		return Trace{}, err
 	}
@@ -92,7 +91,7 @@ func Follow(ctx context.Context, b models.Build, tables *table.Tables, q Questio
 		if m == first {
 			err = t.start(ctx, m)
 		} else if ids := t.wanted[m.Name]; len(ids) > 0 {
-			err = t.step(ctx, m, fmt.Sprintf("%s in (%s)", id(m, engine.TableIdent(m.Name)), strings.Join(ids, " union all ")), nil)
+			err = t.step(ctx, m, fmt.Sprintf("%s in (%s)", t.id(m, engine.TableIdent(m.Name)), strings.Join(ids, " union all ")), nil)
 		}
 		if err != nil {
 			return Trace{}, err
@@ -131,7 +130,7 @@ func (t *tracer) start(ctx context.Context, m *models.Model) error {
 		message += " with " + strings.Join(t.Where, " ")
 	}
 	if column := t.redacted(asked); column != "" {
-		message += fmt.Sprintf("; %s is redacted, so give its hash: printf %%s VALUE | openssl dgst -sha256 -hmac \"$%s\"", column, land.KeyVariable)
+		message += fmt.Sprintf("; %s is redacted, so give its hash: printf %%s VALUE | openssl dgst -sha256 -hmac \"$%s\"", column, contracts.KeyVariable)
 	} else if !m.ReadsSource() {
 		message += "; to find a record that was left out, trace the validated model that reads its source"
 	}

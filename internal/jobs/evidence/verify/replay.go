@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/tieout/tieout/internal/engine"
-	"github.com/tieout/tieout/internal/engine/duck/dialect"
 	"github.com/tieout/tieout/internal/kit/words"
 	"github.com/tieout/tieout/internal/table"
 	"github.com/tieout/tieout/models"
@@ -139,7 +138,7 @@ func (v *verifier) compareRows(ctx context.Context, session engine.Session, c re
 		from (
 			select sum(side) as surplus
 			from (select %[1]s as id, 1 as side from %[2]s union all select %[1]s, -1 from %[3]s)
-			group by id)`, dialect.RowID(strings.Join(values, ", ")), released, rebuilt))
+			group by id)`, c.Engine.Dialect().(engine.Tracer).RowID(strings.Join(values, ", ")), released, rebuilt))
 	if err != nil {
 		return err
 	}

@@ -50,13 +50,13 @@ func (w Warehouse) seek(r Request) (sought, error) {
 	}
 	s := sought{values: []string{r.Value}}
 	if w.redacts(r.Subject) {
-		key, err := w.Ledger.Key()
+		key, err := screen.Key(w.Ledger)
 		if err != nil {
 			return s, err
 		}
 		s.values = append(s.values, screen.Redacted(key, r.Value))
 	}
-	salt := w.Ledger.Season()
+	salt := w.Ledger.EnsureSalt()
 	for _, value := range s.values {
 		s.exact = append(s.exact, forget.NewMark(salt, r.Subject, value))
 	}

@@ -149,7 +149,7 @@ func (j *job) searchCuts(ctx context.Context, all []hit) (err error) {
 		later := gaps[h.batch.Number]
 		if h.unreadable == nil && slices.Contains(later, h.Last) && !slices.Contains(h.Erased.Gaps, h.Last) {
 			h.screen.Cut = h.Last
-			if h.Sifted, err = land.Sift(ctx, j.Store, h.batch, h.source, h.screen, io.Discard); err != nil {
+			if h.Sifted, err = screen.SiftBatch(ctx, j.Store, h.batch, h.source, h.screen, io.Discard); err != nil {
 				return err
 			}
 		}
@@ -169,11 +169,11 @@ func (j *job) searchBatch(ctx context.Context, h *hit, ways []*contracts.Source)
 		}
 		h.source = source
 		var taken bytes.Buffer
-		screen := h.screen
+		sieve := h.screen
 		if j.keeper.Ranks(h.batch) {
-			screen.Taken = &taken
+			sieve.Taken = &taken
 		}
-		h.Sifted, err = land.Sift(ctx, j.Store, h.batch, source, screen, io.Discard)
+		h.Sifted, err = screen.SiftBatch(ctx, j.Store, h.batch, source, sieve, io.Discard)
 		if h.Erased.Records > 0 {
 			h.taken = taken.Bytes()
 		}
@@ -182,7 +182,7 @@ func (j *job) searchBatch(ctx context.Context, h *hit, ways []*contracts.Source)
 		}
 	}
 	h.source, h.screen.Lines = cmp.Or(h.source, contracts.Unknown()), true
-	if h.Sifted, err = land.Sift(ctx, j.Store, h.batch, h.source, h.screen, io.Discard); isRefusal(err) {
+	if h.Sifted, err = screen.SiftBatch(ctx, j.Store, h.batch, h.source, h.screen, io.Discard); isRefusal(err) {
 		h.unreadable, err = err, nil
 	}
 	return err
@@ -194,7 +194,7 @@ func (j *job) rewriteRaw(ctx context.Context) error {
 	batches := make([]land.Batch, len(j.hits))
 	err := inParallel(ctx, len(batches), func(ctx context.Context, i int) (err error) {
 		h := j.hits[i]
-		batches[i], err = land.Rewrite(ctx, j.Store, h.batch, h.source, h.screen)
+		batches[i], err = screen.Rewrite(ctx, j.Store, h.batch, h.source, h.screen)
 		batches[i].Erased = h.batch.Erased.Plus(h.Erased)
 		return err
 	})

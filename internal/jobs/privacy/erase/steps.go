@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/tieout/tieout/contracts"
+	"github.com/tieout/tieout/internal/jobs/privacy/screen"
 	"github.com/tieout/tieout/internal/jobs/replay"
 	"github.com/tieout/tieout/internal/kit/problem"
 	"github.com/tieout/tieout/internal/kit/words"
@@ -234,7 +235,7 @@ func (j *job) rebuild(ctx context.Context, unwritten []hit) (c reconcile.Candida
 			}
 			h := unwritten[at]
 			batches[i].Erased, batches[i].Open = b.Erased.Plus(h.Erased), j.sifting(h)
-			if batches[i].Verdicts, err = land.HoldBefore(ctx, j.Store, h.batch, h.source, h.screen); err != nil {
+			if batches[i].Verdicts, err = screen.HoldBefore(ctx, j.Store, h.batch, h.source, h.screen); err != nil {
 				return c, err
 			}
 		}
@@ -247,7 +248,7 @@ func (j *job) sifting(h hit) func(context.Context) (io.ReadCloser, error) {
 	return func(ctx context.Context) (io.ReadCloser, error) {
 		r, w := io.Pipe()
 		go func() {
-			_, err := land.Sift(ctx, j.Store, h.batch, h.source, h.screen, w)
+			_, err := screen.SiftBatch(ctx, j.Store, h.batch, h.source, h.screen, w)
 			w.CloseWithError(err)
 		}()
 		return r, nil

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tieout/tieout/contracts"
 	"github.com/tieout/tieout/internal/jobs/privacy/frozen"
+	"github.com/tieout/tieout/internal/jobs/privacy/screen"
 	"github.com/tieout/tieout/internal/table"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/models"
@@ -88,7 +89,7 @@ func (r *refreezing) settled(b land.Batch) land.Batch {
 		if r.innocent[pathIn{path, b.Number}] {
 			newest = 0
 		}
-		b = b.Screened(source, []string{path}, newest)
+		b = screen.Screened(b, source, []string{path}, newest)
 	}
 	if slices.Contains(r.Result.Abandoned, b.Number) {
 		b.Lost = !slices.ContainsFunc(slices.Collect(maps.Values(r.frozen)), func(t table.FrozenTable) bool { return slices.Contains(t.Batches(), b.Number) })
@@ -183,7 +184,7 @@ func (r *refreezing) hash(ctx context.Context, queryPrint string, batches []int,
 		if r.DryRun {
 			continue
 		}
-		key, err := r.Ledger.UseKey()
+		key, err := screen.UseKey(r.Ledger)
 		if err != nil {
 			return err
 		}

@@ -144,7 +144,7 @@ func (c *collection) freed(expiring map[int]bool) (bytes int64) {
 }
 
 func (c *collection) freeze(ctx context.Context, batches map[int]bool) error {
-	salt := c.Ledger.Season()
+	salt := c.Ledger.EnsureSalt()
 	if err := c.Ledger.Save(ctx, c.store); err != nil {
 		return err
 	}

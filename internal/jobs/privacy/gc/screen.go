@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/tieout/tieout/internal/jobs/privacy/screen"
 	"github.com/tieout/tieout/internal/table"
 	"github.com/tieout/tieout/land"
 	"github.com/tieout/tieout/publish"
@@ -54,7 +55,7 @@ func (c *collection) screen(ctx context.Context) error {
 
 // screenRaw returns, by their numbers, the batches that it has stored again.
 func (c *collection) screenRaw(ctx context.Context) (map[int]land.Batch, error) {
-	unreadable, err := c.Ledger.Search(ctx, c.store, c.Project.Sources, c.history.Newest)
+	unreadable, err := screen.Search(ctx, c.Ledger, c.store, c.Project.Sources, c.history.Newest)
 	if err != nil {
 		return nil, err
 	}
@@ -71,7 +72,7 @@ func (c *collection) screenRaw(ctx context.Context) (map[int]land.Batch, error) 
 		if c.DryRun {
 			continue
 		}
-		if amended[b.Number], err = c.Ledger.Clear(ctx, c.store, b, source, c.history.Newest); err != nil {
+		if amended[b.Number], err = screen.Clear(ctx, c.Ledger, c.store, b, source, c.history.Newest); err != nil {
 			return nil, fmt.Errorf("screen batch %d: %w", b.Number, err)
 		}
 	}

@@ -12,10 +12,10 @@ import (
 	"github.com/tieout/tieout/internal/record/scan"
 )
 
-// HoldBefore returns the verdicts to keep of a file that a screen is about to change, since its controls
+// holdBefore returns the verdicts to keep of a file that a screen is about to change, since its controls
 // cannot be held against what is left. Kept are those from an earlier change, and whole is false if that took
 // records out. No verdict keeps the balances of a forgotten account, or a plain digest of a redacted one.
-func HoldBefore(s *contracts.Source, open func() (io.ReadCloser, error), screen Screen, kept record.Verdicts, whole bool) (record.Verdicts, error) {
+func holdBefore(s *contracts.Source, open func() (io.ReadCloser, error), screen Screen, kept record.Verdicts, whole bool) (record.Verdicts, error) {
 	if scan.NewAudit(s) == nil || screen.Lines {
 		return withoutStatements(kept, screen), nil
 	}

@@ -7,14 +7,13 @@ import (
 	"sync"
 
 	"github.com/tieout/tieout/internal/engine"
-	"github.com/tieout/tieout/internal/engine/duck"
 	"github.com/tieout/tieout/internal/store"
 )
 
 // InMemory returns a store and an engine for one small build of the area's project, which
 // waits for no disk and sees no other such build. Closing the engine frees it.
 func (a *Area) InMemory(ctx context.Context) (store.Store, engine.Engine, error) {
-	e, err := a.Engine.(*duck.Engine).Transient(ctx)
+	e, err := a.Engine.(engine.Transient).Transient(ctx)
 	return &memoryStore{Store: a.Store}, e, err
 }
 

@@ -9,7 +9,7 @@ import (
 	"os"
 
 	"github.com/tieout/tieout/internal/engine"
-	"github.com/tieout/tieout/internal/engine/duck"
+	"github.com/tieout/tieout/internal/engine/backend"
 	"github.com/tieout/tieout/internal/kit/memory"
 	"github.com/tieout/tieout/internal/store/folder"
 	"github.com/tieout/tieout/models"
@@ -24,8 +24,8 @@ type Area struct {
 }
 
 // Open loads a project into an [Empty] area.
-func Open(ctx context.Context, parent string, files models.Files, budget memory.Budget) (*Area, error) {
-	a, err := Empty(ctx, parent, budget)
+func Open(ctx context.Context, on backend.Scratch, parent string, files models.Files, budget memory.Budget) (*Area, error) {
+	a, err := Empty(ctx, on, parent, budget)
 	if err != nil {
 		return nil, err
 	}
@@ -38,7 +38,7 @@ func Open(ctx context.Context, parent string, files models.Files, budget memory.
 
 // Empty makes an area with no project, in a new folder in parent that only this
 // user can enter. An empty parent is the system's folder for temporary files.
-func Empty(ctx context.Context, parent string, budget memory.Budget) (_ *Area, err error) {
+func Empty(ctx context.Context, on backend.Scratch, parent string, budget memory.Budget) (_ *Area, err error) {
 	Sweep(ctx, cmp.Or(parent, os.TempDir()))
 	dir, err := os.MkdirTemp(parent, prefix)
 	if err != nil {
@@ -56,7 +56,7 @@ func Empty(ctx context.Context, parent string, budget memory.Budget) (_ *Area, e
 	if a.unlock, err = a.Store.Lock(ctx, false); err != nil {
 		return nil, err
 	}
-	e, err := duck.Open(ctx, a.Store, budget)
+	e, err := on.StartIn(ctx, a.Store, budget)
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,65 @@
+package engine
+
+import (
+	"context"
+	"io"
+)
+
+// What follows is what only some engines can do.
+
+// Trimmer is a [Dialect] that can tell whether two queries differ only in what they make of some columns.
+type Trimmer interface {
+	// CanonicalWithout returns the [Syntax.Canonical] of a query without the selected items that name one of the columns.
+	CanonicalWithout(ctx context.Context, query string, columns []string) (string, error)
+}
+
+// Transient is an [Engine] that can give another for one small build, which waits for no disk. Closing that one frees it.
+type Transient interface {
+	Transient(ctx context.Context) (Engine, error)
+}
+
+// Reader reads one release, which it keeps even if that is pruned. It takes no lock, and may be used by several goroutines.
+type Reader interface {
+	// Print streams the rows of one SELECT.
+	Print(ctx context.Context, query string, to Printer) error
+	// Text returns SQL for a column's value as exact text.
+	Text(c Column) string
+	// CSV streams a query's rows with no header. Every value is quoted, and null is nothing. If the query fails, so does reading.
+	CSV(ctx context.Context, query string, consume func(io.Reader) error) error
+	// Parquet writes a query's rows to a file, and counts them. A type that Parquet cannot hold exactly becomes text.
+	Parquet(ctx context.Context, query string, columns []Column, path string) (int64, error)
+	Close() error
+}
+
+// Tracer is a [Dialect] that can say where a query's rows come from.
+type Tracer interface {
+	// RowID returns SQL for a value that two rows share only if these columns are the same.
+	RowID(columns string) string
+	// Origin rewrites a query that has no flaws. The function id gives the SQL that identifies a row of a table under a qualifier.
+	Origin(ctx context.Context, query string, id func(table, qualifier string) string) (*Origin, error)
+}
+
+// TraceColumn names, in a [Lead], the rows that each row came from.
+const TraceColumn = "_trace"
+
+// Origin says how to find the rows that a query's rows came from.
+type Origin struct {
+	// Leads has an entry for each item in FROM, of each branch of a union.
+	Leads []Lead
+	// Gaps say what the leads do not show.
+	Gaps []string
+}
+
+// Lead goes from a SELECT's rows to those of one item in its FROM.
+type Lead struct {
+	// SQL is the SELECT with [TraceColumn] added, and without LIMIT or DISTINCT.
+	SQL string
+	// Grouped is true when that column holds a list of ids rather than one.
+	Grouped bool
+	// Picks is true when the SELECT as written may keep only some of its equal rows.
+	Picks bool
+	// The item is a Table or an Inner query, whose ids are a [Tracer.RowID] of all its
+	// columns. With neither, its rows come from the SQL itself.
+	Table string
+	Inner *Origin
+}
