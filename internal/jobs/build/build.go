@@ -1,0 +1,95 @@
+package build
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"github.com/tieout/tieout/internal/jobs/change/unittest"
+	"github.com/tieout/tieout/internal/jobs/deliver"
+	"github.com/tieout/tieout/internal/jobs/site"
+	"github.com/tieout/tieout/land"
+	"github.com/tieout/tieout/models"
+	"github.com/tieout/tieout/publish"
+	"github.com/tieout/tieout/reconcile"
+)
+
+// Result is what a build did. OK is true when readers see every live batch.
+type Result struct {
+	reconcile.Report
+	Landed []land.Outcome `json:"landed,omitempty"`
+	Steps  []models.Step  `json:"steps,omitempty"`
+	// Release is the one that readers see afterwards, or 0. Published is true if it is new.
+	Release   int  `json:"release"`
+	Published bool `json:"published"`
+	// Exports is where each export stands afterwards.
+	Exports []deliver.ExportStatus `json:"exports,omitempty"`
+}
+
+// Build lands, runs, reconciles and publishes, and then updates the exports and runs a hook.
+func Build(ctx context.Context, w *site.Site) (Result, error) {
+	r, err := advance(ctx, w, Landing{})
+	return announce(ctx, w, r, err)
+}
+
+// advance is the part of a build that holds the lock.
+func advance(ctx context.Context, w *site.Site, l Landing) (r Result, err error) {
+	err = w.WithBuilt(ctx, func(call *site.Call) (err error) {
+		if r.Landed, err = LandIn(ctx, call, l); err != nil {
+			return err
+		}
+		if r.Steps, err = RunIn(ctx, call, models.All); err != nil {
+			return stopRun(ctx, call, &r, err)
+		}
+		err = publishIn(ctx, call, &r, false)
+		r.Warnings = append(r.Warnings, reconcile.Waiting(r.Landed)...)
+		return err
+	})
+	return r, err
+}
+
+// Check returns the project, or all of its mistakes as [Problems].
+func Check(ctx context.Context, w *site.Site) (*models.Project, error) {
+	call := &site.Call{Site: w}
+	err := call.Load(ctx)
+	if err == nil {
+		err = publish.CheckVersions(ctx, w.Store, call.Project)
+	}
+	if err == nil {
+		_, err = unittest.Load(os.DirFS(w.Dir), call.Project)
+	}
+	return call.Project, errors.Join(err, call.Close())
+}
+
+// Run builds the selected models that are out of date.
+func Run(ctx context.Context, w *site.Site, s models.Selection) (steps []models.Step, err error) {
+	err = w.WithBuilt(ctx, func(call *site.Call) (err error) {
+		steps, err = RunIn(ctx, call, s)
+		return err
+	})
+	return steps, err
+}
+
+// Reconcile returns the report on the candidate.
+func Reconcile(ctx context.Context, w *site.Site) (report reconcile.Report, err error) {
+	err = w.WithBuilt(ctx, func(call *site.Call) error {
+		verdict, err := judgeIn(ctx, call)
+		if err == nil {
+			report = verdict.Report
+		}
+		return err
+	})
+	return report, err
+}
+
+// Publish swaps readers to the candidate if it reconciles, and is otherwise a [Refusal].
+func Publish(ctx context.Context, w *site.Site) (r Result, err error) {
+	err = w.WithBuilt(ctx, func(call *site.Call) error { return publishIn(ctx, call, &r, false) })
+	return announce(ctx, w, r, err)
+}
+
+// Resume is Publish after a rollback.
+func Resume(ctx context.Context, w *site.Site) (r Result, err error) {
+	err = w.WithBuilt(ctx, func(call *site.Call) error { return publishIn(ctx, call, &r, true) })
+	return announce(ctx, w, r, err)
+}

@@ -1,0 +1,159 @@
+package change
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/engine/backend"
+	"github.com/tieout/tieout/internal/jobs/change/diff"
+	"github.com/tieout/tieout/internal/jobs/site"
+	"github.com/tieout/tieout/internal/kit/problem"
+	"github.com/tieout/tieout/internal/kit/words"
+	"github.com/tieout/tieout/internal/store"
+	"github.com/tieout/tieout/publish"
+)
+
+// DiffReleases compares two releases, where 0 is the current one.
+func DiffReleases(ctx context.Context, w *site.Site, before, after int, o diff.Options) (d diff.Report, err error) {
+	releases, err := backend.Need[backend.Releases](w.Backend, "diff")
+	if err != nil {
+		return d, err
+	}
+	err = w.OpenRelease(ctx, before, func(before int) error {
+		return w.OpenRelease(ctx, after, func(after int) (err error) {
+			d, err = diffReleases(ctx, w, releases, []int{before, after}, o)
+			return err
+		})
+	})
+	return d, err
+}
+
+func diffReleases(ctx context.Context, w *site.Site, releases backend.Releases, numbers []int, o diff.Options) (d diff.Report, err error) {
+	sides := make([]diff.Side, len(numbers))
+	for i, number := range numbers {
+		if sides[i], err = releaseSide(ctx, w, number); err != nil {
+			return d, err
+		}
+	}
+	err = releases.WithReleases(ctx, w.Memory(), numbers, func(session engine.Session, opened []engine.Candidate) (err error) {
+		sides[0].Rows, sides[1].Rows = opened[0], opened[1]
+		d, err = diff.Compare(ctx, session, sides[0], sides[1], o)
+		return err
+	})
+	return d, err
+}
+
+// DiffCandidate compares the current release with the candidate, as the last run left it.
+func DiffCandidate(ctx context.Context, w *site.Site, o diff.Options) (d diff.Report, err error) {
+	if _, err := backend.Need[backend.Releases](w.Backend, "diff"); err != nil {
+		return d, err
+	}
+	const unbuilt = problem.Refusal("there is no candidate to compare; `tieout land` and `tieout run` build one")
+	if exists, err := store.CheckFormat(ctx, w.Store); !exists {
+		return d, cmp.Or[error](err, unbuilt)
+	}
+	err = w.WithBuilt(ctx, func(call *site.Call) error {
+		if call.State.Candidate == nil {
+			return unbuilt
+		}
+		current, err := w.Store.Current(ctx)
+		if err == nil {
+			d, err = diffWith(ctx, call, w, current, "the candidate", o)
+		}
+		return err
+	})
+	return d, err
+}
+
+func releaseSide(ctx context.Context, w *site.Site, number int) (diff.Side, error) {
+	tables, err := publish.Released(ctx, w.Store, number)
+	if number == 0 {
+		return diff.Side{Name: "no release"}, err
+	}
+	return diff.Side{Name: fmt.Sprintf("release %d", number), Tables: tables}, err
+}
+
+// diffWith compares a release of home, which the call's engine can open, with its candidate.
+func diffWith(ctx context.Context, call *site.Call, home *site.Site, release int, name string, o diff.Options) (d diff.Report, err error) {
+	before, err := releaseSide(ctx, home, release)
+	if err != nil {
+		return d, err
+	}
+	if release != 0 {
+		if before.Rows, err = call.Engine.Release(ctx, release); err != nil {
+			return d, err
+		}
+		defer before.Rows.Close()
+	}
+	tables, err := call.State.Open(ctx, call.Engine)
+	if err != nil {
+		return d, err
+	}
+	defer tables.Close()
+	session, err := tables.Session(ctx)
+	if err != nil {
+		return d, err
+	}
+	defer func() { err = errors.Join(err, session.Close()) }()
+	if d, err = diff.Compare(ctx, session, before, diff.Built(name, call.Project, tables), o); err != nil {
+		return d, err
+	}
+
+	for _, p := range publish.Unversioned(release, before.Tables, call.Project) {
+		d.Blocks = append(d.Blocks, p.String())
+	}
+	var stale []string
+	for _, step := range call.Candidate().Stale() {
+		stale = append(stale, step.Model)
+	}
+	for table := range call.State.Tables {
+		if call.Project.Model(table) == nil {
+			stale = append(stale, table)
+		}
+	}
+	if slices.Sort(stale); stale != nil {
+		d.Notes = append(d.Notes, "the candidate is out of date in "+strings.Join(stale, ", ")+"; `tieout run` builds the latest edits and batches")
+	}
+	return d, noteBatches(ctx, call, &d, home, release)
+}
+
+// noteBatches says when the data differs too, lest the whole difference be put down to the models.
+func noteBatches(ctx context.Context, call *site.Call, d *diff.Report, home *site.Site, release int) error {
+	if release == 0 {
+		return nil
+	}
+	receipt, err := publish.ReadReceipt(ctx, home.Store, release)
+	if err != nil {
+		return err
+	}
+	built := map[int]bool{}
+	for _, table := range call.State.Tables {
+		for _, b := range table.Batches() {
+			built[b.Batch] = true
+		}
+	}
+	live, gone := map[int]bool{}, 0
+	for _, source := range call.Sources {
+		for _, b := range call.Ledger.Live(source) {
+			live[b.Number] = true
+		}
+	}
+	for _, b := range receipt.Batches {
+		if !live[b.Number] && !built[b.Number] {
+			gone++
+		}
+		delete(built, b.Number)
+	}
+	if gone > 0 {
+		d.Notes = append(d.Notes, fmt.Sprintf("release %d has the data of %s that is no longer live", release, words.Count(gone, "batch")))
+	}
+	if len(built) > 0 {
+		d.Notes = append(d.Notes, fmt.Sprintf("the difference includes the data of %s that release %d lacks", words.Count(len(built), "batch"), release))
+	}
+	return nil
+}

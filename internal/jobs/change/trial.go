@@ -1,0 +1,153 @@
+package change
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tieout/tieout/contracts"
+	"github.com/tieout/tieout/internal/engine/backend"
+	"github.com/tieout/tieout/internal/jobs/build"
+	"github.com/tieout/tieout/internal/jobs/change/diff"
+	"github.com/tieout/tieout/internal/jobs/privacy/screen"
+	"github.com/tieout/tieout/internal/jobs/replay/scratch"
+	"github.com/tieout/tieout/internal/jobs/site"
+	"github.com/tieout/tieout/internal/kit/problem"
+	"github.com/tieout/tieout/internal/store/folder"
+	"github.com/tieout/tieout/internal/table"
+	"github.com/tieout/tieout/land"
+	"github.com/tieout/tieout/models"
+	"github.com/tieout/tieout/reconcile"
+)
+
+// DiffProject builds the project in dir on this warehouse's live batches, in a scratch area that only this user can read, and compares the current release with the result.
+func DiffProject(ctx context.Context, w *site.Site, dir string, o diff.Options) (d diff.Report, err error) {
+	aside, err := backend.Need[backend.Scratch](w.Backend, "diff --project")
+	if err != nil {
+		return d, err
+	}
+	if dir, err = filepath.Abs(dir); err != nil {
+		return d, err
+	}
+	area, err := openScratch(ctx, w, aside, dir)
+	if err != nil {
+		return d, within(dir, err)
+	}
+	defer func() { err = errors.Join(err, area.Close()) }()
+	trial := &site.Call{
+		Site:   &site.Site{Dir: dir, Options: w.Options, Config: w.Config, Backend: w.Backend, Store: area.Store},
+		Engine: area.Engine, Project: area.Project, Sources: area.Project.Sources,
+	}
+	var current int
+	if err := w.WithLock(ctx, (*site.Call).NeedWarehouse, func(call *site.Call) (err error) {
+		current, err = lend(ctx, call, aside.Folder(), area, trial)
+		return err
+	}); err != nil {
+		return d, err
+	}
+
+	if err := landNewSources(ctx, trial); err != nil {
+		return d, err
+	}
+	if _, err := build.RunIn(ctx, trial, models.All); err != nil {
+		return d, err
+	}
+	candidate := trial.Candidate()
+	candidate.Store = nil // it has only the bytes that the tables need
+	verdict, err := reconcile.Reconcile(ctx, candidate, nil)
+	if err != nil {
+		return d, err
+	}
+	d, err = diffWith(ctx, trial, w, current, "the models in "+filepath.Base(dir), o)
+	for _, f := range verdict.Report.Findings {
+		d.Blocks = append(d.Blocks, f.Summary())
+	}
+	return d, err
+}
+
+// lend gives a trial the live batches, the current release, and what has been built, so that it builds only what differs.
+func lend(ctx context.Context, call *site.Call, warehouse *folder.Folder, area *scratch.Area, trial *site.Call) (current int, err error) {
+	trial.Ledger = call.Ledger
+	trial.Ledger.Review(trial.Sources)
+	if trial.State, err = table.ReadState(ctx, call.Store); err != nil {
+		return 0, err
+	}
+	if current, err = call.Store.Current(ctx); err != nil {
+		return 0, err
+	}
+	var files []string
+	if current != 0 {
+		files = append(files, folder.ReleaseFile(current))
+	}
+	for _, source := range trial.Sources {
+		for _, b := range slices.Concat(call.Ledger.Live(source), call.Ledger.Copies(source)) {
+			if !b.Gone() {
+				files = append(files, land.RawFolder+"/"+b.Blob.File)
+			}
+		}
+	}
+	slices.Sort(files)
+	return current, errors.Join(
+		area.Link(warehouse, slices.Compact(files)...),
+		area.CopyParts(warehouse, append(trial.State.Stored(), trial.State.Frozen.Stored()...)),
+		trial.State.Frozen.Save(ctx, area.Store))
+}
+
+// landNewSources lands the files of sources that the ledger has never heard of, such as a lookup table that comes with the change.
+func landNewSources(ctx context.Context, call *site.Call) error {
+	var deliveries []land.Delivery
+	for _, source := range call.Sources {
+		if slices.ContainsFunc(call.Ledger.Batches, func(b land.Batch) bool { return b.Source == source.Name }) {
+			continue
+		}
+		inputs, err := checkedIn(call, source)
+		if err != nil {
+			return err
+		}
+		deliveries = append(deliveries, land.Delivery{Source: source, Inputs: inputs})
+	}
+	outcomes, err := land.Land(ctx, call.Store, call.Ledger, deliveries, screen.Landing, land.Options{Progress: call.Options.Progress})
+	if i := slices.IndexFunc(outcomes, func(o land.Outcome) bool { return o.Action == land.Refused }); i >= 0 {
+		return problem.Refusal(outcomes[i].Path + ": " + outcomes[i].Why)
+	}
+	return err
+}
+
+// checkedIn returns those of a source's files that are part of the checkout. A change
+// under review must not bring this machine's other files, or .git's, into its diff.
+func checkedIn(call *site.Call, source *contracts.Source) ([]land.Input, error) {
+	root, err := filepath.EvalSymlinks(call.Dir)
+	if err != nil {
+		return nil, err
+	}
+	var inputs []land.Input
+	for _, pattern := range source.Files {
+		if !filepath.IsLocal(pattern) {
+			continue
+		}
+		found, err := land.Disk{Project: call.Dir, Warehouse: call.Config.Warehouse}.Match(pattern)
+		if err != nil {
+			return nil, err
+		}
+		inputs = append(inputs, slices.DeleteFunc(found, func(in land.Input) bool {
+			target, err := filepath.EvalSymlinks(filepath.Join(root, in.Path))
+			inside, ok := strings.CutPrefix(target, root+"/")
+			return err != nil || !ok || strings.Contains("/"+inside, "/.")
+		})...)
+	}
+	return inputs, nil
+}
+
+// within says which project's files some mistakes are in.
+func within(dir string, err error) error {
+	problems, wrong := errors.AsType[problem.List](err)
+	if !wrong {
+		return err
+	}
+	for i := range problems {
+		problems[i].File = filepath.Join(dir, problems[i].File)
+	}
+	return problems
+}

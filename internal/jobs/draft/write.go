@@ -1,0 +1,80 @@
+package draft
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/tieout/tieout/internal/kit/problem"
+)
+
+// Options say what to draft a project from.
+type Options struct {
+	// From names data files, and folders of them.
+	From []string
+	// Encoding is that of the files. If it is empty and they are not UTF-8, it becomes a question.
+	Encoding string
+}
+
+// Drafted is a project that was drafted from real files.
+type Drafted struct {
+	Files []string `json:"files"`
+	// Questions must be answered in the contracts before the project builds.
+	Questions []Question `json:"questions,omitempty"`
+	// Misfits are the records that the contracts cannot read, and for which a build will refuse.
+	Misfits problem.List `json:"misfits,omitempty"`
+}
+
+// Write writes contracts and models for some data files. It overwrites nothing.
+func Write(dir string, o Options) (Drafted, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return Drafted{}, err
+	}
+	project, err := Project(dir, o.From, o.Encoding)
+	if err != nil {
+		return Drafted{}, err
+	}
+	files, err := WriteProject(dir, project.Texts)
+	return Drafted{files, project.Questions, project.Misfits}, err
+}
+
+// WriteProject writes a new project's files, and returns their names. It overwrites nothing.
+func WriteProject(dir string, files map[string][]byte) ([]string, error) {
+	// Files that are just as they would be written are from a run that was cut short, unless all of them are.
+	var taken, same problem.List
+	for name, text := range files {
+		list := &taken
+		if old, err := os.ReadFile(filepath.Join(dir, name)); errors.Is(err, fs.ErrNotExist) {
+			continue
+		} else if bytes.Equal(old, text) {
+			list = &same
+		}
+		list.Add(problem.Position{File: name}, "is there already, and init overwrites nothing; move it away, or choose another folder with -C")
+	}
+	if len(same) == len(files) {
+		taken = same
+	}
+	if err := taken.Err(); err != nil {
+		return nil, err
+	}
+	// Raw data must not end up in version control.
+	if _, err := os.Lstat(filepath.Join(dir, ".gitignore")); errors.Is(err, fs.ErrNotExist) {
+		files[".gitignore"] = []byte("/warehouse/\n/report.html\n")
+	}
+	names := slices.Sorted(maps.Keys(files))
+	for _, name := range names {
+		path := filepath.Join(dir, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), renameio.WriteFile(path, files[name], 0o644)); err != nil {
+			return nil, fmt.Errorf("write %s: %w", name, err)
+		}
+	}
+	return names, nil
+}

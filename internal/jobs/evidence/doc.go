@@ -1,0 +1,2 @@
+// Package evidence answers where a figure came from and whether it still holds.
+package evidence

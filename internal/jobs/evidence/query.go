@@ -1,0 +1,55 @@
+package evidence
+
+import (
+	"context"
+	"errors"
+
+	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/jobs/evidence/restricted"
+	"github.com/tieout/tieout/internal/jobs/site"
+	"github.com/tieout/tieout/internal/table"
+	"github.com/tieout/tieout/models"
+	"github.com/tieout/tieout/publish"
+)
+
+// Query is one SELECT and what it may see.
+type Query struct {
+	SQL string
+	// Release is the one to read, or 0 for the current one.
+	Release int
+	// Restricted adds raw.*, validated.*, rejects.* and candidate.*, and takes the lock.
+	Restricted bool
+}
+
+// RunQuery runs a query that can only read.
+func RunQuery(ctx context.Context, w *site.Site, q Query, to engine.Printer) error {
+	if q.Restricted {
+		return w.WithSources(ctx, func(call *site.Call) error { return queryRestricted(ctx, call, q, to) })
+	}
+	return w.OpenRelease(ctx, q.Release, func(release int) error { return w.Backend.PrintRelease(ctx, release, w.Memory(), q.SQL, to) })
+}
+
+func queryRestricted(ctx context.Context, call *site.Call, q Query, to engine.Printer) error {
+	h, err := publish.ReadHistory(ctx, call.Store)
+	if err != nil {
+		return err
+	}
+	view := restricted.View{Sources: call.Sources, Batches: models.LiveBatches(call.Sources, call.Ledger, call.Store)}
+	if q.Release != 0 || h.Current != 0 {
+		release, err := h.Readable(ctx, call.Store, q.Release)
+		if err != nil {
+			return err
+		}
+		if view.Receipt, err = publish.ReadReceipt(ctx, call.Store, release); err != nil {
+			return err
+		}
+	}
+	view.State, err = table.ReadState(ctx, call.Store)
+	if err := errors.Join(err, call.StartEngine(ctx)); err != nil {
+		return err
+	}
+	if err := call.Engine.SetZone(ctx, call.Config.Zone.String()); err != nil {
+		return err
+	}
+	return view.Print(ctx, call.Engine, q.SQL, to)
+}

@@ -1,0 +1,167 @@
+package site
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/tieout/tieout/contracts"
+	"github.com/tieout/tieout/internal/engine"
+	"github.com/tieout/tieout/internal/jobs/privacy/screen"
+	"github.com/tieout/tieout/internal/kit/problem"
+	"github.com/tieout/tieout/internal/store"
+	"github.com/tieout/tieout/internal/table"
+	"github.com/tieout/tieout/land"
+	"github.com/tieout/tieout/models"
+	"github.com/tieout/tieout/reconcile"
+)
+
+// Call is what one call of the API has read, and its hold on the warehouse.
+type Call struct {
+	*Site
+	Sources []*contracts.Source
+	// Patterns holds the files of each source that has URLs, by its name, with their credentials.
+	Patterns map[string][]string
+	Ledger   *land.Ledger
+	// Exposing are the releases that may hold forbidden or redacted values, once the call has screened.
+	Exposing []int
+	// Engine, project and state are nil until the call needs them.
+	Engine  engine.Engine
+	Project *models.Project
+	State   *table.State
+	// now is zero until the call reads the clock, which it does once.
+	now    time.Time
+	unlock func() error
+}
+
+// WithBuilt gives a call with the checked project and all that has been built.
+func (w *Site) WithBuilt(ctx context.Context, do func(*Call) error) error {
+	return w.WithLock(ctx, (*Call).Load, func(call *Call) (err error) {
+		if err := call.Eraser().Finish(ctx); err != nil {
+			return err
+		}
+		if err := call.SearchAndSave(ctx); err != nil {
+			return err
+		}
+		if call.State, err = table.ReadState(ctx, w.Store); err != nil {
+			return err
+		}
+		return do(call)
+	})
+}
+
+// WithSources gives a call with the sources and the ledger, whatever state the models are in.
+func (w *Site) WithSources(ctx context.Context, do func(*Call) error) error {
+	return w.WithLock(ctx, (*Call).LoadSources, do)
+}
+
+// WithLock reads the project before it locks, so that a wrong one creates no warehouse.
+func (w *Site) WithLock(ctx context.Context, load func(*Call, context.Context) error, do func(*Call) error) (err error) {
+	call := &Call{Site: w}
+	defer func() {
+		if closeErr := call.Close(); err == nil {
+			err = closeErr
+		}
+	}()
+	if err := load(call, ctx); err != nil {
+		return err
+	}
+	if call.unlock, err = w.Store.Lock(ctx, w.Options.Wait); err != nil {
+		return err
+	}
+	if err := call.ReadLedger(ctx); err != nil {
+		return err
+	}
+	return do(call)
+}
+
+// ReadLedger reads the ledger as the sources' contracts now have it.
+func (call *Call) ReadLedger(ctx context.Context) (err error) {
+	if call.Ledger, err = land.ReadLedger(ctx, call.Store); err == nil {
+		call.Ledger.Review(call.Sources)
+	}
+	return err
+}
+
+func (call *Call) LoadSources(context.Context) error {
+	files, err := call.ReadProject()
+	if err == nil {
+		call.Sources, err = files.Sources()
+	}
+	return err
+}
+
+func (call *Call) Load(ctx context.Context) error {
+	files, err := call.ReadProject()
+	if err != nil {
+		return err
+	}
+	if err := call.StartEngine(ctx); err != nil {
+		return err
+	}
+	if call.Project, err = models.Load(ctx, files, call.Engine); err != nil {
+		return err
+	}
+	call.Sources = call.Project.Sources
+	return cmp.Or(call.Project.CheckDays(), call.ReadAsOf(), call.checkExports())
+}
+
+func (call *Call) Close() (err error) {
+	if call.Engine != nil {
+		err = call.Engine.Close()
+	}
+	if call.unlock != nil {
+		err = errors.Join(err, call.unlock())
+	}
+	return err
+}
+
+// NextBuild returns what there is to build now.
+func (call *Call) NextBuild() models.Build {
+	return models.Build{
+		Project: call.Project, State: call.State, AsOf: call.Clock(),
+		Batches: models.LiveBatches(call.Sources, call.Ledger, call.Store), Copies: models.ChosenBatches(call.Sources, call.Ledger, call.Store, call.Ledger.Copies),
+	}
+}
+
+// Candidate returns what has been built, as of the time when it was unless the caller has named another.
+func (call *Call) Candidate() reconcile.Candidate {
+	build := call.NextBuild()
+	if call.Options.AsOf == "" {
+		build = build.AsBuilt()
+	}
+	objections := screen.Objections(call.Sources, build.Batches, call.Ledger, call.Exposing)
+	return reconcile.Candidate{Build: build, Ledger: call.Ledger, Engine: call.Engine, Objections: objections, Store: call.Store}
+}
+
+func (call *Call) StartEngine(ctx context.Context) (err error) {
+	call.Engine, err = call.NewEngine(ctx)
+	return err
+}
+
+func (call *Call) Disk() land.Disk {
+	return land.Disk{Project: call.Dir, Warehouse: call.Config.Warehouse}
+}
+
+func (call *Call) FindSource(name string) (*contracts.Source, error) {
+	var names []string
+	for _, source := range call.Sources {
+		if strings.EqualFold(source.Name, name) {
+			return source, nil
+		}
+		names = append(names, source.Name)
+	}
+	return nil, problem.New(fmt.Sprintf("there is no source %q; %s", name, problem.Suggest(name, names)))
+}
+
+// NeedWarehouse stands in for loading the project, for calls that need none but must not create a warehouse.
+func (call *Call) NeedWarehouse(ctx context.Context) error {
+	exists, err := store.CheckFormat(ctx, call.Store)
+	if err == nil && !exists {
+		err = problem.New("there is no warehouse here yet; `tieout build` makes one")
+	}
+	return err
+}
