@@ -148,7 +148,8 @@ func (w *world) change(random *rand.Rand, ids *int) string {
 			e := event{*ids, 1 + random.IntN(50), random.IntN(4), 1 + random.IntN(20), random.IntN(8) == 0}
 			if earlier := slices.Concat(w.files...); len(earlier) > 0 && random.IntN(10) < repeats {
 				old := earlier[random.IntN(len(earlier))]
-				if e.id = old.id; random.IntN(2) == 0 || w.policy == "refuse" && random.IntN(8) > 0 {
+				e.id = old.id
+				if random.IntN(2) == 0 || w.policy == "refuse" && random.IntN(8) > 0 {
 					e = old
 				}
 			}

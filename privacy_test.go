@@ -135,7 +135,8 @@ func TestAnErasedValueIsNowhere(t *testing.T) {
 			wantErased := int64(6)
 			if retention != "" {
 				collected, err := w.Collect(ctx, false)
-				if must(t, err); len(collected.Expired) != 9 || len(holders(t, dir, "bob@exa\n")) > 0 {
+				must(t, err)
+				if len(collected.Expired) != 9 || len(holders(t, dir, "bob@exa\n")) > 0 {
 					t.Fatalf("retention left raw bytes: %+v", collected)
 				}
 				wantErased = 4 // a record that was never typed has no values left, and stays a reject

@@ -41,7 +41,8 @@ func TestURLsLandOnceAndLeaveNoCredential(t *testing.T) {
 		if r.Method == http.MethodGet {
 			downloads.Add(1)
 		}
-		if w.Header().Set("ETag", `"1"`); cut.Load() {
+		w.Header().Set("ETag", `"1"`)
+		if cut.Load() {
 			w.Header().Set("Content-Length", "1000")
 			fmt.Fprint(w, body)
 			return

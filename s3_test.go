@@ -62,7 +62,8 @@ func TestServiceS3(t *testing.T) {
 		must(t, server.Put(t.Context(), "many/0/a +0.jsonl", []byte(sale(0)+sale(5000))))
 		downloads.Store(0)
 		build(t, w)
-		if total(t, w, "1376.25"); downloads.Load() != 1 {
+		total(t, w, "1376.25")
+		if downloads.Load() != 1 {
 			t.Errorf("%d objects were fetched, and one had changed", downloads.Load())
 		}
 	})
@@ -80,7 +81,8 @@ func TestServiceS3(t *testing.T) {
 		proxy.Cuts.Store(3)
 		_, w := project(t, "s3://tieout/large.jsonl")
 		build(t, w)
-		if total(t, w, "50000.00"); proxy.Cuts.Load() != 0 {
+		total(t, w, "50000.00")
+		if proxy.Cuts.Load() != 0 {
 			t.Error("the connection was not cut three times")
 		}
 	})
@@ -91,7 +93,8 @@ func TestServiceS3(t *testing.T) {
 			if gone.Load() {
 				panic(http.ErrAbortHandler)
 			}
-			if gone.Store(strings.HasSuffix(r.URL.Path, ".jsonl")); gone.Load() {
+			gone.Store(strings.HasSuffix(r.URL.Path, ".jsonl"))
+			if gone.Load() {
 				w.Header().Set("Content-Length", fmt.Sprint(large.Len()))
 				w.Header().Set("Last-Modified", time.Now().UTC().Format(http.TimeFormat))
 				fmt.Fprint(w, large.String()[:large.Len()/2])

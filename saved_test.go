@@ -107,7 +107,8 @@ func savedFixture(t *testing.T, name string, save func(string) string) map[strin
 		for _, path := range paths {
 			text, err := fs.ReadFile(fixture, path)
 			must(t, err)
-			if files[path] = string(text); pattern == "data/*" {
+			files[path] = string(text)
+			if pattern == "data/*" {
 				files[path] = save(string(text))
 			}
 		}

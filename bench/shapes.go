@@ -91,7 +91,8 @@ func csv() shape {
 			for _, match := range jsonValue.FindAllStringSubmatch(line, -1) {
 				cells = append(cells, match[1])
 			}
-			if line = strings.Join(cells, ","); n == 0 {
+			line = strings.Join(cells, ",")
+			if n == 0 {
 				return "event_id,occurred_at,merchant_id,customer_id,amount,currency,status,method,last4,note\n" + line
 			}
 			return line

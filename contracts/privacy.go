@@ -38,7 +38,8 @@ func (f *Field) checkSubject() error {
 }
 
 func (s *Source) parseRetention(text string, _ problem.Position) (err error) {
-	if s.Retention, err = words.ParseAge(text); err == nil && s.Retention == 0 {
+	s.Retention, err = words.ParseAge(text)
+	if err == nil && s.Retention == 0 {
 		err = errors.New("write a length of time above zero, such as 90d")
 	}
 	return err

@@ -23,7 +23,8 @@ func checkFormat(format string, kind column.Kind) error {
 	var used []byte
 	for rest := format; strings.Contains(rest, "%"); rest = rest[1:] {
 		_, rest, _ = strings.Cut(rest, "%")
-		if rest = strings.TrimPrefix(rest, "-"); rest == "" || !strings.Contains(directives, rest[:1]) {
+		rest = strings.TrimPrefix(rest, "-")
+		if rest == "" || !strings.Contains(directives, rest[:1]) {
 			return fmt.Errorf("format %q has an unknown directive; choose from%s", format, strings.TrimSuffix(strings.ReplaceAll(directives, "", " %"), " %"))
 		}
 		used = append(used, rest[0])

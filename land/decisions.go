@@ -124,7 +124,8 @@ func (l *Ledger) Absences(source string) map[string]bool {
 
 // Who returns the name to record with a decision: the one that was given, or else the user's login name.
 func Who(given string) string {
-	if given = strings.TrimSpace(given); given != "" {
+	given = strings.TrimSpace(given)
+	if given != "" {
 		return given
 	}
 	if current, err := user.Current(); err == nil {

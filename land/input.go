@@ -61,7 +61,8 @@ func (r *wholeReader) Read(p []byte) (n int, _ error) {
 	}
 	n, r.err = r.ReadCloser.Read(p)
 	// Readers of blocks take an unexpected EOF for the last, short block.
-	if r.left -= int64(n); errors.Is(r.err, io.ErrUnexpectedEOF) {
+	r.left -= int64(n)
+	if errors.Is(r.err, io.ErrUnexpectedEOF) {
 		r.err = errors.New("it was cut short")
 	} else if errors.Is(r.err, io.EOF) && r.left > 0 {
 		r.err = fmt.Errorf("it was cut short, %d bytes before its end", r.left)

@@ -51,7 +51,8 @@ func (t *tap) Read(p []byte) (int, error) {
 		p = p[:min(int64(len(p)), t.earlier[next].stem().Size-t.size)]
 	}
 	n, err := t.from.Read(p)
-	if t.ended = errors.Is(err, io.EOF); n > 0 {
+	t.ended = errors.Is(err, io.EOF)
+	if n > 0 {
 		t.note(p[:n])
 	}
 	if _, err := t.to.Write(p[:n]); err != nil {
@@ -67,7 +68,8 @@ func (t *tap) note(p []byte) {
 		}
 	}
 	body := bytes.TrimRight(p, "] \t\r\n")
-	if t.add(body); len(body) > 0 {
+	t.add(body)
+	if len(body) > 0 {
 		t.elements, t.closed = Content{}, false
 		if end := body[len(body)-1]; end == '}' || end == '[' {
 			t.elements = t.content()

@@ -47,14 +47,16 @@ func (r *run) openCandidates(ctx context.Context, steps []Step, altered map[stri
 		return nil
 	}
 	var from *engine.Part
-	if r.copied = usable && onlyAdds && (extended || len(kept) > 0); r.copied {
+	r.copied = usable && onlyAdds && (extended || len(kept) > 0)
+	if r.copied {
 		from = r.State.Candidate
 	}
 	draft, err := r.engine.Draft(ctx, from)
 	if err != nil {
 		return err
 	}
-	if r.draft = draft; r.copied || len(kept) == 0 {
+	r.draft = draft
+	if r.copied || len(kept) == 0 {
 		return nil
 	}
 	return r.carryOver(ctx, slices.Sorted(maps.Keys(kept)))

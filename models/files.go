@@ -86,7 +86,8 @@ func (f Files) sources(problems *problem.List) (sources []*contracts.Source, bro
 			continue
 		}
 		source, mistakes := contracts.ParseSource(file, []byte(f[file]))
-		if *problems = append(*problems, mistakes...); len(mistakes) > 0 {
+		*problems = append(*problems, mistakes...)
+		if len(mistakes) > 0 {
 			broken = append(broken, table)
 		} else {
 			sources = append(sources, source)

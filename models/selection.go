@@ -29,7 +29,8 @@ func (p *Project) Find(name string) (*Model, error) {
 		if strings.EqualFold(name, m.Name) || strings.EqualFold(name, table.Short(m.Name)) || name == m.Path {
 			found = append(found, m)
 		}
-		if known = append(known, m.Name); !strings.Contains(name, ".") {
+		known = append(known, m.Name)
+		if !strings.Contains(name, ".") {
 			known[len(known)-1] = table.Short(m.Name)
 		}
 	}

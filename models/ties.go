@@ -153,7 +153,8 @@ func (c *check) findFrom(ctx context.Context, written contracts.Tie, tie *Tie) b
 		c.problems.Add(written.At, fmt.Sprintf("the model reads %d tables, so this entry needs `from`; %s", len(c.Reads), problem.Suggest("", c.Reads)))
 		return false
 	case tableName.MatchString(from):
-		if tie.From = strings.ToLower(from); !c.isModel(written.From.At, tie.From) {
+		tie.From = strings.ToLower(from)
+		if !c.isModel(written.From.At, tie.From) {
 			return false
 		}
 	default:

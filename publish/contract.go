@@ -95,7 +95,8 @@ func describeTie(tie contracts.Tie) string {
 	list := func(pairs []contracts.Named) string {
 		names := make([]string, len(pairs))
 		for i, pair := range pairs {
-			if names[i] = pair.Name; pair.Text != engine.Ident(pair.Name) {
+			names[i] = pair.Name
+			if pair.Text != engine.Ident(pair.Name) {
 				names[i] += " (there " + pair.Text + ")"
 			}
 		}

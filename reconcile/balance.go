@@ -164,7 +164,8 @@ func (ch *checker) totalThere(ctx context.Context, p places) error {
 
 	sums := make([]string, len(ch.Amounts))
 	for i, amount := range ch.Amounts {
-		if sums[i] = "0"; amount.Field == "" {
+		sums[i] = "0"
+		if amount.Field == "" {
 			sums[i] = "sum(" + amount.There + ")"
 		}
 	}

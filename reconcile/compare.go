@@ -154,7 +154,8 @@ func (c compared) literals() []string {
 	for i, g := range c.groups {
 		var values []string
 		for _, key := range g.key {
-			if values = append(values, "null"); key.Valid {
+			values = append(values, "null")
+			if key.Valid {
 				values[len(values)-1] = engine.Literal(key.String)
 			}
 		}

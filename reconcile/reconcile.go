@@ -143,7 +143,8 @@ func (c Candidate) prove(ctx context.Context, last map[string]Proof) (proofs []P
 	g, ctx := errgroup.WithContext(ctx)
 	g.SetLimit(min(4, runtime.GOMAXPROCS(0)))
 	for i, m := range c.Project.Models {
-		if proofs[i] = last[m.Name]; proofs[i].Key == c.key(m) && !m.ChecksReadClock() {
+		proofs[i] = last[m.Name]
+		if proofs[i].Key == c.key(m) && !m.ChecksReadClock() {
 			continue
 		}
 		g.Go(func() error {
@@ -213,7 +214,8 @@ func (ch *checker) find(f Finding) {
 	if !ch.ReadsSource() && len(f.Keys) > 0 {
 		f.Mend = append(f.Mend, "see the rows and lines behind a key with `tieout trace "+ch.Name+" COLUMN=VALUE --candidate`")
 	}
-	if f.Model = ch.Name; alike < 4*mostAlike {
+	f.Model = ch.Name
+	if alike < 4*mostAlike {
 		ch.proof.Findings = append(ch.proof.Findings, f)
 	}
 }

@@ -150,7 +150,8 @@ func (tr *trial) at(t *testing.T, n int, text string) func(site) string {
 			if !strings.Contains(step, text) {
 				return false
 			}
-			if left--; left == 0 {
+			left--
+			if left == 0 {
 				how = fmt.Sprintf("killed at step %d, %s", n, step)
 			}
 			return left == 0

@@ -41,7 +41,8 @@ changed by grain, each total before and after, and some of the rows.
 				return errors.New("name no more than two releases")
 			}
 			for i, arg := range args {
-				if releases[i], err = strconv.Atoi(arg); err != nil || releases[i] < 1 {
+				releases[i], err = strconv.Atoi(arg)
+				if err != nil || releases[i] < 1 {
 					return fmt.Errorf("%q is not a release's number; `tieout releases` lists them", arg)
 				}
 			}

@@ -149,7 +149,8 @@ func TestOrderOfWritesIsAsDocumented(t *testing.T) {
 	listing, _, _ = strings.Cut(listing, "```")
 	var want []string
 	for line := range strings.Lines(listing) {
-		if line, _, _ = strings.Cut(line, "#"); strings.TrimSpace(line) != "" {
+		line, _, _ = strings.Cut(line, "#")
+		if strings.TrimSpace(line) != "" {
 			want = append(want, strings.Join(strings.Fields(line), " "))
 		}
 	}

@@ -50,7 +50,8 @@ folder, a glob, an https or s3 URL, or - for standard input.`,
 				return err
 			}
 			show(c, landed{err == nil, l.DryRun, append([]land.Outcome{}, outcomes...)}, func(landed) {
-				if c.printOutcomes(outcomes); l.DryRun {
+				c.printOutcomes(outcomes)
+				if l.DryRun {
 					c.printf("This was a dry run: nothing was stored.\n")
 				}
 			})
@@ -75,7 +76,8 @@ func (c *cli) printOutcomes(outcomes []land.Outcome) {
 	}
 	grid, counts := printer.Grid{}, map[land.Action]int{}
 	for _, o := range outcomes {
-		if counts[o.Action]++; counts[o.Action] > listedFiles || o.Action == land.Unchanged {
+		counts[o.Action]++
+		if counts[o.Action] > listedFiles || o.Action == land.Unchanged {
 			continue
 		}
 		detail := fmt.Sprintf("batch %d of %s, %s", o.Batch, o.Source, words.Count(o.Records, "record"))

@@ -97,7 +97,8 @@ func TestInterruptLandsNothing(t *testing.T) {
 	for err := error(nil); err == nil; {
 		_, err = io.WriteString(in, payment(0))
 	}
-	if _ = writer.Wait(); writer.ProcessState.ExitCode() != exitInterrupted {
+	_ = writer.Wait()
+	if writer.ProcessState.ExitCode() != exitInterrupted {
 		t.Errorf("the writer ended with %v", writer.ProcessState)
 	}
 	if left, _ := filepath.Glob(filepath.Join(s.dir, "warehouse/private/*/*")); len(left) > 0 {
@@ -140,7 +141,8 @@ func TestReadersSeeWholeReleases(t *testing.T) {
 			}
 			db := connect()
 			revenue, total := read(db)
-			if seen[total] = true; revenue != total {
+			seen[total] = true
+			if revenue != total {
 				t.Fatalf("one table says %s and the other %s", revenue, total)
 			}
 			s.ok(db.Close())

@@ -24,7 +24,8 @@ func (c *cli) queryCommand() *cobra.Command {
   tieout query --restricted "select _file, _line, _reason from rejects.payments"`,
 		Args: cobra.ExactArgs(1),
 		RunE: c.on(func(ctx context.Context, w *tieout.Warehouse, args []string) error {
-			if q.SQL = args[0]; c.json {
+			q.SQL = args[0]
+			if c.json {
 				format = printer.JSON
 			}
 			out, err := printer.New(c.stdout, format, exact)

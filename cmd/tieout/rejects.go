@@ -25,7 +25,8 @@ func (c *cli) rejectsCommand() *cobra.Command {
   tieout rejects payments --batch 12 --lines 100`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: c.on(func(ctx context.Context, w *tieout.Warehouse, args []string) error {
-			if filter.Lines = int(min(lines, math.MaxInt32)); len(args) > 0 {
+			filter.Lines = int(min(lines, math.MaxInt32))
+			if len(args) > 0 {
 				filter.Model = args[0]
 			}
 			groups, err := w.Rejects(ctx, filter)
@@ -49,7 +50,8 @@ func (c *cli) printRejects(groups []tieout.RejectGroup) {
 		for n < len(groups) && groups[n].Model == groups[0].Model {
 			n++
 		}
-		if c.printModelRejects(groups[:n]); n < len(groups) {
+		c.printModelRejects(groups[:n])
+		if n < len(groups) {
 			c.printf("\n")
 		}
 		groups = groups[n:]

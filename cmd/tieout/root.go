@@ -121,7 +121,8 @@ type output struct {
 }
 
 func (o *output) Write(p []byte) (n int, _ error) {
-	if o.used = true; o.err == nil {
+	o.used = true
+	if o.err == nil {
 		n, o.err = o.Writer.Write(p)
 	}
 	return n, o.err

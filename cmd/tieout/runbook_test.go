@@ -32,7 +32,8 @@ func (s site) follow(t *testing.T, page string) {
 			rest := string(out)
 			for piece := range strings.FieldsFuncSeq(shown, func(r rune) bool { return r == '\n' || r == '…' }) {
 				var found bool
-				if _, rest, found = strings.Cut(rest, strings.TrimSpace(piece)); !found {
+				_, rest, found = strings.Cut(rest, strings.TrimSpace(piece))
+				if !found {
 					t.Fatalf("$ %s\n%s shows %q, and the output is:\n%s", command, page, piece, out)
 				}
 			}

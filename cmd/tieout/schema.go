@@ -30,7 +30,8 @@ of unit tests (test) or a model's header (model), or write all of them to a fold
 			return nil
 		},
 		RunE: func(_ *cobra.Command, args []string) error {
-			if c.started = true; folder != "" {
+			c.started = true
+			if folder != "" {
 				return c.writeSchemas(folder)
 			}
 			text, err := schema.JSON(args[0])

@@ -121,7 +121,8 @@ func (s site) outcome(t *testing.T) (o outcome) {
 	w, err := tieout.Open(t.Context(), string(s), tieout.Options{Wait: true})
 	must(t, err)
 	verification, err := w.Verify(t.Context(), 0, false)
-	if must(t, err); !verification.OK {
+	must(t, err)
+	if !verification.OK {
 		t.Fatalf("the warehouse does not verify: %v", verification.Changes)
 	}
 	o.Batches, err = w.Batches(t.Context())

@@ -45,7 +45,8 @@ func TestEightBuildsAtOnce(t *testing.T) {
 			},
 		} {
 			payments, err := strconv.Atoi(read())
-			if must(t, err); payments < last {
+			must(t, err)
+			if payments < last {
 				t.Fatalf("a reader saw %d payments after %d; -1 is a mix of releases", payments, last)
 			}
 			last = payments

@@ -89,7 +89,8 @@ func (c *cli) printTracedRows(step tieout.TraceStep) {
 	for _, row := range step.Rows {
 		cells := make([]string, len(row))
 		for i, value := range row {
-			if cells[i] = "NULL"; value != nil {
+			cells[i] = "NULL"
+			if value != nil {
 				cells[i] = excerpt(*value)
 			}
 		}

@@ -60,7 +60,8 @@ func TestTrinoPaymentsAgreeAfterMovingUp(t *testing.T) {
 
 	for _, command := range [][]string{{"verify"}, {"diff"}, {"test"}, {"trace", "daily_revenue"}, {"erase", "customer=1", "--reason=asked", "--yes"}} {
 		r := p.start(command...)
-		if r.expect(2); !strings.Contains(r.stderr.String(), "works only with the DuckDB engine") {
+		r.expect(2)
+		if !strings.Contains(r.stderr.String(), "works only with the DuckDB engine") {
 			t.Errorf("%s says %q", command[0], &r.stderr)
 		}
 	}

@@ -61,7 +61,8 @@ rows, rejects, counts or a refusal:
 				}
 			}
 			t.OK, t.Passed = t.Failed == 0, len(results)-t.Failed
-			if show(c, t, c.printTested); junit != "" {
+			show(c, t, c.printTested)
+			if junit != "" {
 				err = writeJUnit(c.path(junit), results)
 			}
 			if err == nil && !t.OK {

@@ -30,7 +30,8 @@ With a release, only its own tables and batches are read.`,
 			if err != nil {
 				return err
 			}
-			if show(c, result, c.printVerification); !result.OK {
+			show(c, result, c.printVerification)
+			if !result.OK {
 				return tieout.Refusal("the warehouse does not verify: " + words.Count(len(result.Changes), "change") + "; restore what changed from a backup")
 			}
 			return nil

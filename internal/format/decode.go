@@ -173,7 +173,8 @@ type inflater struct {
 
 func (in *inflater) Read(p []byte) (int, error) {
 	n, err := in.Reader.Read(p)
-	if in.bytes += int64(n); in.bytes > inflationAllowance+maxInflation*in.packed.bytes {
+	in.bytes += int64(n)
+	if in.bytes > inflationAllowance+maxInflation*in.packed.bytes {
 		return 0, Refuse("the %s data inflates past the limit of %d MiB plus %d times its size; if it is genuine, decompress it first",
 			in.format, inflationAllowance>>20, maxInflation)
 	}

@@ -51,7 +51,8 @@ func ReadEscape(b []byte, i int) (rune, int) {
 		return r, i
 	}
 	low, i := readCodeUnit(b, i)
-	if r = utf16.DecodeRune(r, low); r == utf8.RuneError {
+	r = utf16.DecodeRune(r, low)
+	if r == utf8.RuneError {
 		return 0, -int(HalfSurrogate)
 	}
 	return r, i

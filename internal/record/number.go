@@ -216,7 +216,8 @@ func (n *Number) Float() (float64, Flaw) {
 	if len(n.Digits) > 0 {
 		n.Digits = strconv.AppendInt(append(n.Digits, 'e'), int64(n.Exponent), 10)
 		var err error
-		if f, err = strconv.ParseFloat(string(n.Digits), 64); err != nil || f == 0 {
+		f, err = strconv.ParseFloat(string(n.Digits), 64)
+		if err != nil || f == 0 {
 			return 0, TooLarge
 		}
 	}

@@ -31,7 +31,8 @@ var (
 func (s *session) Store(ctx context.Context, query string, columns []engine.Column) (engine.Part, error) {
 	stored := make([]engine.Column, len(columns))
 	for i, c := range columns {
-		if stored[i] = c.Portable(); lossyType.MatchString(c.Type) {
+		stored[i] = c.Portable()
+		if lossyType.MatchString(c.Type) {
 			stored[i].Type = "VARCHAR"
 		}
 	}

@@ -72,7 +72,8 @@ func exactText(value string, c engine.Column) string {
 func describe(ctx context.Context, conn *sql.Conn, query string) ([]engine.Column, error) {
 	rows, err := conn.QueryContext(ctx, "select column_name, column_type from (describe "+query+")")
 	if err != nil {
-		if err = plain(ctx, err); ctx.Err() != nil || strings.HasPrefix(err.Error(), "IO Error") {
+		err = plain(ctx, err)
+		if ctx.Err() != nil || strings.HasPrefix(err.Error(), "IO Error") {
 			return nil, err
 		}
 		return nil, problem.New(err.Error())

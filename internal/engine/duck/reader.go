@@ -101,7 +101,8 @@ func (r *Reader) CSV(ctx context.Context, query string, consume consumer) error 
 func (r *Reader) Parquet(ctx context.Context, query string, columns []engine.Column, path string) (rows int64, err error) {
 	values := make([]string, len(columns))
 	for i, c := range columns {
-		if values[i] = engine.Ident(c.Name); lossyType.MatchString(c.Type) {
+		values[i] = engine.Ident(c.Name)
+		if lossyType.MatchString(c.Type) {
 			values[i] = engine.Casts([]engine.Column{{Name: c.Name, Type: lossyType.ReplaceAllString(c.Type, "VARCHAR$2")}})
 		}
 	}

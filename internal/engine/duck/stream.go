@@ -120,7 +120,8 @@ func readRecord(in *bufio.Reader) (string, error) {
 		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
 			return "", err
 		}
-		if quotes += bytes.Count(part, []byte{'"'}); err == nil && quotes%2 == 0 {
+		quotes += bytes.Count(part, []byte{'"'})
+		if err == nil && quotes%2 == 0 {
 			return string(record) + string(part), nil
 		}
 		record = append(record, part...)
@@ -138,7 +139,8 @@ func splitRecord(record string, row engine.Row) {
 		for record[end+1] == '"' {
 			end, escaped = end+2+strings.IndexByte(record[end+2:], '"'), true
 		}
-		if row[i].String, row[i].Valid = record[1:end], true; escaped {
+		row[i].String, row[i].Valid = record[1:end], true
+		if escaped {
 			row[i].String = strings.ReplaceAll(row[i].String, `""`, `"`)
 		}
 		record = record[end+2:]

@@ -82,7 +82,8 @@ func (s *shelf) create(ctx context.Context, columns []engine.Column) error {
 		return err
 	}
 	found, err := s.store.server.Query(ctx, "show tables from "+s.store.private()+" like "+engine.Literal(path.Base(s.table.Name)))
-	if s.exists = len(found.Rows) > 0; s.exists || err != nil {
+	s.exists = len(found.Rows) > 0
+	if s.exists || err != nil {
 		return err
 	}
 	// A creation that was cut short leaves files, and Trino wants none there.
@@ -126,7 +127,8 @@ func (s *shelf) intact(ctx context.Context, part engine.Part) (bool, error) {
 		if _, gone := errors.AsType[*dialect.Mistake](err); gone {
 			return false, nil
 		}
-		if s.held = held; err != nil {
+		s.held = held
+		if err != nil {
 			return false, err
 		}
 	}

@@ -66,7 +66,8 @@ func scalarText(sqlType string, value any) string {
 	case float64:
 		text := strings.ToLower(strings.TrimPrefix(strconv.FormatFloat(v, 'g', -1, 64), "+"))
 		if size := math.Abs(v); size == 0 || size >= 1e-4 && size < 1e16 {
-			if text = strconv.FormatFloat(v, 'f', -1, 64); !strings.Contains(text, ".") {
+			text = strconv.FormatFloat(v, 'f', -1, 64)
+			if !strings.Contains(text, ".") {
 				text += ".0"
 			}
 		}

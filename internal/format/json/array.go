@@ -53,7 +53,8 @@ func elementEnd(b []byte, i int) (end int, intact bool) {
 		case '{', '[':
 			depth++
 		case '}', ']':
-			if depth--; depth < 0 {
+			depth--
+			if depth < 0 {
 				return i, c == ']'
 			}
 		case ',':

@@ -106,7 +106,8 @@ func (l Landing) namesFiles() bool { return len(l.Files)+len(l.Inputs) > 0 }
 func inputsOf(ctx context.Context, call *site.Call, source *contracts.Source, l Landing) (inputs []land.Input, err error) {
 	patterns, supplied := l.Files, l.Inputs
 	if !l.namesFiles() {
-		if patterns = call.Patterns[source.Name]; patterns == nil {
+		patterns = call.Patterns[source.Name]
+		if patterns == nil {
 			patterns = source.Files
 		}
 		if supplied, err = suppliedInputs(ctx, call, source); err != nil {

@@ -56,7 +56,8 @@ func publishIn(ctx context.Context, call *site.Call, r *Result, resume bool) err
 	if err != nil {
 		return err
 	}
-	if r.Report = verdict.Report; !r.OK {
+	r.Report = verdict.Report
+	if !r.OK {
 		return noteRefusal(ctx, call, r, "", problem.Refusal("the release is refused: "+words.Count(len(r.Findings), "finding")))
 	}
 	r.Release, r.Published, err = publish.Publish(ctx, call.Store, call.Candidate(), verdict, publish.Options{Resume: resume, Keep: call.Config.KeepReleases})
@@ -68,7 +69,8 @@ func noteRefusal(ctx context.Context, call *site.Call, r *Result, check reconcil
 	if _, refused := errors.AsType[problem.Refusal](err); !refused {
 		return err
 	}
-	if r.OK = false; len(r.Findings) == 0 {
+	r.OK = false
+	if len(r.Findings) == 0 {
 		r.Findings = []reconcile.Finding{{Check: check, Message: err.Error()}}
 	}
 	if r.Models == nil {
@@ -81,7 +83,8 @@ func noteRefusal(ctx context.Context, call *site.Call, r *Result, check reconcil
 
 // stopRun ends a build that got no further than running, so that `status` can say why.
 func stopRun(ctx context.Context, call *site.Call, r *Result, err error) error {
-	if err = noteRefusal(ctx, call, r, reconcile.Unreadable, err); len(r.Findings) == 0 {
+	err = noteRefusal(ctx, call, r, reconcile.Unreadable, err)
+	if len(r.Findings) == 0 {
 		return err
 	}
 	noted := publish.NoteRefusal(ctx, call.Store, r.Report)

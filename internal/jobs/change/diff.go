@@ -116,7 +116,8 @@ func diffWith(ctx context.Context, call *site.Call, home *site.Site, release int
 			stale = append(stale, table)
 		}
 	}
-	if slices.Sort(stale); stale != nil {
+	slices.Sort(stale)
+	if stale != nil {
 		d.Notes = append(d.Notes, "the candidate is out of date in "+strings.Join(stale, ", ")+"; `tieout run` builds the latest edits and batches")
 	}
 	return d, noteBatches(ctx, call, &d, home, release)

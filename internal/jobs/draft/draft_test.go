@@ -46,7 +46,8 @@ func drafted(t *testing.T, dir string, paths ...string) string {
 			_, _, problems = contracts.ParseModel(path, texts[path])
 		} else if len(contracts.OpenQuestions(path, texts[path])) == 0 {
 			var source *contracts.Source
-			if source, problems = contracts.ParseSource(path, texts[path]); problems == nil {
+			source, problems = contracts.ParseSource(path, texts[path])
+			if problems == nil {
 				typed, rejected := typeAll(t, dir, source)
 				fmt.Fprintf(&all, "typed %d, rejected %d\n", typed, rejected)
 				if (rejected > 0) != (project.Misfits != nil) {

@@ -31,7 +31,8 @@ func Report(ctx context.Context, w *site.Site, release int, to io.Writer) (int, 
 			release = cmp.Or(release, s.History.Current)
 			err = describeRelease(ctx, call, &s, release)
 		}
-		if s.Project, s.Engine = call.Project, call.Engine; err == nil {
+		s.Project, s.Engine = call.Project, call.Engine
+		if err == nil {
 			s.Releases, err = releaseLines(ctx, w, s.History)
 		}
 		return err

@@ -57,7 +57,8 @@ func (e *Engine) keys() []yamlfile.Key {
 
 func sqlName(to *string) yamlfile.Shape {
 	return yamlfile.Scalar(func(text string, _ problem.Position) error {
-		if *to = text; !plainName.MatchString(text) {
+		*to = text
+		if !plainName.MatchString(text) {
 			return fmt.Errorf("write a name of small letters, digits and underscores, not %q", text)
 		}
 		return nil
@@ -88,7 +89,8 @@ func (t *Trino) setLocation(text string, _ problem.Position) (err error) {
 }
 
 func (t *Trino) setLease(text string, _ problem.Position) (err error) {
-	if t.Lease, err = time.ParseDuration(text); err != nil || t.Lease < leastLease {
+	t.Lease, err = time.ParseDuration(text)
+	if err != nil || t.Lease < leastLease {
 		return fmt.Errorf("write a time of %s or more, such as 30s, not %q", leastLease, text)
 	}
 	return nil

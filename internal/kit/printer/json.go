@@ -55,7 +55,8 @@ func (p *jsonPrinter) Row(row engine.Row) error {
 			p.quote(value.String)
 		}
 	}
-	if p.line.WriteByte('}'); !p.array {
+	p.line.WriteByte('}')
+	if !p.array {
 		p.line.WriteByte('\n')
 	}
 	_, err := p.out.Write(p.line.Bytes())

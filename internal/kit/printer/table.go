@@ -70,12 +70,14 @@ func (p *tablePrinter) Columns(columns []engine.Column) error {
 }
 
 func (p *tablePrinter) Row(row engine.Row) error {
-	if p.rows++; p.rows > tableRows {
+	p.rows++
+	if p.rows > tableRows {
 		return nil
 	}
 	cells := make([]string, len(row))
 	for i, value := range row {
-		if cells[i] = value.String; !value.Valid {
+		cells[i] = value.String
+		if !value.Valid {
 			cells[i] = "NULL"
 		}
 	}

@@ -49,7 +49,8 @@ func (p *process) start(cmd *exec.Cmd, probe func(context.Context) error) error 
 	for deadline := time.After(startTimeout); ; {
 		ctx, cancel := context.WithTimeout(context.Background(), probeTimeout)
 		err := probe(ctx)
-		if cancel(); err == nil {
+		cancel()
+		if err == nil {
 			return nil
 		}
 		select {

@@ -29,7 +29,8 @@ func (n *node) value() Value {
 	items := make([]string, len(n.children))
 	for i, child := range n.children {
 		v.Members = append(v.Members, child.value())
-		if items[i] = v.Members[i].JSON; n.form == mapping {
+		items[i] = v.Members[i].JSON
+		if n.form == mapping {
 			items[i] = quote(child.name) + ":" + items[i]
 		}
 	}

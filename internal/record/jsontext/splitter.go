@@ -91,7 +91,8 @@ func (s *Splitter) object(b []byte, i int, at *record.Place, depth int) int {
 		case bytescan.Peek(b, i) == '}':
 			return i + 1
 		default:
-			if k, i = o.find(b, i, previous == &o.start, at); k == nil {
+			k, i = o.find(b, i, previous == &o.start, at)
+			if k == nil {
 				return i
 			}
 			previous.next = k

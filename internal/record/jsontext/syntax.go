@@ -33,7 +33,8 @@ func skipString(b []byte, i int) (int, record.Form) {
 		case c == '"':
 			return i + 1, found
 		case c == '\\':
-			if _, i = record.ReadEscape(b, i); i < 0 {
+			_, i = record.ReadEscape(b, i)
+			if i < 0 {
 				return i, record.Absent
 			}
 			found = record.JSONEscaped
@@ -120,11 +121,13 @@ func skipContainer(b []byte, i, depth int, closer byte) int {
 	i, more := NextItem(b, i, true, closer)
 	for more {
 		if closer == '}' {
-			if _, i = SkipKey(b, i); i < 0 {
+			_, i = SkipKey(b, i)
+			if i < 0 {
 				return i
 			}
 		}
-		if i, _ = SkipValue(b, i, depth); i < 0 {
+		i, _ = SkipValue(b, i, depth)
+		if i < 0 {
 			return i
 		}
 		i, more = NextItem(b, i, false, closer)

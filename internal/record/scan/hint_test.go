@@ -83,7 +83,8 @@ func TestIgnoreLinesWork(t *testing.T) {
 	} {
 		s, line := source(t, csvDated), ""
 		for record, err := range scan.Records(s, strings.NewReader(records+row)) {
-			if line = record.IgnoreLine(s); err != nil || (line == "") != (record.Line == 2) {
+			line = record.IgnoreLine(s)
+			if err != nil || (line == "") != (record.Line == 2) {
 				t.Fatalf("%s: line %d gave %q, %v", row, record.Line, line, err)
 			}
 		}

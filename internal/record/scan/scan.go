@@ -95,7 +95,8 @@ func (sc *Scan) fail(err error) error {
 func (sc *Scan) nextBlock(st *stream, b *format.Block) (*stream, error) {
 	for spent := false; ; spent = true {
 		var err error
-		if st, err = sc.choose(st, spent); st == nil {
+		st, err = sc.choose(st, spent)
+		if st == nil {
 			return nil, err
 		}
 		more, err := st.next(sc, b)

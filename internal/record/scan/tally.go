@@ -33,7 +33,8 @@ type lineCount struct {
 }
 
 func (l *lineCount) add(line int64) {
-	if l.count++; len(l.first) < record.ShownLines {
+	l.count++
+	if len(l.first) < record.ShownLines {
 		l.first = append(l.first, line)
 	}
 }

@@ -131,10 +131,12 @@ func (t *timeText) readISO(b []byte) bool {
 			return false
 		}
 		t.hour, t.minute, t.second = twoDigits(b[11], b[12]), twoDigits(b[14], b[15]), twoDigits(b[17], b[18])
-		if t.rest = b[19:]; t.skip('.') {
+		t.rest = b[19:]
+		if t.skip('.') {
 			t.readFraction()
 		}
-		if t.zoned = t.skip('Z'); !t.zoned && len(t.rest) > 0 {
+		t.zoned = t.skip('Z')
+		if !t.zoned && len(t.rest) > 0 {
 			t.readOffset()
 		}
 	}

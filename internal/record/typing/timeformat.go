@@ -25,7 +25,8 @@ func (t *timeText) follow(format string) {
 		case '%':
 			// Digits that touch other digits must have their full width, or 2025111 would have two readings.
 			tight := i >= 2 && isNumeric(format[i-2:])
-			if i++; format[i] == '-' {
+			i++
+			if format[i] == '-' {
 				i++
 			}
 			t.directive(format[i], tight || isNumeric(format[i+1:]))
@@ -127,14 +128,16 @@ func (t *timeText) readMeridiem() bool {
 		return false
 	}
 	t.need(t.hour >= 1 && t.hour <= 12)
-	if t.hour %= 12; afternoon {
+	t.hour %= 12
+	if afternoon {
 		t.hour += 12
 	}
 	return true
 }
 
 func (t *timeText) readOffset() bool {
-	if t.zoned = t.word("z") || t.word("utc") || t.word("gmt"); t.zoned {
+	t.zoned = t.word("z") || t.word("utc") || t.word("gmt")
+	if t.zoned {
 		return true
 	}
 	west := t.skip('-')
@@ -146,7 +149,8 @@ func (t *timeText) readOffset() bool {
 		minutes = t.digits(2, 2)
 	}
 	t.need(hours < 24 && minutes < 60)
-	if t.zoned, t.offset = true, hours*3600+minutes*60; west {
+	t.zoned, t.offset = true, hours*3600+minutes*60
+	if west {
 		t.offset = -t.offset
 	}
 	return true

@@ -72,7 +72,8 @@ func (t *Typist) Put(f *contracts.Field, raw []byte, c record.Cell, v *column.Ve
 		v.AppendText(raw[c.Start-1 : c.End+1])
 		return record.Sound
 	case len(text) == 0 || !isVisible(text[0]) || !isVisible(text[len(text)-1]):
-		if text = bytes.TrimSpace(text); len(text) == 0 {
+		text = bytes.TrimSpace(text)
+		if len(text) == 0 {
 			return putNull(f, v)
 		}
 	}
@@ -118,7 +119,8 @@ func (t *Typist) putExact(f *contracts.Field, raw, text []byte, style record.Not
 	value := record.Widen(plain)
 	if !ok || f.Marks != nil || (record.Magnitude{Lo: uint64(max(plain, -plain))}).Exceeds(f.Bounds.Positive) {
 		var fl record.Flaw
-		if value, fl = t.readExact(f, raw, text, style); fl != record.Sound {
+		value, fl = t.readExact(f, raw, text, style)
+		if fl != record.Sound {
 			return fl
 		}
 	}

@@ -117,7 +117,8 @@ func (b *Bucket) acquire(ctx context.Context, wait bool) (store.Version, error) 
 			watched, since = version, time.Now()
 		}
 		if time.Since(since) >= held.Term {
-			if version, err = b.claim(ctx, version, b.term); !errors.Is(err, store.ErrChanged) {
+			version, err = b.claim(ctx, version, b.term)
+			if !errors.Is(err, store.ErrChanged) {
 				return version, err
 			}
 		}

@@ -39,7 +39,8 @@ func (f *Folder) Upload(context.Context) (store.Upload, error) {
 
 func (u *upload) Write(p []byte) (int, error) {
 	n, err := u.file.Write(p)
-	if u.unsynced += n; u.unsynced >= syncEvery && u.syncs.TryGo(u.file.Sync) {
+	u.unsynced += n
+	if u.unsynced >= syncEvery && u.syncs.TryGo(u.file.Sync) {
 		u.unsynced = 0
 	}
 	return n, err

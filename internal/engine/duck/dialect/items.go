@@ -23,7 +23,8 @@ func (t *rewriter) items(from object, ctes scope, optional bool, o *engine.Origi
 		kind := from.text("join_type")
 		full := kind == "FULL" || kind == "OUTER" || from.text("ref_type") == "POSITIONAL"
 		left, items := t.items(member[object](from, "left"), ctes, optional || full || kind == "RIGHT", o, unnamed)
-		if from = with(from, "left", left); kind == "SEMI" || kind == "ANTI" {
+		from = with(from, "left", left)
+		if kind == "SEMI" || kind == "ANTI" {
 			return from, items
 		}
 		right, more := t.items(member[object](from, "right"), ctes, optional || full || kind == "LEFT", o, unnamed)

@@ -129,7 +129,8 @@ func (d *Dialect) surveyMacro(ctx context.Context, text string, written definiti
 		if err != nil {
 			return m, nil, err
 		}
-		if flaws = append(flaws, p.flaws...); p.root == nil {
+		flaws = append(flaws, p.flaws...)
+		if p.root == nil {
 			continue
 		}
 

@@ -52,7 +52,8 @@ func (n *node) at(i int) *node {
 }
 
 func (n *node) str(path ...string) string {
-	if n = n.get(path...); n == nil {
+	n = n.get(path...)
+	if n == nil {
 		return ""
 	}
 	return n.text

@@ -85,7 +85,8 @@ func (t *rewriter) sql(query object, ctes scope) (text string) {
 		query = with(with(outer, "from_table", from), "cte_map", with(nil, "map", scope{entry}))
 	}
 	document, err := json.Marshal(with(with(nil, "error", false), "statements", []object{with(nil, "node", query)}))
-	if t.fail(err); t.err == nil {
+	t.fail(err)
+	if t.err == nil {
 		t.fail(t.db.QueryRowContext(t.ctx, "select json_deserialize_sql($1::varchar)", string(document)).Scan(&text))
 	}
 	return text
@@ -153,7 +154,8 @@ func (t *rewriter) selection(query object, ctes scope) *engine.Origin {
 		outputs := slices.Concat(member[[]object](query, "select_list"), member[[]object](t.parse("select "+item.id+" as "+engine.TraceColumn), "select_list"))
 		lead := engine.Lead{SQL: t.sql(with(query, "select_list", outputs), ctes), Grouped: grouped, Picks: limits && !merges, Table: item.table, Inner: item.inner}
 		plan, err := serialize(t.ctx, t.planOf, lead.SQL)
-		if t.fail(err); plan.is("error") {
+		t.fail(err)
+		if plan.is("error") {
 			o.Gaps = appendNew(o.Gaps, "a part of its query, such as a lateral subquery, cannot be run apart from the rest")
 			continue
 		}

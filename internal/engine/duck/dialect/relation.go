@@ -168,7 +168,8 @@ func (s *survey) selection(n *node, ctes *cte) relation {
 			r.base = from.rowBase()
 		}
 	case !all.unnests:
-		if r.merges = merges(n, outputs); r.merges != nil {
+		r.merges = merges(n, outputs)
+		if r.merges != nil {
 			r.base = from.rowBase()
 		}
 	}

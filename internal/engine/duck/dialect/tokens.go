@@ -43,7 +43,8 @@ func (ts tokens) skip(i int) int {
 		case ")", "]", "}":
 			depth--
 		}
-		if i++; depth <= 0 {
+		i++
+		if depth <= 0 {
 			break
 		}
 	}

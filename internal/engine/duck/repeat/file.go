@@ -42,13 +42,15 @@ func (w *Writer) Add(hashes []uint64) {
 	for _, h := range hashes {
 		buffer = binary.LittleEndian.AppendUint64(buffer, h)
 	}
-	if w.buffer = buffer; len(buffer) >= bufferSize {
+	w.buffer = buffer
+	if len(buffer) >= bufferSize {
 		w.flush()
 	}
 }
 
 func (w *Writer) flush() {
-	if w.sum = crc32.Update(w.sum, castagnoli, w.buffer); w.err == nil {
+	w.sum = crc32.Update(w.sum, castagnoli, w.buffer)
+	if w.err == nil {
 		_, w.err = w.file.Write(w.buffer)
 	}
 	w.buffer = w.buffer[:0]

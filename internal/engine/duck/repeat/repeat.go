@@ -54,7 +54,8 @@ func find(pour func(*Sieve) error, room int64) ([]uint64, error) {
 func (s *Sieve) Add(hashes []uint64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.seen += int64(len(hashes)); s.seen > s.room {
+	s.seen += int64(len(hashes))
+	if s.seen > s.room {
 		return
 	}
 	for _, h := range hashes {

@@ -12,14 +12,16 @@ func TestFindAgreesWithAMapWhateverTheRoom(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	hashes := []uint64{0, 0, 1<<64 - 1}
 	for range 300_000 {
-		if hashes = append(hashes, random.Uint64()); random.IntN(10) == 0 {
+		hashes = append(hashes, random.Uint64())
+		if random.IntN(10) == 0 {
 			hashes = append(hashes, hashes[random.IntN(len(hashes))])
 		}
 	}
 	counts := map[uint64]int{}
 	var want []uint64
 	for _, h := range hashes {
-		if counts[h]++; counts[h] == 2 {
+		counts[h]++
+		if counts[h] == 2 {
 			want = append(want, h)
 		}
 	}
@@ -33,7 +35,8 @@ func TestFindAgreesWithAMapWhateverTheRoom(t *testing.T) {
 	}
 	for _, room := range []int64{1 << 20, int64(len(hashes)), 70_000} {
 		got, err := find(pour, room)
-		if slices.Sort(got); err != nil || !slices.Equal(want, got) {
+		slices.Sort(got)
+		if err != nil || !slices.Equal(want, got) {
 			t.Errorf("with room for %d: %v\n%s", room, err, cmp.Diff(want, got))
 		}
 	}

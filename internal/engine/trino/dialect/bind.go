@@ -72,12 +72,14 @@ func (tables Tables) bind(o *outline) string {
 	for _, r := range o.tables() {
 		query, ok := tables.find(r)
 		for i := r.first; i <= r.last; i++ {
-			if delete(with, i); ok {
+			delete(with, i)
+			if ok {
 				with[i] = ""
 			}
 		}
 		if ok {
-			if with[r.first] = "(" + query + ")"; !ts.isAlias(r.last + 1) {
+			with[r.first] = "(" + query + ")"
+			if !ts.isAlias(r.last + 1) {
 				with[r.first] += " as " + engine.Ident(r.parts[len(r.parts)-1]) + " "
 			}
 		}

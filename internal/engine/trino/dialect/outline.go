@@ -70,7 +70,8 @@ func newOutline(sql string) *outline {
 	s := &scope{isRelation: true}
 	for i, t := range o.tokens {
 		wanted := s.wantsTable
-		if s.wantsTable = false; wanted && s.optional {
+		s.wantsTable = false
+		if wanted && s.optional {
 			s.onOptionalSide = append(s.onOptionalSide, i)
 		}
 		switch {

@@ -35,7 +35,8 @@ func (o *outline) survey() engine.Syntax {
 	syntax := engine.Syntax{Text: o.sql, Multiplies: o.joins}
 	var spelled []string
 	for i, t := range o.tokens {
-		if spelled = append(spelled, t.text); t.kind != word && t.kind != quoted {
+		spelled = append(spelled, t.text)
+		if t.kind != word && t.kind != quoted {
 			continue
 		}
 		name, isCall := t.name(), o.tokens.at(i+1).is("(")
@@ -104,7 +105,8 @@ func (o *outline) instability(i int) string {
 	case unordered[name]:
 		end := ts.partner(i + 1)
 		for ts.at(end+1).is("filter", "over", "within", "group", "ignore", "respect", "nulls") {
-			if end++; ts.at(end + 1).is("(") {
+			end++
+			if ts.at(end + 1).is("(") {
 				end = ts.partner(end + 1)
 			}
 		}
@@ -147,7 +149,8 @@ func (o *outline) rawScopes(syntax *engine.Syntax) map[*scope]bool {
 		}
 		read[r.body] = true
 		for s, from := o.brackets[r.first], r.first; s != nil; s, from = s.parent, s.start {
-			if raw[s] = true; !s.isRelation {
+			raw[s] = true
+			if !s.isRelation {
 				note(r.first, "a subquery")
 			}
 			if slices.Contains(s.onOptionalSide, from) {

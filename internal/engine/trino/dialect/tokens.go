@@ -116,7 +116,8 @@ func enclosed(s string, k kind) (kind, int) {
 		if s[i] != s[0] {
 			continue
 		}
-		if i++; i == len(s) || s[i] != s[0] {
+		i++
+		if i == len(s) || s[i] != s[0] {
 			return k, i
 		}
 	}

@@ -18,7 +18,8 @@ var (
 
 // literal puts any other text in a code span. Backslashes would not stop a forge from acting on @name, #1 or an address.
 func literal(text string) string {
-	if text = words.Visible(text); inert.MatchString(text) && !strings.Contains(strings.ToLower(text), "www.") {
+	text = words.Visible(text)
+	if inert.MatchString(text) && !strings.Contains(strings.ToLower(text), "www.") {
 		return text
 	}
 	fence := "`"

@@ -105,7 +105,8 @@ func (s Sample) cell(column engine.Column) string {
 			if !strings.EqualFold(name, column.Name) {
 				continue
 			}
-			if texts = append(texts, "NULL"); value != nil {
+			texts = append(texts, "NULL")
+			if value != nil {
 				texts[len(texts)-1] = printer.Distinct(*value, true)
 			}
 		}

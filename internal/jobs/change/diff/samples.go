@@ -43,7 +43,8 @@ func (c *collector) Columns(columns []engine.Column) error {
 func (c *collector) Row(row engine.Row) error {
 	values := Values{}
 	for i, value := range row {
-		if values[c.columns[i].Name] = nil; value.Valid {
+		values[c.columns[i].Name] = nil
+		if value.Valid {
 			values[c.columns[i].Name] = &value.String
 		}
 	}

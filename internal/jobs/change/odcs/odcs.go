@@ -95,7 +95,8 @@ func New(tables []publish.Contract, whole bool) Document {
 		}
 	}
 	if !whole {
-		if d.ID = tables[0].Table; tables[0].Description != "" {
+		d.ID = tables[0].Table
+		if tables[0].Description != "" {
 			d.Description = &description{tables[0].Description}
 		}
 	}
@@ -141,7 +142,8 @@ var shorthand = regexp.MustCompile(`^[A-Za-z_]\w*\.[A-Za-z_]\w*$`)
 // qualified is nil if the standard has no way to spell one of the names.
 func qualified(name string, columns []string) (names []string) {
 	for _, column := range columns {
-		if names = append(names, table.Short(name)+"."+column); !shorthand.MatchString(names[len(names)-1]) {
+		names = append(names, table.Short(name)+"."+column)
+		if !shorthand.MatchString(names[len(names)-1]) {
 			return nil
 		}
 	}

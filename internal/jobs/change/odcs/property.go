@@ -49,7 +49,8 @@ func typed(physical string) property {
 	case column.IsDecimal():
 		p.LogicalType = "number"
 	case formats[physical] != "":
-		if p.LogicalType, p.Options = "integer", (&options{Format: formats[physical]}); column.HasFloat() {
+		p.LogicalType, p.Options = "integer", (&options{Format: formats[physical]})
+		if column.HasFloat() {
 			p.LogicalType = "number"
 		}
 	case physical == "BOOLEAN", physical == "DATE":

@@ -125,7 +125,8 @@ func (e *emitter) object(s yamlfile.Shape, path string) *node {
 				// Draft 7 ignores whatever stands beside a $ref.
 				property = &node{AnyOf: []*node{property}}
 			}
-			if property.Description, object.Properties[key.Name] = key.Doc, property; key.Required {
+			property.Description, object.Properties[key.Name] = key.Doc, property
+			if key.Required {
 				object.Required = append(object.Required, key.Name)
 			}
 		}

@@ -49,7 +49,8 @@ func literal(column engine.Column, value yamlfile.Value) string {
 	members := make([]string, len(value.Members))
 	for i, member := range value.Members {
 		typed := memberOf(column, member.Key)
-		if members[i] = "cast(" + literal(typed, member) + " as " + typed.Type + ")"; !isList {
+		members[i] = "cast(" + literal(typed, member) + " as " + typed.Type + ")"
+		if !isList {
 			members[i] = engine.Literal(member.Key) + ": " + members[i]
 		}
 	}

@@ -48,7 +48,8 @@ func (t *Tracker) Look(now time.Time, files []File) (settled map[File]bool, due 
 		}
 		seen[f] = s
 	}
-	if t.seen = seen; due {
+	t.seen = seen
+	if due {
 		t.retry, t.opaque = time.Time{}, now.Add(lastRetry)
 	}
 	return settled, due

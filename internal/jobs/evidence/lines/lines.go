@@ -77,7 +77,8 @@ func read(ctx context.Context, source *contracts.Source, batch models.Batch, num
 			continue
 		}
 		found(record.Position, record.Line, spell(record.Text), record.IgnoreLine(source))
-		if wanted = wanted[1:]; len(wanted) == 0 {
+		wanted = wanted[1:]
+		if len(wanted) == 0 {
 			return context.Cause(ctx)
 		}
 	}

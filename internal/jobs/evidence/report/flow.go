@@ -112,7 +112,8 @@ func (f *flow) drawRibbons() {
 		if line.Records == 0 {
 			continue
 		}
-		if line.Top = float64(first+i*lineHeight) - (lineHeight+line.Thickness)/2; i == 0 {
+		line.Top = float64(first+i*lineHeight) - (lineHeight+line.Thickness)/2
+		if i == 0 {
 			line.Top = (float64(first) - line.Thickness) / 2
 		}
 		line.Ribbon = fmt.Sprintf("M%[1]d %.1[4]f C%[2]d %.1[4]f %[2]d %.1[5]f %[3]d %.1[5]f V%.1[7]f C%[2]d %.1[7]f %[2]d %.1[6]f %[1]d %.1[6]f Z",

@@ -47,7 +47,8 @@ func newGraph(s Subject) graph {
 	add := func(name string, inputs ...string) *node {
 		n := &node{Name: name}
 		n.Layer, n.Label, _ = strings.Cut(name, ".")
-		if n.Detail = n.Layer; len([]rune(n.Label)) > longestLabel {
+		n.Detail = n.Layer
+		if len([]rune(n.Label)) > longestLabel {
 			n.Label = fmt.Sprintf("%.*s…", longestLabel-1, n.Label)
 		}
 		for _, input := range inputs {
@@ -73,7 +74,8 @@ func newGraph(s Subject) graph {
 		n := add(m.Name, inputs...)
 		n.Refused = slices.ContainsFunc(s.Findings, func(f reconcile.Finding) bool { return f.Model == m.Name })
 		if b, built := balances[m.Name]; built {
-			if detail(n, b.Accepted, "row"); m.ReadsSource() {
+			detail(n, b.Accepted, "row")
+			if m.ReadsSource() {
 				detail(nodes[models.RawTable(m.Source)], b.Records, "record")
 			}
 		}

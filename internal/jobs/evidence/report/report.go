@@ -132,7 +132,8 @@ func Write(to io.Writer, s Subject) error {
 	for i := range s.Balances {
 		b := s.Balances[i].Public()
 		s.Balances[i] = b
-		if p.Totals.add(b); b.Source != "" {
+		p.Totals.add(b)
+		if b.Source != "" {
 			for _, table := range b.Tables() {
 				p.Flows = append(p.Flows, newFlow(table))
 			}

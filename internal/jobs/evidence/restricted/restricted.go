@@ -37,7 +37,8 @@ func (v View) Print(ctx context.Context, e engine.Engine, query string, to engin
 			definitions["candidate."+table.Short(name)] = tables.Rows(name, 0)
 			continue
 		}
-		if definitions[name] = tables.Rows(name, 0); t.Source != "" {
+		definitions[name] = tables.Rows(name, 0)
+		if t.Source != "" {
 			definitions["rejects."+table.Short(name)] = tables.Rejects(name)
 		}
 	}

@@ -120,7 +120,8 @@ func judged(m *models.Model, row engine.Row) (r Record) {
 	r.Outcome = fates[table.Fate(engine.Int(row[2]))]
 	if verdict := engine.Int(row[1]); verdict > 0 {
 		condition := m.Conditions[verdict-1]
-		if r.Outcome, r.Note = Rejected, condition.Reason; condition.Kind == table.Filter {
+		r.Outcome, r.Note = Rejected, condition.Reason
+		if condition.Kind == table.Filter {
 			r.Outcome = Filtered
 		}
 	}
@@ -150,7 +151,8 @@ func (t *tracer) findUnread(ctx context.Context, m *models.Model, keys [][]strin
 		if !slices.ContainsFunc(keys, func(key []string) bool { return holdsAll(line.Text, key) }) {
 			return
 		}
-		if step.Others[Unread]++; t.Limit == 0 || step.Others[Unread] <= int64(t.Limit) {
+		step.Others[Unread]++
+		if t.Limit == 0 || step.Others[Unread] <= int64(t.Limit) {
 			line.Note = reasons[row]
 			step.Records = append(step.Records, Record{line, Unread})
 		}
@@ -171,7 +173,8 @@ func holds(text, value string) bool {
 		if i < 0 {
 			break
 		}
-		if from += i; !joins(from-1) && !joins(from+len(value)) {
+		from += i
+		if !joins(from-1) && !joins(from+len(value)) {
 			return true
 		}
 	}

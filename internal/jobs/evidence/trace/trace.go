@@ -151,7 +151,8 @@ func (t *tracer) step(ctx context.Context, m *models.Model, condition string, as
 	switch {
 	case err != nil:
 	case m.ReadsSource():
-		if err = t.findRecords(ctx, m, rows, asked, &step); err == nil && count > 0 && len(m.Reads) > 0 {
+		err = t.findRecords(ctx, m, rows, asked, &step)
+		if err == nil && count > 0 && len(m.Reads) > 0 {
 			err = t.followLookups(ctx, m, rows)
 		}
 	case count > 0:

@@ -129,7 +129,8 @@ const floatDigits = 9
 func (v *verifier) compareRows(ctx context.Context, session engine.Session, c reconcile.Candidate, m *models.Model, released, rebuilt string) error {
 	values := make([]string, len(m.Columns))
 	for i, column := range m.Columns {
-		if values[i] = engine.Ident(column.Name); column.HasFloat() && !column.IsNested() {
+		values[i] = engine.Ident(column.Name)
+		if column.HasFloat() && !column.IsNested() {
 			values[i] = fmt.Sprintf("printf('%%.%de', %s)", floatDigits-1, values[i])
 		}
 	}

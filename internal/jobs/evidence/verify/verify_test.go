@@ -29,7 +29,8 @@ func TestOneFlippedByteIsFound(t *testing.T) {
 		"releases/000001/receipt.json": verify.Receipt, "releases/000001/receipt.sha256": verify.Receipt,
 	} {
 		paths, err := filepath.Glob(filepath.Join(dir, "warehouse", pattern))
-		if must(err); len(paths) != 1 {
+		must(err)
+		if len(paths) != 1 {
 			t.Fatalf("%s matches %v", pattern, paths)
 		}
 		content, err := os.ReadFile(paths[0])
@@ -45,14 +46,16 @@ func TestOneFlippedByteIsFound(t *testing.T) {
 			must(os.WriteFile(paths[0], content, 0o644))
 			content[i] ^= 0xff
 			result, err := w.Verify(t.Context(), 0, false)
-			if must(err); result.OK || len(result.Changes) != 1 || result.Changes[0].Kind != kind {
+			must(err)
+			if result.OK || len(result.Changes) != 1 || result.Changes[0].Kind != kind {
 				t.Errorf("byte %d of %s is flipped, and verify found %v", i, pattern, result.Changes)
 			}
 		}
 		must(os.WriteFile(paths[0], content, 0o644))
 	}
 	result, err := w.Verify(t.Context(), 0, true)
-	if must(err); !result.OK {
+	must(err)
+	if !result.OK {
 		t.Errorf("with every byte put back, verify found %v", result.Changes)
 	}
 }

@@ -182,7 +182,8 @@ func (j *job) searchBatch(ctx context.Context, h *hit, ways []*contracts.Source)
 		}
 	}
 	h.source, h.screen.Lines = cmp.Or(h.source, contracts.Unknown()), true
-	if h.Sifted, err = screen.SiftBatch(ctx, j.Store, h.batch, h.source, h.screen, io.Discard); isRefusal(err) {
+	h.Sifted, err = screen.SiftBatch(ctx, j.Store, h.batch, h.source, h.screen, io.Discard)
+	if isRefusal(err) {
 		h.unreadable, err = err, nil
 	}
 	return err

@@ -54,7 +54,8 @@ func (j *job) prepare(ctx context.Context) (err error) {
 	if j.history, err = publish.ReadHistory(ctx, j.Store); err != nil {
 		return err
 	}
-	if j.frozen, err = table.ReadFrozen(ctx, j.Store); err != nil || j.erasure.Replaces == 0 {
+	j.frozen, err = table.ReadFrozen(ctx, j.Store)
+	if err != nil || j.erasure.Replaces == 0 {
 		return err
 	}
 	if j.receipt, err = publish.ReadReceipt(ctx, j.Store, j.erasure.Replaces); err != nil {
@@ -144,7 +145,8 @@ func (j *job) complete(ctx context.Context) error {
 		if err := errors.Join((&table.State{Tables: map[string]*table.Table{}}).Save(ctx, j.Store, j.engine), publish.ForgetVerdict(ctx, j.Store)); err != nil {
 			return err
 		}
-		if failure = j.replace(ctx); ctx.Err() != nil {
+		failure = j.replace(ctx)
+		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
 	}

@@ -113,7 +113,8 @@ func (c *collection) dropLeftovers(ctx context.Context) error {
 	if err := errors.Join(err1, err2); err != nil {
 		return err
 	}
-	if c.Result.Leftovers = append(c.Result.Leftovers, raw...); len(unswapped) > 0 {
+	c.Result.Leftovers = append(c.Result.Leftovers, raw...)
+	if len(unswapped) > 0 {
 		c.Result.Leftovers = append(c.Result.Leftovers, c.history.Unswapped())
 	}
 	if c.DryRun {
