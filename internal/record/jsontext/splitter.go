@@ -64,8 +64,11 @@ func (s *Splitter) value(b []byte, i int, at *record.Place, depth int) int {
 	end, written := 0, record.JSONObject
 	if at.Children != nil && bytescan.Peek(b, i) == '{' {
 		end = s.object(b, i, at, depth+1)
-	} else if end, written = SkipValue(b, i, depth); at.Children != nil && written != record.Null {
-		at.Fill(s.Cells, record.Unreachable)
+	} else {
+		end, written = SkipValue(b, i, depth)
+		if at.Children != nil && written != record.Null {
+			at.Fill(s.Cells, record.Unreachable)
+		}
 	}
 	c := Cell(i, end, written)
 	c.Loose = s.Cells[at.Slot].Loose

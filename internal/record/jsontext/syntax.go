@@ -60,7 +60,10 @@ func SkipNumber(b []byte, i int) int {
 	}
 	if bytescan.Peek(b, i) == '0' {
 		i++
-	} else if i = needDigits(b, i); i < 0 {
+	} else {
+		i = needDigits(b, i)
+	}
+	if i < 0 {
 		return i
 	}
 	if bytescan.Peek(b, i) == '.' {

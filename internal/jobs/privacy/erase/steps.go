@@ -208,11 +208,15 @@ func (j *job) rehearse(ctx context.Context) error {
 
 // conclude notes the verdict, or why there is none, and returns an error unless the release may be published.
 func (j *job) conclude(verdict *reconcile.Verdict, err error) error {
-	if problem.IsVerdict(err) {
+	switch {
+	case problem.IsVerdict(err):
 		j.Findings = []reconcile.Finding{{Check: reconcile.Unreadable, Message: err.Error()}}
-	} else if err != nil {
+	case err != nil:
 		return err
-	} else if j.Report = verdict.Report; j.OK {
+	default:
+		j.Report = verdict.Report
+	}
+	if err == nil && j.OK {
 		return nil
 	}
 	j.OK = false

@@ -1,4 +1,4 @@
-package tieout
+package publish_test
 
 import (
 	"os"
@@ -6,6 +6,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tieout/tieout"
+	"github.com/tieout/tieout/internal/jobs/build"
+	"github.com/tieout/tieout/internal/jobs/site"
 	"github.com/tieout/tieout/models"
 	"github.com/tieout/tieout/publish"
 	"github.com/tieout/tieout/reconcile"
@@ -20,35 +23,35 @@ func TestTheGateNeedsAPassOnThisVeryCandidate(t *testing.T) {
 		}
 	}
 	ctx, dir := t.Context(), t.TempDir()
-	_, err := Init(dir)
+	_, err := tieout.Init(dir)
 	must(err)
-	w, err := Open(ctx, dir, Options{})
+	w, err := site.Open(ctx, dir, site.Options{})
 	must(err)
 
 	// judged lands and builds what is there, and hands over the candidate with its verdict.
 	judged := func(do func(reconcile.Candidate, *reconcile.Verdict)) {
-		must(w.build(ctx, func(turn *turn) error {
-			_, err := turn.land(ctx, Landing{})
+		must(w.WithBuilt(ctx, func(call *site.Call) error {
+			_, err := build.LandIn(ctx, call, build.Landing{})
 			must(err)
-			_, err = turn.run(ctx, models.All)
+			_, err = build.RunIn(ctx, call, models.All)
 			must(err)
-			verdict, err := turn.judge(ctx)
+			verdict, err := publish.Judge(ctx, call.Store, call.Candidate())
 			must(err)
-			do(turn.candidate(), verdict)
+			do(call.Candidate(), verdict)
 			return nil
 		}))
 	}
 	expectRefusal := func(name string, c reconcile.Candidate, verdict *reconcile.Verdict) {
 		t.Helper()
-		history, err := publish.ReadHistory(ctx, w.store)
+		history, err := publish.ReadHistory(ctx, w.Store)
 		must(err)
-		_, _, published := publish.Publish(ctx, w.store, c, verdict, publish.Options{Keep: 10})
-		for _, err := range []error{published, history.Replace(ctx, w.store, c, verdict)} {
+		_, _, published := publish.Publish(ctx, w.Store, c, verdict, publish.Options{Keep: 10})
+		for _, err := range []error{published, history.Replace(ctx, w.Store, c, verdict)} {
 			if err == nil || !strings.Contains(err.Error(), "the verdict does not pass this candidate") {
 				t.Errorf("%s: got %v, want the gate's refusal", name, err)
 			}
 		}
-		current, err := w.store.Current(ctx)
+		current, err := w.Store.Current(ctx)
 		must(err)
 		if current != 0 {
 			t.Errorf("%s: readers see release %d", name, current)
