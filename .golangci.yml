@@ -10,10 +10,10 @@ linters:
         - fmt.Fprintf
         - fmt.Fprintln
     depguard:
-      # A stage imports only the stages before it, and no engine.
+      # A stage imports only the stages before it. Nothing below the jobs imports one, and nothing above the seam an engine.
       rules:
         contracts:
-          files: ["${base-path}/contracts/*.go"]
+          files: ["${base-path}/contracts/*.go", "!$test"]
           deny:
             - pkg: github.com/tieout/tieout/land
             - pkg: github.com/tieout/tieout/models
@@ -21,28 +21,29 @@ linters:
             - pkg: github.com/tieout/tieout/publish
             - pkg: database/sql
         land:
-          files: ["${base-path}/land/*.go"]
+          files: ["${base-path}/land/*.go", "!$test"]
           deny:
             - pkg: github.com/tieout/tieout/models
             - pkg: github.com/tieout/tieout/reconcile
             - pkg: github.com/tieout/tieout/publish
         models:
-          files: ["${base-path}/models/*.go"]
+          files: ["${base-path}/models/*.go", "!$test"]
           deny:
             - pkg: github.com/tieout/tieout/reconcile
             - pkg: github.com/tieout/tieout/publish
         reconcile:
-          files: ["${base-path}/reconcile/*.go"]
+          files: ["${base-path}/reconcile/*.go", "!$test"]
           deny:
             - pkg: github.com/tieout/tieout/publish
-        engines:
+        jobs:
           files:
-            - "${base-path}/contracts/*.go"
-            - "${base-path}/land/*.go"
-            - "${base-path}/models/*.go"
-            - "${base-path}/reconcile/*.go"
-            - "${base-path}/publish/*.go"
+            - "${base-path}/{contracts,land,models,reconcile,publish}/*.go"
+            - "${base-path}/internal/{engine,fetch,format,kit,record,store,table}/**"
             - "!$test"
+          deny:
+            - pkg: github.com/tieout/tieout/internal/jobs
+        engines:
+          files: ["$all", "!${base-path}/internal/engine/**", "!${base-path}/bench/**", "!$test"]
           deny:
             - pkg: github.com/duckdb
             - pkg: github.com/trinodb

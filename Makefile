@@ -1,6 +1,6 @@
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.16.0
 
-.PHONY: build demo test lint fuzz bench
+.PHONY: build demo test test-race lint fuzz bench
 
 build: ## Write bin/tieout
 	go build -o bin/tieout ./cmd/tieout
@@ -14,12 +14,15 @@ demo: build ## Build the sample project in bin/demo
 test: ## Run the tests that need no service
 	go test ./...
 
+test-race: ## Run them under the race detector
+	go test -race -timeout 30m ./...
+
 lint:
 	go vet ./...
 	go run $(GOLANGCI_LINT) run
 
 fuzz: ## Fuzz each parser for FUZZTIME
-	for package in ./contracts ./internal/engine/trino/dialect; do \
+	for package in ./internal/record/scan ./internal/format/csv ./internal/engine/trino/dialect; do \
 		for target in $$(go test $$package -list '^Fuzz' | grep ^Fuzz); do \
 			go test $$package -run '^$$' -fuzz "^$$target$$" -fuzztime $(or $(FUZZTIME),30s) || exit; \
 		done; \

@@ -21,7 +21,7 @@ type (
 
 const samplePath = "fixtures/payments"
 
-// goembed fixtures/payments/sources fixtures/payments/models fixtures/payments/data fixtures/payments/tests
+//go:embed fixtures/payments/sources fixtures/payments/models fixtures/payments/data fixtures/payments/tests
 var sample embed.FS
 
 // Init writes a sample project that builds as it is, or else a draft for the data files in

@@ -182,6 +182,7 @@ func (s *Source) fieldNames() (names []string) {
 	return names
 }
 
+// FieldIndex returns the index of the field with a name in any letter case, or -1.
 func (s *Source) FieldIndex(name string) int {
 	return slices.IndexFunc(s.Fields, func(f Field) bool { return strings.EqualFold(f.Name, name) })
 }

@@ -175,6 +175,7 @@ func (f *Field) IsAmount() bool {
 	return f.Type.Kind == column.Decimal || f.Type.Kind == column.Integer || f.Type.Kind == column.Bigint
 }
 
+// Path returns the keys that lead to the field's value.
 func (f *Field) Path() []string {
 	if f.from == nil {
 		return []string{f.Name}
@@ -197,6 +198,7 @@ func (f *Field) describe(text []byte) []byte {
 	return append(text, ')')
 }
 
+// Defs returns the fields as columns.
 func Defs(fields []Field) []column.Def {
 	out := make([]column.Def, len(fields))
 	for i, f := range fields {
@@ -205,6 +207,7 @@ func Defs(fields []Field) []column.Def {
 	return out
 }
 
+// Places returns its scale, which is 0 where there is no such cell.
 func (f NumberCell) Places() int {
 	if f.Field == nil {
 		return 0
@@ -212,8 +215,10 @@ func (f NumberCell) Places() int {
 	return f.Type.Scale
 }
 
+// IsSurelyMoney is IsMoney without going by the field's name.
 func (f *Field) IsSurelyMoney() bool { return f.Type.Kind == column.Decimal || f.Currency != "" }
 
+// MeansNull reports whether a text is under the field's null_if.
 func (f *Field) MeansNull(text []byte) bool {
 	text = bytes.TrimSpace(text)
 	for _, word := range f.NullIf {

@@ -14,8 +14,10 @@ import (
 // A path is keys joined by dots, as forbid and redact name them. Letter case,
 // spaces, dashes and underscores make no difference, so paths are compared by their fold.
 
+// Fold returns a path without letter case, spaces, dashes and underscores.
 func Fold(path string) string { return string(AppendFold(nil, []byte(path))) }
 
+// AppendFold appends the [Fold] of a key.
 func AppendFold(to, key []byte) []byte {
 	for _, r := range string(key) {
 		switch {

@@ -59,6 +59,7 @@ func (s Selector) describe(text []byte) []byte {
 	return append(text, '\n')
 }
 
+// Passes reports whether a value fits one of the patterns.
 func (t *Test) Passes(value []byte) bool {
 	return slices.ContainsFunc(t.patterns, func(pattern string) bool { return fitsPattern(pattern, value) })
 }

@@ -127,7 +127,7 @@ func (in *intake) pass(ctx context.Context, to io.Writer, meter progress.Meter, 
 		return err
 	}
 	defer r.Close()
-	delivered := newTap(ctx, progress.Reader{ReadCloser: r, Meter: meter}, to, in.forebears())
+	delivered := newDigester(ctx, progress.Reader{ReadCloser: r, Meter: meter}, to, in.forebears())
 	if source != nil {
 		err := in.examine(ctx, delivered, source, survey)
 		if refusal, refused := errors.AsType[problem.Refusal](err); refused {
@@ -154,7 +154,7 @@ func (in *intake) pass(ctx context.Context, to io.Writer, meter progress.Meter, 
 }
 
 // identify takes the digest of an input that is refused, so that it is known when it is seen again.
-func (in *intake) identify(delivered *tap) error {
+func (in *intake) identify(delivered *digester) error {
 	delivered.to = io.Discard
 	ended, err := delivered.drainRefused(in.Size)
 	if ended {
@@ -165,14 +165,14 @@ func (in *intake) identify(delivered *tap) error {
 
 // examine surveys the input's text, and holds that against the known batch's: however
 // it is compressed, and whatever has become of that batch's bytes.
-func (in *intake) examine(ctx context.Context, delivered *tap, source *contracts.Source, survey func(io.Reader) (int64, error)) error {
+func (in *intake) examine(ctx context.Context, delivered *digester, source *contracts.Source, survey func(io.Reader) (int64, error)) error {
 	inflated, packed, err := format.Inflate(delivered)
 	if err != nil {
 		return err
 	}
 	text := delivered
 	if packed {
-		text = newTap(ctx, inflated, io.Discard, in.forebears())
+		text = newDigester(ctx, inflated, io.Discard, in.forebears())
 		inflated = format.Inflated{Reader: text}
 	}
 	if in.records, err = survey(inflated); err != nil {

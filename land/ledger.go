@@ -63,7 +63,7 @@ func ReadLedger(ctx context.Context, files store.Store) (*Ledger, error) {
 	return ledger, err
 }
 
-// Save makes the ledger's changes real. It is [engine.ErrChanged] if another machine has landed since it was read.
+// Save makes the ledger's changes real. It is [store.ErrChanged] if another machine has landed since it was read.
 func (l *Ledger) Save(ctx context.Context, files store.Store) error {
 	l.withholdReasons()
 	l.changed = false

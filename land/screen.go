@@ -71,7 +71,7 @@ func (l *landing) readScreened(ctx context.Context, source *contracts.Source, si
 	}
 	defer r.Close()
 	return l.compress(ctx, in, func(w io.Writer) error {
-		again := newTap(ctx, io.LimitReader(r, in.size), w, nil)
+		again := newDigester(ctx, io.LimitReader(r, in.size), w, nil)
 		if sifted.Changed {
 			again.to = io.Discard
 			if err := in.sift(sieve, again, w); err != nil {

@@ -101,7 +101,7 @@ func (ch *checker) tally(ctx context.Context) (p places, conflicts int64, err er
 	for _, row := range result.Rows {
 		t := Tally{Verdict: int(engine.Int(row[1])), Fate: table.Fate(engine.Int(row[2])), Rows: engine.Int(row[3])}
 		for i, amount := range ch.Amounts {
-			sum, currency := exact(row[5+2*i]), row[6+2*i].String
+			sum, currency := engine.Exact(row[5+2*i]), row[6+2*i].String
 			t.Sums = append(t.Sums, sum)
 			if amount.Currency != "" && !sum.IsZero() {
 				t.Currencies.Add(amount.Name, record.CurrencyLabel(currency), sum)
@@ -109,7 +109,7 @@ func (ch *checker) tally(ctx context.Context) (p places, conflicts int64, err er
 		}
 		s := p.at(engine.Int(row[0]))
 		s.add(t)
-		s.positions = s.positions.Add(exact(row[4]))
+		s.positions = s.positions.Add(engine.Exact(row[4]))
 		if t.Fate == table.Conflict {
 			conflicts += t.Rows
 		}
@@ -177,7 +177,7 @@ func (ch *checker) totalThere(ctx context.Context, p places) error {
 	for _, row := range result.Rows {
 		s := p.at(engine.Int(row[0]))
 		for _, sum := range row[1:] {
-			s.derived = append(s.derived, exact(sum))
+			s.derived = append(s.derived, engine.Exact(sum))
 		}
 		ch.proof.Derived = addSums(ch.proof.Derived, s.derived)
 	}

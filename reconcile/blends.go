@@ -17,7 +17,7 @@ func currencyOf(column engine.Column) string {
 	return "upper(trim(cast(" + engine.Ident(column.Name) + " as varchar)))"
 }
 
-// currencyLabel is SQL for the name under which reports add a currency up, as [contracts.CurrencyLabel] gives it.
+// currencyLabel is SQL for the name under which reports add a currency up, as [record.CurrencyLabel] gives it.
 func currencyLabel(column string) string {
 	code := currencyOf(engine.Column{Name: column})
 	return fmt.Sprintf("case when length(%s) between 1 and %d then %[1]s else %[3]s end", code, record.LongestCurrency, engine.Literal(record.OtherCurrency))

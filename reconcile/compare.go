@@ -132,7 +132,7 @@ func (c comparison) run(ctx context.Context, session engine.Session) (compared, 
 	for _, row := range groups.Rows {
 		g := group{key: row[:len(keys)]}
 		for i := len(keys); i < len(row); i += 2 {
-			g.want, g.got = append(g.want, exact(row[i])), append(g.got, exact(row[i+1]))
+			g.want, g.got = append(g.want, engine.Exact(row[i])), append(g.got, engine.Exact(row[i+1]))
 		}
 		result.groups = append(result.groups, g)
 	}
@@ -142,7 +142,7 @@ func (c comparison) run(ctx context.Context, session engine.Session) (compared, 
 		return result, err
 	}
 	for row := sums.Rows[0]; len(row) > 0; row = row[3:] {
-		result.total.want, result.total.got = append(result.total.want, exact(row[0])), append(result.total.got, exact(row[1]))
+		result.total.want, result.total.got = append(result.total.want, engine.Exact(row[0])), append(result.total.got, engine.Exact(row[1]))
 		result.differing = append(result.differing, engine.Int(row[2]))
 	}
 	return result, nil

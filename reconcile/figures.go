@@ -1,7 +1,6 @@
 package reconcile
 
 import (
-	"database/sql"
 	"fmt"
 	"strings"
 
@@ -11,12 +10,6 @@ import (
 	"github.com/tieout/tieout/internal/record"
 	"github.com/tieout/tieout/internal/table"
 )
-
-// exact reads a value that the query made an exact number. A sum of no rows is zero.
-func exact(value sql.NullString) decimal.Decimal {
-	number, _ := decimal.NewFromString(value.String)
-	return number
-}
 
 // against fills in a finding's figures.
 func (f Finding) against(want, got decimal.Decimal, scale int32) Finding {

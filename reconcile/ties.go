@@ -164,7 +164,7 @@ func (ch *checker) splitByCurrency(ctx context.Context, c comparison, result com
 	}
 	figures := make([]Figure, len(totals.Rows))
 	for i, row := range totals.Rows {
-		figures[i] = Figure{m.check, m.subject, row[0].String, exact(row[1]).StringFixed(m.scale), exact(row[2]).StringFixed(m.scale)}
+		figures[i] = Figure{m.check, m.subject, row[0].String, engine.Exact(row[1]).StringFixed(m.scale), engine.Exact(row[2]).StringFixed(m.scale)}
 	}
 	return figures, nil
 }

@@ -75,7 +75,7 @@ func balanceGrid(b reconcile.Balance) *printer.Grid {
 			if cause.Records == 0 {
 				remark += " (matched nothing)"
 			}
-			line("  of which", cause.Records, func(m reconcile.Money) string { return cause.Amount(m) }, remark)
+			line("  of which", cause.Records, cause.Amount, remark)
 		}
 	}
 	for _, stated := range b.StatedLines() {

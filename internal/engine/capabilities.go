@@ -18,6 +18,12 @@ type Transient interface {
 	Transient(ctx context.Context) (Engine, error)
 }
 
+// Mapper is a [Session] that can call Go for each value, so that a rule need not be written again in SQL.
+type Mapper interface {
+	// Map returns the name of a SQL function from text to text. It gives null for null, and may call apply from several goroutines.
+	Map(apply func(string) string) (function string, err error)
+}
+
 // Reader reads one release, which it keeps even if that is pruned. It takes no lock, and may be used by several goroutines.
 type Reader interface {
 	// Print streams the rows of one SELECT.

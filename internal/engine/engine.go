@@ -6,7 +6,10 @@ package engine
 import (
 	"context"
 	"database/sql"
+	"fmt"
 	"strconv"
+
+	"github.com/shopspring/decimal"
 
 	"github.com/tieout/tieout/internal/record/column"
 )
@@ -100,8 +103,23 @@ type Printer interface {
 	Row(Row) error
 }
 
-// Int reads a value that the query made an integer. A null is 0.
+// Int reads a value that the query made an integer. A null is 0. Anything else
+// is a mistake in that query, and stops the program before a wrong count is used.
 func Int(value sql.NullString) int64 {
-	n, _ := strconv.ParseInt(value.String, 10, 64)
+	if !value.Valid {
+		return 0
+	}
+	n, err := strconv.ParseInt(value.String, 10, 64)
+	if err != nil {
+		panic(fmt.Errorf("read a count from the engine: %w", err))
+	}
 	return n
+}
+
+// Exact is [Int] for a decimal. The sum of no rows, which is null, is zero.
+func Exact(value sql.NullString) decimal.Decimal {
+	if !value.Valid {
+		return decimal.Zero
+	}
+	return decimal.RequireFromString(value.String)
 }

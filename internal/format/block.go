@@ -25,6 +25,7 @@ type Span struct {
 }
 
 var (
+	// Blocks holds spare ones, since each is large.
 	Blocks = sync.Pool{New: func() any { return new(Block) }}
 	heads  = sync.Pool{New: func() any { return new([record.HeadBytes]byte) }}
 )

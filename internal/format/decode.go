@@ -19,6 +19,7 @@ import (
 	"github.com/tieout/tieout/internal/kit/problem"
 )
 
+// Refuse returns the reason why a whole file cannot be read.
 func Refuse(format string, args ...any) error {
 	return problem.Refusal(fmt.Sprintf(format, args...))
 }
@@ -47,6 +48,7 @@ func decode(original io.Reader, declared encoding.Encoding) (text io.Reader, tra
 	return transform.NewReader(r, unicode.BOMOverride(declared.NewDecoder())), true, nil
 }
 
+// ByteOrderMark is that of UTF-8.
 var ByteOrderMark = []byte("\uFEFF")
 
 // sniff returns the first four bytes of r, and a reader that still has them.
@@ -245,4 +247,5 @@ const (
 	maxZstdWindow      = 128 << 20
 )
 
+// ReplacementCharacter stands for bytes that were not valid in a file's encoding.
 var ReplacementCharacter = []byte(string(utf8.RuneError))

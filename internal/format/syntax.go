@@ -25,6 +25,7 @@ type Syntax struct {
 // Escaping is how a file writes a quote inside a quoted cell.
 type Escaping string
 
+// The ways of escaping.
 const (
 	ByDoubling  Escaping = "double"
 	ByBackslash Escaping = "backslash"
@@ -32,6 +33,7 @@ const (
 
 const maxDelimiterBytes = 16
 
+// ParseDelimiter reads the key delimiter.
 func (x *Syntax) ParseDelimiter(text string, _ problem.Position) error {
 	if text == "tab" {
 		text = "\t"
@@ -44,6 +46,7 @@ func (x *Syntax) ParseDelimiter(text string, _ problem.Position) error {
 	return nil
 }
 
+// ParseQuote reads the key quote.
 func (x *Syntax) ParseQuote(text string, _ problem.Position) error {
 	if !slices.Contains([]string{`"`, `'`, "none"}, text) {
 		return errors.New(`write none, "'" or '"'`)

@@ -61,6 +61,7 @@ func (f *Text) Begin(head []byte, offset int, findRecords func(*Block) (int, err
 	f.Reader = io.MultiReader(bytes.NewReader(head[offset:]), f.Reader)
 }
 
+// CountLines returns how many line ends some of the file's text has.
 func (f *Text) CountLines(b []byte) int64 { return int64(bytes.Count(b, []byte{f.Newline})) }
 
 // Close lets go of all that is large, since a scan keeps its files to the end.

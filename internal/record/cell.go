@@ -33,6 +33,7 @@ func UnescapeCell(out, row []byte, c Cell) []byte {
 // be redacted. It is sound neither as JSON nor as CSV, so the record stays a reject.
 var Placeholder = []byte(`"unparsed"#`)
 
+// Unexpected returns the negated flaw of JSON that goes wrong at i.
 func Unexpected(b []byte, i int) int {
 	if i >= len(b) {
 		return -int(cutJSON)
@@ -42,6 +43,7 @@ func Unexpected(b []byte, i int) int {
 
 var escapes = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
 
+// ReadEscape reads the JSON escape at i. It returns the index after it, or a negated flaw.
 func ReadEscape(b []byte, i int) (rune, int) {
 	if c := escapes[bytescan.Peek(b, i+1)]; c != 0 {
 		return rune(c), i + 2
@@ -105,6 +107,7 @@ type Cell struct {
 // Form is how a value is written.
 type Form uint8
 
+// The forms. Their order matters: those up to Null have no value, and those from JSONEscaped on have a text.
 const (
 	Absent      Form = iota
 	Null             // or an empty CSV cell
@@ -122,4 +125,5 @@ const (
 	CSVText
 )
 
+// InTable reports whether the value is a cell of a table, and so is not known to be JSON.
 func (f Form) InTable() bool { return f == CSVText || f >= CSVEscaped && f <= QuotedBackslashed }

@@ -3,6 +3,7 @@ package record
 // Claim is what a source makes of a record before typing it.
 type Claim uint8
 
+// The claims.
 const (
 	Unclaimed Claim = iota
 	Ignored

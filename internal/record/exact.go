@@ -15,6 +15,7 @@ import (
 // Rounding is a field's round. Empty means that nothing may be dropped.
 type Rounding string
 
+// The ways of rounding.
 const (
 	HalfUp   Rounding = "half_up"
 	HalfEven Rounding = "half_even"
@@ -37,11 +38,13 @@ func (m Magnitude) mulAdd(factor, addend uint64) Magnitude {
 	return Magnitude{m.hi*factor + hi + carry, lo}
 }
 
+// Exceeds reports whether m is the larger.
 func (m Magnitude) Exceeds(o Magnitude) bool { return m.hi > o.hi || m.hi == o.hi && m.Lo > o.Lo }
 
 // Bounds are the largest magnitudes that a type holds on either side of zero.
 type Bounds struct{ Positive, negative Magnitude }
 
+// BoundsOf returns those of an exact type.
 func BoundsOf(t column.Type) Bounds {
 	switch t.Kind {
 	case column.Integer:
@@ -89,11 +92,13 @@ func (n *Number) Scaled(scale int, round Rounding, within Bounds) (column.Int128
 	return column.Int128{Lo: value.Lo, Hi: int64(value.hi)}, Sound
 }
 
+// Widen returns the same number in 128 bits.
 func Widen(v int64) column.Int128 { return column.Int128{Lo: uint64(v), Hi: v >> 63} }
 
 // Sum is a two's complement integer of 192 bits, low word first. No batch has enough records to overflow it.
 type Sum [3]uint64
 
+// Add adds another sum.
 func (s *Sum) Add(o Sum) {
 	var carry uint64
 	s[0], carry = bits.Add64(s[0], o[0], 0)
@@ -101,6 +106,7 @@ func (s *Sum) Add(o Sum) {
 	s[2] += o[2] + carry
 }
 
+// AddInt adds a number.
 func (s *Sum) AddInt(v int64) { s.Add(Sum{uint64(v), uint64(v >> 63), uint64(v >> 63)}) }
 
 // AddRows adds the values of an exact column from a row on. A null is held as zero.
@@ -118,6 +124,7 @@ func (s *Sum) AddRange(v *column.Vector, from, to int) {
 	s.AddRows(&column.Vector{Ints: v.Ints[:min(to, len(v.Ints))], Wide: v.Wide[:min(to, len(v.Wide))]}, from)
 }
 
+// ValueAt returns one row of an exact column.
 func ValueAt(v *column.Vector, row int) (value Sum) {
 	if len(v.Wide) > row {
 		return Sum{v.Wide[row].Lo, uint64(v.Wide[row].Hi), uint64(v.Wide[row].Hi >> 63)}
@@ -126,6 +133,7 @@ func ValueAt(v *column.Vector, row int) (value Sum) {
 	return value
 }
 
+// Negated returns the sum with the other sign.
 func (s Sum) Negated() Sum {
 	negated := Sum{^s[0], ^s[1], ^s[2]}
 	negated.AddInt(1)
@@ -143,6 +151,7 @@ func (s Sum) Shifted(places int) Sum {
 	return s
 }
 
+// Decimal returns the sum with so many of its digits after the point.
 func (s *Sum) Decimal(scale int) decimal.Decimal {
 	n := big.NewInt(int64(s[2]))
 	for _, w := range []uint64{s[1], s[0]} {

@@ -6,6 +6,7 @@ import "fmt"
 // field, so rejects cost no allocation and a reason can hold no data.
 type Flaw uint8
 
+// The flaws. Sound is none.
 const (
 	Sound Flaw = iota
 
@@ -72,6 +73,7 @@ const (
 	TimeNeverCame
 )
 
+// FlawTexts says each flaw in words, with what to do about it.
 var FlawTexts = [...]string{
 	badJSON:         "is not valid JSON",
 	cutJSON:         "is JSON that is cut short",
@@ -134,6 +136,7 @@ var FlawTexts = [...]string{
 	TimeNeverCame:   "never came in the declared timezone, because the clocks went forward",
 }
 
+// IsTrailingDelimiter reports whether a row differs from the header only by a delimiter at the end.
 func (fl Flaw) IsTrailingDelimiter() bool { return fl == RowTrails || fl == HeaderTrails }
 
 // IsOfRecord reports whether a flaw that a field showed is in truth the whole record's.

@@ -6,6 +6,7 @@ import (
 	"github.com/tieout/tieout/internal/kit/digest"
 )
 
+// AccountSeparator follows each value of by in an account's name.
 const AccountSeparator = '\n'
 
 // Verdicts are what was found of a file's totals before a screen changed it.
@@ -58,6 +59,7 @@ type Statement struct {
 	Plain string
 }
 
+// AccountDigest returns what is kept of an account's name.
 func AccountDigest(name string) string {
 	if name == "" {
 		return ""

@@ -64,6 +64,7 @@ type Place struct {
 	All      []*Place // at the root: every place, by slot
 }
 
+// NewLayout returns a root with no children.
 func NewLayout(label string) *Place {
 	root := &Place{Label: label}
 	root.All = []*Place{root}
@@ -123,6 +124,7 @@ func (p *Place) Fill(cells []Cell, with Form) {
 	}
 }
 
+// Dotted joins two paths, of which the first may be empty.
 func Dotted(outer, inner string) string {
 	if outer == "" {
 		return inner

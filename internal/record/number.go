@@ -18,6 +18,7 @@ type Notation struct {
 	Unsure bool
 }
 
+// PointNotation is that of JSON, and of most files.
 var PointNotation = Notation{Mark: '.'}
 
 // PlainNumber is the fast path for digits with at most a minus and a mark. It
@@ -48,6 +49,7 @@ func PlainNumber(text []byte, style Notation, scale int) (value int64, ok bool) 
 	return value * PowersOfTen[scale-places], true
 }
 
+// PowersOfTen has all that fit in 64 bits.
 var PowersOfTen = [...]int64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18}
 
 // Number is digits times 10^exponent. Parsing into the same one again reuses its memory.

@@ -65,6 +65,7 @@ func (c Contest) Content() string {
 	return cmp.Or(engine.Idents(names), "null")
 }
 
+// Fates returns the query for the fate of each row of a relation that does not stand for its key.
 func (c Contest) Fates(contested string) (string, error) {
 	q := struct {
 		Contested, Values, Key, Keeper, Order, Undecided string

@@ -11,6 +11,7 @@ import (
 	"github.com/tieout/tieout/internal/store"
 )
 
+// MarkColumns are those of [FrozenPart.Marks].
 var MarkColumns = []engine.Column{rowColumn, {Name: "_mark", Type: "VARCHAR"}}
 
 // MarkDigits of a digest are kept for each frozen record: too many for two values to share by chance.
@@ -78,6 +79,7 @@ func (t FrozenTable) BatchSet() map[int]bool {
 	return numbers
 }
 
+// Check refuses a part whose files are missing or altered.
 func (p FrozenPart) Check(ctx context.Context, e engine.Engine) error {
 	for _, stored := range slices.Concat([]engine.Part{p.Rows}, Present(p.Untyped), Present(p.Digests), Present(p.Marks)) {
 		intact, err := e.Intact(ctx, stored)
@@ -92,6 +94,7 @@ func (p FrozenPart) Check(ctx context.Context, e engine.Engine) error {
 	return nil
 }
 
+// StoredColumns returns the columns of its parts.
 func (t FrozenTable) StoredColumns() []engine.Column {
 	return (&Table{Source: t.Source, Columns: t.Columns, Carried: t.Carried}).StoredColumns()
 }

@@ -2,6 +2,7 @@ package table
 
 import "github.com/tieout/tieout/internal/engine"
 
+// The columns of a part's digests and of a table's repeats.
 var (
 	DigestKey     = []string{"_high", "_low"}
 	DigestColumns = []engine.Column{rowColumn, {Name: "_high", Type: "BIGINT"}, {Name: "_low", Type: "BIGINT"}}
@@ -19,6 +20,7 @@ func (t *Table) Uncompared() (numbers []int) {
 	return numbers
 }
 
+// DigestsOf returns the digests of those parts that have some.
 func DigestsOf(parts []Part) (stored []engine.Part) {
 	for _, part := range parts {
 		stored = append(stored, Present(part.Digests)...)
@@ -32,6 +34,7 @@ func (t *Table) FollowsAll(earlier int) bool {
 	return len(before) == 0 || len(after) == 0 || before[len(before)-1].Place < after[0].Place
 }
 
+// Repeats returns a relation of the records that an earlier file had: _row and _first.
 func (ts *Tables) Repeats(t *Table) string { return ts.Engine.Scan(Present(t.Repeats), RepeatColumns) }
 
 // dropsRepeats reports whether some of the table's records do not count because an earlier file had them.

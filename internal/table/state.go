@@ -129,6 +129,7 @@ func (t *Table) storedParts() []engine.Part {
 	return stored
 }
 
+// Present returns a part that may be missing as a list.
 func Present(part *engine.Part) []engine.Part {
 	if part == nil {
 		return nil

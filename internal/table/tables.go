@@ -27,6 +27,7 @@ const (
 	Conflict                   // differs, and on_conflict does not say which wins
 )
 
+// The columns of a table's fates, and of a part's records that could not be typed.
 var (
 	rowColumn      = engine.Column{Name: record.RowColumn, Type: "BIGINT"}
 	FateColumns    = []engine.Column{rowColumn, {Name: fateColumn, Type: "TINYINT"}}
@@ -133,6 +134,7 @@ func (ts *Tables) Untyped(table string, skip int) string {
 	return ts.UntypedIn(ts.Built[table].Parts[skip:])
 }
 
+// UntypedIn is [Tables.Untyped] for some parts.
 func (ts *Tables) UntypedIn(parts []Part) string {
 	var stored []engine.Part
 	for _, part := range parts {
@@ -163,10 +165,12 @@ func (ts *Tables) fates(t *Table) string {
 	return fmt.Sprintf("(select _row, _fate from %s union all select _row, %d from %s)", byKey, Duplicate, ts.Repeats(t))
 }
 
+// Stored returns a relation with all that is stored in some of a table's parts.
 func (ts *Tables) Stored(t *Table, parts []Part) string {
 	return ts.Engine.Scan(RowsOf(parts), t.StoredColumns())
 }
 
+// RowsOf returns where the parts' rows are stored.
 func RowsOf(parts []Part) []engine.Part {
 	stored := make([]engine.Part, len(parts))
 	for i, part := range parts {

@@ -62,7 +62,7 @@ func (s *session) RepeatsIn(ctx context.Context, parts []engine.Part, relation s
 // Holding implements [engine.KeyIndex].
 func (s *session) Holding(ctx context.Context, parts []engine.Part, relation string, key []string) ([]engine.Part, error) {
 	var sought repeat.Set
-	n, err := s.pour(ctx, sought.Add, fmt.Sprintf("(select * from %s limit %d)", relation, mostSought), key)
+	n, err := s.hashKeys(ctx, sought.Add, fmt.Sprintf("(select * from %s limit %d)", relation, mostSought), key)
 	if err != nil || n == mostSought {
 		return parts, err
 	}

@@ -36,8 +36,8 @@ func (s *session) sift(add func([]uint64), key []string) string {
 	return fmt.Sprintf("%s(%d::bigint, %s)", siftFunction, s.token, hashOf(key))
 }
 
-// pour hands the hash of each row's key to add, and returns the number of rows.
-func (s *session) pour(ctx context.Context, add func([]uint64), relation string, key []string) (int64, error) {
+// hashKeys hands the hash of each row's key to add, and returns the number of rows.
+func (s *session) hashKeys(ctx context.Context, add func([]uint64), relation string, key []string) (int64, error) {
 	defer s.engine.sieves.byToken.Delete(s.token)
 	return s.Exec(ctx, "select count("+s.sift(add, key)+") from "+relation)
 }
@@ -46,7 +46,7 @@ func (s *session) pour(ctx context.Context, add func([]uint64), relation string,
 // a GROUP BY takes. A collision only adds rows, and callers compare the real values.
 func (s *session) Repeats(ctx context.Context, relation string, key []string) (string, error) {
 	repeated, err := repeat.Find(s.engine.room.budget.Bytes/sieveShare, func(sieve *repeat.Sieve) error {
-		_, err := s.pour(ctx, sieve.Add, relation, key)
+		_, err := s.hashKeys(ctx, sieve.Add, relation, key)
 		return err
 	})
 	if err != nil {

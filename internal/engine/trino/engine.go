@@ -20,8 +20,8 @@ import (
 type Engine struct {
 	store   *Store
 	dialect *dialect.Dialect
-	// shelves has a *shelf for each table's folder.
-	shelves sync.Map
+	// partTables has a *partTable for each table's folder.
+	partTables sync.Map
 	// now is the instant that SQL is told, or nil.
 	now atomic.Pointer[time.Time]
 }
@@ -40,23 +40,23 @@ func (*Engine) Close() error { return nil }
 // Intact implements [engine.Engine].
 func (e *Engine) Intact(ctx context.Context, part engine.Part) (bool, error) {
 	if table, id := place(part); id != "" {
-		return e.shelf(table).intact(ctx, part)
+		return e.partTable(table).intact(ctx, part)
 	}
 	return e.store.intact(ctx, part)
 }
 
 // Sweep implements [engine.Engine]. The tables of releases stay.
 func (e *Engine) Sweep(ctx context.Context, keep []engine.Part) error {
-	kept, shelves := make(map[string]bool, len(keep)), map[string]bool{}
+	kept, partTables := make(map[string]bool, len(keep)), map[string]bool{}
 	for _, part := range keep {
 		kept[part.Name] = true
 		if table, id := place(part); id != "" {
-			shelves[table] = true
+			partTables[table] = true
 		}
 	}
-	defer e.shelves.Clear()
-	for table := range shelves {
-		if err := e.shelf(table).sweep(ctx, kept); err != nil {
+	defer e.partTables.Clear()
+	for table := range partTables {
+		if err := e.partTable(table).sweep(ctx, kept); err != nil {
 			return err
 		}
 	}
@@ -69,7 +69,7 @@ func (e *Engine) Sweep(ctx context.Context, keep []engine.Part) error {
 	if err != nil {
 		return err
 	}
-	return e.store.collect(ctx, func(table string) bool { return shelves[table] })
+	return e.store.collect(ctx, func(table string) bool { return partTables[table] })
 }
 
 // candidate is a manifest that may still be added to.

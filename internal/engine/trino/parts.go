@@ -25,9 +25,9 @@ const (
 	manyCommits = 150
 )
 
-// shelf is the table that holds all parts with the same columns, each as a partition that is
+// partTable is the table that holds all parts with the same columns, each as a partition that is
 // written once. A table for each would not do: a query can read only about a hundred.
-type shelf struct {
+type partTable struct {
 	store *Store
 	table engine.Part
 
@@ -44,15 +44,15 @@ func place(part engine.Part) (table, id string) {
 	return table, id
 }
 
-func (e *Engine) shelf(table string) *shelf {
-	s, _ := e.shelves.LoadOrStore(table, &shelf{store: e.store, table: engine.Part{Name: table}})
-	return s.(*shelf)
+func (e *Engine) partTable(table string) *partTable {
+	s, _ := e.partTables.LoadOrStore(table, &partTable{store: e.store, table: engine.Part{Name: table}})
+	return s.(*partTable)
 }
 
 // shelve stores these columns of a query as a new part.
 func (e *Engine) shelve(ctx context.Context, query string, columns []engine.Column) (part engine.Part, err error) {
 	columns = dialect.Widen(columns)
-	s := e.shelf(path.Join(tableFolder, string(partsKind)+"_"+digest.Of(engine.Casts(columns))[:nameLength]))
+	s := e.partTable(path.Join(tableFolder, string(partsKind)+"_"+digest.Of(engine.Casts(columns))[:nameLength]))
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if err := s.create(ctx, columns); err != nil {
@@ -74,7 +74,7 @@ func (e *Engine) shelve(ctx context.Context, query string, columns []engine.Colu
 
 func lacksFiles(part engine.Part) bool { return part.Rows > 0 && part.SHA256 == digestOf(nil) }
 
-func (s *shelf) create(ctx context.Context, columns []engine.Column) error {
+func (s *partTable) create(ctx context.Context, columns []engine.Column) error {
 	if s.exists {
 		return nil
 	}
@@ -119,7 +119,7 @@ func (e *Engine) Scan(parts []engine.Part, columns []engine.Column) string {
 }
 
 // intact reports whether a part's files are as they were written, and the table's snapshot still counts their rows.
-func (s *shelf) intact(ctx context.Context, part engine.Part) (bool, error) {
+func (s *partTable) intact(ctx context.Context, part engine.Part) (bool, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.held == nil {
@@ -140,7 +140,7 @@ func (s *shelf) intact(ctx context.Context, part engine.Part) (bool, error) {
 	return now.Rows == part.Rows && now.SHA256 == part.SHA256 && !lacksFiles(now), nil
 }
 
-func (s *shelf) inventory(ctx context.Context) (map[string]engine.Part, error) {
+func (s *partTable) inventory(ctx context.Context) (map[string]engine.Part, error) {
 	files, _, err := s.files(ctx)
 	if err != nil {
 		return nil, err
@@ -158,7 +158,7 @@ func (s *shelf) inventory(ctx context.Context) (map[string]engine.Part, error) {
 }
 
 // files returns the files of each part by its id, and the number of commits that have left one.
-func (s *shelf) files(ctx context.Context) (files map[string][]bucket.Object, commits int, err error) {
+func (s *partTable) files(ctx context.Context) (files map[string][]bucket.Object, commits int, err error) {
 	objects, err := s.store.Walk(ctx, s.table.Name)
 	files = map[string][]bucket.Object{}
 	for _, object := range objects {
@@ -173,7 +173,7 @@ func (s *shelf) files(ctx context.Context) (files map[string][]bucket.Object, co
 }
 
 // sweep removes every part but those that are kept. Nothing reads an earlier snapshot, so their files go at once.
-func (s *shelf) sweep(ctx context.Context, kept map[string]bool) error {
+func (s *partTable) sweep(ctx context.Context, kept map[string]bool) error {
 	files, commits, err := s.files(ctx)
 	if err != nil {
 		return err

@@ -41,7 +41,7 @@ func proveLayout(ctx context.Context, server dialect.Server, catalog string) err
 }
 
 // errScattered is for a table that has rows and no files where they belong, whatever its catalog says now.
-func (s *shelf) errScattered() error {
+func (s *partTable) errScattered() error {
 	return problem.New(fmt.Sprintf("the files of %s are not in %s, so tieout can neither check nor delete them; %s, drop that table, and build again",
 		s.store.table(s.table), s.store.URL(s.table.Name+partPrefix+"…"), plainLayout))
 }

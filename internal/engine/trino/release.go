@@ -37,7 +37,7 @@ func (s *Store) manifest(ctx context.Context, file string) (manifest, error) {
 	return tables, err
 }
 
-// Release implements [engine.Store].
+// Release implements [store.Store].
 func (s *Store) Release(ctx context.Context, number int, candidate engine.Part, files map[string][]byte) error {
 	if intact, err := s.intact(ctx, candidate); err != nil {
 		return err
@@ -57,12 +57,12 @@ func (s *Store) Release(ctx context.Context, number int, candidate engine.Part, 
 	return s.Write(ctx, heldFile(number), tables)
 }
 
-// Holds implements [engine.Store].
+// Holds implements [store.Store].
 func (s *Store) Holds(ctx context.Context, number int) (bool, error) {
 	return store.Load(ctx, s, heldFile(number), &manifest{})
 }
 
-// Drop implements [engine.Store]. A query that is still reading the release fails.
+// Drop implements [store.Store]. A query that is still reading the release fails.
 func (s *Store) Drop(ctx context.Context, number int) error {
 	// Pruning asks for every release there ever was.
 	held := s.held.Load()

@@ -17,7 +17,7 @@ import (
 // homeFile records the schema that a location belongs to, once its pointer exists.
 const homeFile = "trino.json"
 
-// Store is an [engine.Shared] with its files on S3 and its tables and pointer in Trino's catalog.
+// Store is an [store.Shared] with its files on S3 and its tables and pointer in Trino's catalog.
 type Store struct {
 	*bucket.Bucket
 	server *server
@@ -53,7 +53,7 @@ func (s *Store) staging() string {
 	return qualify(s.config.StagingCatalog, s.config.Schema+"_staging")
 }
 
-// Lock implements [engine.Store]. It finishes a swap that was cut short.
+// Lock implements [store.Store]. It finishes a swap that was cut short.
 func (s *Store) Lock(ctx context.Context, wait bool) (func() error, error) {
 	unlock, err := s.Bucket.Lock(ctx, wait)
 	if err != nil {
@@ -135,7 +135,7 @@ func (s *Store) readPointer(ctx context.Context) (int, error) {
 	return int(engine.Int(result.Rows[0][0])), nil
 }
 
-// Current implements [engine.Store].
+// Current implements [store.Store].
 func (s *Store) Current(ctx context.Context) (int, error) {
 	if found, err := s.hasHome(ctx); !found {
 		return 0, err

@@ -41,7 +41,7 @@ func (s *Store) edition(ctx context.Context, number int) (edition, error) {
 	return e, err
 }
 
-// Point implements [engine.Store].
+// Point implements [store.Store].
 func (s *Store) Point(ctx context.Context, number int) error {
 	if err := s.makeHome(ctx); err != nil {
 		return err

@@ -195,7 +195,7 @@ func TestTrinoManyParts(t *testing.T) {
 
 	check(e.Sweep(ctx, parts[:4]))
 	expect(parts, "6")
-	if files, commits, err := e.shelf(table).files(ctx); len(files) != 3 || commits > manyCommits || err != nil {
+	if files, commits, err := e.partTable(table).files(ctx); len(files) != 3 || commits > manyCommits || err != nil {
 		t.Errorf("a sweep left %d parts and %d commits, %v", len(files), commits, err)
 	}
 	_, id := place(parts[2])

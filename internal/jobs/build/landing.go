@@ -63,6 +63,7 @@ func Land(ctx context.Context, w *site.Site, l Landing) (outcomes []land.Outcome
 	return outcomes, err
 }
 
+// LandIn lands files as one step of a call.
 func LandIn(ctx context.Context, call *site.Call, l Landing) ([]land.Outcome, error) {
 	deliveries, err := deliveriesOf(ctx, call, l)
 	if err != nil {

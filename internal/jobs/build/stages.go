@@ -27,6 +27,7 @@ func announce(ctx context.Context, w *site.Site, r Result, err error) (Result, e
 	return r, errors.Join(err, deliveryErr)
 }
 
+// RunIn builds the selected models as one step of a call, and saves the state.
 func RunIn(ctx context.Context, call *site.Call, s models.Selection) ([]models.Step, error) {
 	// Rows take their ids from the places that the review has settled.
 	if err := call.Ledger.SaveChanges(ctx, call.Store); err != nil {

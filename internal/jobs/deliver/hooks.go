@@ -66,6 +66,7 @@ func publishEvent(h *publish.History, last int) string {
 	return "publish"
 }
 
+// OnRefusal runs that hook, if there is one.
 func OnRefusal(ctx context.Context, w *site.Site, found []reconcile.Finding, release int, refusal error) error {
 	// A hook that builds again would otherwise call itself without end.
 	if w.Config.OnRefusal == "" || os.Getenv("TIEOUT_EVENT") == "refusal" && os.Getenv("TIEOUT_PROJECT") == w.Dir {

@@ -37,7 +37,7 @@ func Erase(ctx context.Context, w *site.Site, e erase.Request) (result Erased, e
 		return result, err
 	}
 	if _, refused := errors.AsType[problem.Refusal](err); refused {
-		err = errors.Join(err, deliver.OnRefusal(ctx, w, result.Report.Findings, result.Release, err))
+		err = errors.Join(err, deliver.OnRefusal(ctx, w, result.Findings, result.Release, err))
 	}
 	// Whatever has failed, the release that the exports hold may be withdrawn by now.
 	var undelivered error

@@ -86,6 +86,7 @@ func (call *Call) ReadLedger(ctx context.Context) (err error) {
 	return err
 }
 
+// LoadSources reads the sources alone, so that a mistake in a model does not stop the call.
 func (call *Call) LoadSources(context.Context) error {
 	files, err := call.ReadProject()
 	if err == nil {
@@ -94,6 +95,7 @@ func (call *Call) LoadSources(context.Context) error {
 	return err
 }
 
+// Load starts an engine and checks the whole project.
 func (call *Call) Load(ctx context.Context) error {
 	files, err := call.ReadProject()
 	if err != nil {
@@ -109,6 +111,7 @@ func (call *Call) Load(ctx context.Context) error {
 	return cmp.Or(call.Project.CheckDays(), call.ReadAsOf(), call.checkExports())
 }
 
+// Close ends the engine and frees the lock.
 func (call *Call) Close() (err error) {
 	if call.Engine != nil {
 		err = call.Engine.Close()
@@ -137,15 +140,18 @@ func (call *Call) Candidate() reconcile.Candidate {
 	return reconcile.Candidate{Build: build, Ledger: call.Ledger, Engine: call.Engine, Objections: objections, Store: call.Store}
 }
 
+// StartEngine gives the call one that has loaded no project.
 func (call *Call) StartEngine(ctx context.Context) (err error) {
 	call.Engine, err = call.NewEngine(ctx)
 	return err
 }
 
+// Disk returns where the project's own files are looked for.
 func (call *Call) Disk() land.Disk {
 	return land.Disk{Project: call.Dir, Warehouse: call.Config.Warehouse}
 }
 
+// FindSource returns the source that a user named.
 func (call *Call) FindSource(name string) (*contracts.Source, error) {
 	var names []string
 	for _, source := range call.Sources {

@@ -9,6 +9,7 @@ import (
 	"github.com/tieout/tieout/publish"
 )
 
+// Eraser returns the warehouse as an erasure works on it.
 func (call *Call) Eraser() erase.Warehouse {
 	return erase.Warehouse{Engine: call.NewEngine, Store: call.Store, Ledger: call.Ledger, Files: call.ReadProject, Sources: call.Sources, Progress: call.Options.Progress}
 }

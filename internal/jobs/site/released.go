@@ -21,6 +21,7 @@ func (w *Site) Receipt(ctx context.Context, h *publish.History, release int) (*p
 	return publish.ReadReceipt(ctx, w.Store, release)
 }
 
+// NeedRelease refuses a number that no release has.
 func NeedRelease(h *publish.History, release int) error {
 	if release < 1 || release > h.Newest {
 		return problem.New(fmt.Sprintf("there is no release %d; `tieout releases` lists them", release))
@@ -67,6 +68,7 @@ type Table struct {
 	Rows int64  `json:"rows"`
 }
 
+// Summary returns a release in short, and its receipt.
 func (w *Site) Summary(ctx context.Context, h *publish.History, number int) (Release, *publish.Receipt, error) {
 	receipt, err := publish.ReadReceipt(ctx, w.Store, number)
 	if err != nil {
@@ -83,6 +85,7 @@ func (w *Site) Summary(ctx context.Context, h *publish.History, number int) (Rel
 	return r, receipt, err
 }
 
+// Replays returns the warehouse as releases are built again from it.
 func (call *Call) Replays(aside backend.Scratch) replay.Warehouse {
 	return replay.Warehouse{Store: aside.Folder(), Scratch: aside, Ledger: call.Ledger, Memory: call.Memory(), Progress: call.Options.Progress}
 }

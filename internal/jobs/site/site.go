@@ -83,6 +83,7 @@ func Open(ctx context.Context, dir string, o Options) (*Site, error) {
 	return w, nil
 }
 
+// Memory returns the project's budget.
 func (w *Site) Memory() memory.Budget { return memory.For(w.Config.Memory) }
 
 // LimitProcess holds the Go side of this process to the project's memory budget, as DuckDB always is.

@@ -33,8 +33,12 @@ func IndexFrom(b []byte, from int, c byte) int {
 
 // A word of eight bytes is searched at once. Subtracting ones sets the high bit
 // of a byte that is zero; later bytes may be set wrongly, so only the first counts.
-const Ones, HighBits = 0x0101010101010101, 0x8080808080808080
+const (
+	Ones     = 0x0101010101010101
+	HighBits = 0x8080808080808080
+)
 
+// Word returns the eight bytes from i, the first as the lowest.
 func Word(b []byte, i int) uint64 { return binary.LittleEndian.Uint64(b[i : i+8]) }
 
 // Peek returns 0 beyond the end, which no rule accepts.
@@ -45,10 +49,13 @@ func Peek(b []byte, i int) byte {
 	return 0
 }
 
+// IsSpace is true for the white space of JSON.
 func IsSpace(c byte) bool { return c <= ' ' && (c == ' ' || c == '\n' || c == '\t' || c == '\r') }
 
+// IsDigit is true for 0 to 9.
 func IsDigit(c byte) bool { return c-'0' <= 9 }
 
+// SkipSpace returns the index of the next byte that is no white space.
 func SkipSpace(b []byte, i int) int {
 	for i < len(b) && IsSpace(b[i]) {
 		i++
@@ -56,6 +63,7 @@ func SkipSpace(b []byte, i int) int {
 	return i
 }
 
+// SkipDigits returns the index of the next byte that is no digit.
 func SkipDigits(b []byte, i int) int {
 	for i < len(b) && IsDigit(b[i]) {
 		i++

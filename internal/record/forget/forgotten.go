@@ -58,6 +58,7 @@ func (f *Set) Values() (values []string) {
 	return values
 }
 
+// Covers reports whether any value is of this kind of subject.
 func (f *Set) Covers(subject string) bool { return f != nil && f.lengths[subject] != nil }
 
 // match reports whether a value is one of them, and whether it is spelt as that is.
@@ -116,13 +117,14 @@ func (f *Set) In(text []byte) bool {
 // telling is the length from which a value is recognised even inside a longer word.
 const telling = 5
 
-// Within is [Forgotten.In] for a name or a sentence: a value that is at hand also counts inside a word, in any letter case.
+// Within is [Set.In] for a name or a sentence: a value that is at hand also counts inside a word, in any letter case.
 func (f *Set) Within(text string) bool {
 	return f.In([]byte(text)) || slices.ContainsFunc(f.values, func(v []byte) bool {
 		return len(v) >= telling && bytes.Contains(bytes.ToLower([]byte(text)), bytes.ToLower(v))
 	})
 }
 
+// TokenIn reports whether text holds a subject's value as a whole token.
 func (f *Set) TokenIn(subject string, text []byte) bool {
 	return anyToken(text, f.lengths[subject], func(token []byte) bool { return f.Has(subject, token) })
 }

@@ -13,13 +13,8 @@ type Mark struct {
 	AnyCase bool `json:"any_case,omitempty"`
 	// Length, in bytes, lets the value be found in a line that cannot be parsed.
 	Length int `json:"length"`
-	// Digest is the SHA-256 of [MarkPrefix] followed by the value, which for AnyCase is in lower case.
+	// Digest is the SHA-256 of the salt, the subject and a sign, followed by the value, which for AnyCase is in lower case.
 	Digest string `json:"digest"`
-}
-
-// MarkPrefix returns what stands before a value when it is hashed.
-func MarkPrefix(salt, subject string, anyCase bool) string {
-	return string(appendPrefix(nil, salt, subject, anyCase))
 }
 
 func appendPrefix(to []byte, salt, subject string, anyCase bool) []byte {

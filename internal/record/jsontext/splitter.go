@@ -39,10 +39,12 @@ type key struct {
 // Keys can be data, such as ids, so only so many are remembered.
 const maxLearntKeys, maxLearntLead = 4096, 256
 
+// NewSplitter returns one for a single goroutine.
 func NewSplitter(layout *record.Place, unread *record.Unread) *Splitter {
 	return &Splitter{layout, make([]record.Cell, len(layout.All)), make([]object, len(layout.All)), unread}
 }
 
+// Split returns the cells of one object, which are valid until the next call.
 func (s *Splitter) Split(raw []byte) ([]record.Cell, record.Flaw) {
 	end := s.Element(raw, bytescan.SkipSpace(raw, 0))
 	if fl := ending(raw, end); fl != record.Sound {

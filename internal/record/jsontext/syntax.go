@@ -54,6 +54,7 @@ func skipString(b []byte, i int) (int, record.Form) {
 	}
 }
 
+// SkipNumber checks the number at i.
 func SkipNumber(b []byte, i int) int {
 	if bytescan.Peek(b, i) == '-' {
 		i++
@@ -183,6 +184,7 @@ func ending(b []byte, end int) record.Flaw {
 	return record.Sound
 }
 
+// Check returns the flaw of a text that should be one JSON value.
 func Check(b []byte) record.Flaw {
 	end, _ := SkipValue(b, bytescan.SkipSpace(b, 0), 0)
 	return ending(b, end)

@@ -69,8 +69,8 @@ const undated = -1 << 63
 
 var spareNotes = sync.Pool{New: func() any { return new(notes) }}
 
-// NewAudit returns nil for a file in which there is nothing to look for.
-func NewAudit(s *contracts.Source) *audit {
+// newAudit returns nil for a file in which there is nothing to look for.
+func newAudit(s *contracts.Source) *audit {
 	a := &audit{waiting: map[int]*notes{}}
 	for i := range s.Controls {
 		a.books = append(a.books, newBook(&s.Controls[i]))
@@ -268,3 +268,6 @@ func (c *cursor) timeOf(row []byte, cells []record.Cell) int64 {
 	}
 	return v.Ints[0]
 }
+
+// HasVerdicts reports whether there is anything to look for in a source's files: a control, or a total line.
+func HasVerdicts(s *contracts.Source) bool { return newAudit(s) != nil }

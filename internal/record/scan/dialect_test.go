@@ -103,7 +103,9 @@ func TestNewKeysChangeTheFingerprint(t *testing.T) {
 
 func TestComposedFilesAreReadInEveryDialect(t *testing.T) {
 	const fields = "format: csv\nfields:\n  memo: text\n  amt: {type: integer, from: 1, signs: {CR: -1}, sign_from: side}\n"
-	entry := func(name, text string) contracts.Entry { return contracts.Entry{Name: name, Value: yamlfile.Value{Text: text}} }
+	entry := func(name, text string) contracts.Entry {
+		return contracts.Entry{Name: name, Value: yamlfile.Value{Text: text}}
+	}
 	for _, keys := range fuzzedDialects {
 		s := source(t, fields+keys)
 		file, err := s.Compose([][]contracts.Entry{{entry("side", "CR"), entry("memo", `a"b\'c`), entry("amt", "5")}})

@@ -76,8 +76,8 @@ func TestInstantsAgainstTime(t *testing.T) {
 	free := source(t, "format: csv\nfields: {v: timestamptz}")
 	declared := source(t, "format: csv\nfields: {v: {type: timestamptz, format: '%m/%d/%Y %I:%M:%S.%f %p %z'}}")
 	rapid.Check(t, func(t *rapid.T) {
-		const day = typing.SecondsPerDay * typing.MicrosPerSecond
-		days := rapid.Int64Range(typing.FirstMicro/day+1, typing.LastMicro/day-2).Draw(t, "days")
+		const day = int64(24 * time.Hour / time.Microsecond)
+		days := rapid.Int64Range(time.Time{}.UnixMicro()/day+1, time.Date(9999, 12, 29, 0, 0, 0, 0, time.UTC).UnixMicro()/day).Draw(t, "days")
 		instant := time.UnixMicro(days*day + rapid.Int64Range(0, day).Draw(t, "micros"))
 		local := instant.In(time.FixedZone("", 60*rapid.IntRange(-14*60, 14*60).Draw(t, "offset")))
 		for layout, s := range map[string]*contracts.Source{

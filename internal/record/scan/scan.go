@@ -180,7 +180,7 @@ func (st *stream) open(sc *Scan) error {
 		return err
 	}
 	st.file, st.shape = f, f.Shape()
-	st.audit = NewAudit(sc.source)
+	st.audit = newAudit(sc.source)
 	sc.auditTitles(st)
 	return nil
 }

@@ -12,6 +12,7 @@ type Leaving struct {
 	gaps []int64
 }
 
+// NewLeaving starts on the records of one file.
 func NewLeaving(s *contracts.Source, f format.File) Leaving {
 	scan := New(s, []Input{{}}, false)
 	st := scan.streams[0]
@@ -22,6 +23,7 @@ func NewLeaving(s *contracts.Source, f format.File) Leaving {
 	return Leaving{cursor: c}
 }
 
+// Add types one more.
 func (c *Leaving) Add(record []byte, at format.Span) error {
 	c.gaps = append(c.gaps, at.Position)
 	c.chunk.Rows, c.bytes = 0, 0

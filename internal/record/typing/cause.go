@@ -14,6 +14,7 @@ type Cause struct {
 	Flaw  record.Flaw
 }
 
+// Reason returns what a reject is told. It holds nothing from the data.
 func (c Cause) Reason() string {
 	if c.Field == nil {
 		return "the record " + record.FlawTexts[c.Flaw]

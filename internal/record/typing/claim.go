@@ -24,6 +24,7 @@ func (t *Typist) Claim(s *contracts.Source, raw []byte, cells []record.Cell) rec
 	return t.Picks(s.Match, raw, cells, record.Taken)
 }
 
+// Picks returns picked for a record that a selector picks.
 func (t *Typist) Picks(s contracts.Selector, raw []byte, cells []record.Cell, picked record.Claim) record.Claim {
 	if cells == nil {
 		return record.Unclaimed

@@ -16,6 +16,7 @@ type Judge struct {
 	Source *contracts.Source
 }
 
+// NewJudge returns one for a file that writes numbers in this way.
 func NewJudge(s *contracts.Source, style record.Notation) *Judge {
 	j := &Judge{Typist: NewTypist(s), Source: s}
 	j.Notation = style

@@ -13,12 +13,12 @@ import (
 )
 
 const (
-	SecondsPerDay   = 86400
-	MicrosPerSecond = 1_000_000
+	secondsPerDay   = 86400
+	microsPerSecond = 1_000_000
 	// Years 1 to 9999, as Unix microseconds.
-	FirstMicro, LastMicro = -62135596800 * MicrosPerSecond, 253402300800*MicrosPerSecond - 1
+	firstMicro, lastMicro = -62135596800 * microsPerSecond, 253402300800*microsPerSecond - 1
 	// A count that is a likely time in a larger unit, and falls this early in its own, has the wrong format.
-	secondsTo1973, microsToMay1970 = 100_000_000, 10_000_000 * MicrosPerSecond
+	secondsTo1973, microsToMay1970 = 100_000_000, 10_000_000 * microsPerSecond
 )
 
 // moment is a date and time as written.
@@ -109,9 +109,9 @@ func (t *Typist) unixTime(f *contracts.Field, text []byte, scale int) (int64, re
 		micros = int64(wide.Lo)
 	}
 	switch count := micros / record.PowersOfTen[scale]; {
-	case micros < FirstMicro:
+	case micros < firstMicro:
 		return 0, record.NoSuchTime
-	case micros > LastMicro:
+	case micros > lastMicro:
 		return 0, record.TooLate
 	case count >= secondsTo1973 && micros < microsToMay1970:
 		return 0, record.TooEarly
@@ -164,7 +164,7 @@ func (t *Typist) timeValue(f *contracts.Field, m *moment) (int64, record.Flaw) {
 		micros, fl = m.micros(f.Round)
 	}
 	clock := int64(m.hour*3600 + m.minute*60 + m.second)
-	seconds := days*SecondsPerDay + clock
+	seconds := days*secondsPerDay + clock
 	switch kind := f.Type.Kind; {
 	case kind != column.Timestamptz && (m.zoned || m.abbreviation != nil):
 		return 0, record.HasOffset
@@ -181,7 +181,7 @@ func (t *Typist) timeValue(f *contracts.Field, m *moment) (int64, record.Flaw) {
 	case kind == column.Timestamptz:
 		seconds, fl = t.zone.instant(seconds)
 	}
-	return seconds*MicrosPerSecond + micros, fl
+	return seconds*microsPerSecond + micros, fl
 }
 
 // oddTime reads the two times that no clock face shows: 24:00:00, which ends a day, and a leap second.
@@ -201,16 +201,16 @@ func (t *Typist) oddTime(f *contracts.Field, m moment) (int64, record.Flaw) {
 	}
 	m.second = 59
 	before, fl := t.timeValue(f, &m)
-	after := before + MicrosPerSecond
+	after := before + microsPerSecond
 	// Leap seconds come at midnight in UTC. Where the zone is not known, that may be any full hour.
-	period := int64(SecondsPerDay)
+	period := int64(secondsPerDay)
 	if f.Type.Kind == column.Timestamp {
 		period = 3600
 	}
 	switch {
 	case fl != record.Sound:
 		return 0, fl
-	case after%(period*MicrosPerSecond) != 0:
+	case after%(period*microsPerSecond) != 0:
 		return 0, record.NoSuchTime
 	case f.Round == "":
 		return 0, record.LeapSecond

@@ -38,6 +38,7 @@ type Sign struct {
 	text  [8]byte
 }
 
+// NewTypist returns one for a source's time zone.
 func NewTypist(s *contracts.Source) Typist {
 	return Typist{zone: zone{location: s.Location, rules: s.ZoneRules}, lists: map[*contracts.Field]*listReader{}}
 }

@@ -24,7 +24,7 @@ func (z *zone) instant(wall int64) (int64, record.Flaw) {
 	if z.from < wall && wall < z.to {
 		return wall - z.offset, record.Sound
 	}
-	before, after := z.offsetAt(wall-SecondsPerDay), z.offsetAt(wall+SecondsPerDay)
+	before, after := z.offsetAt(wall-secondsPerDay), z.offsetAt(wall+secondsPerDay)
 	early, late := z.offsetAt(wall-before) == before, z.offsetAt(wall-after) == after
 	switch {
 	case early && late && before != after:
@@ -43,7 +43,7 @@ func (z *zone) named(wall int64, abbreviation []byte) (int64, record.Flaw) {
 	if z.location == nil {
 		return 0, record.ForeignZone
 	}
-	for _, near := range []int64{wall - SecondsPerDay, wall + SecondsPerDay} {
+	for _, near := range []int64{wall - secondsPerDay, wall + secondsPerDay} {
 		instant := wall - z.offsetAt(near)
 		name, offset := time.Unix(instant, 0).In(z.location).Zone()
 		if instant+int64(offset) == wall && strings.EqualFold(name, string(abbreviation)) {
@@ -60,7 +60,7 @@ func (z *zone) offsetAt(instant int64) int64 {
 
 func (z *zone) remember(instant int64) {
 	offset, from, to := z.stretch(instant)
-	z.from, z.to, z.offset = from+2*SecondsPerDay, to-2*SecondsPerDay, offset
+	z.from, z.to, z.offset = from+2*secondsPerDay, to-2*secondsPerDay, offset
 }
 
 // stretch returns the offset at an instant, and from when to when it holds.

@@ -21,7 +21,7 @@ import (
 	"github.com/tieout/tieout/internal/store"
 )
 
-// Bucket is [engine.Files] on S3.
+// Bucket is [store.Files] on S3.
 type Bucket struct {
 	client minio.Core
 	root   s3.Location
@@ -61,13 +61,13 @@ func (b *Bucket) explain(name string, err error) error {
 	return fmt.Errorf("%s: %w", b.URL(name), err)
 }
 
-// Read implements [engine.Files].
+// Read implements [store.Files].
 func (b *Bucket) Read(ctx context.Context, name string) ([]byte, error) {
 	data, _, err := b.ReadVersion(ctx, name)
 	return data, err
 }
 
-// ReadVersion implements [engine.Shared].
+// ReadVersion implements [store.Shared].
 func (b *Bucket) ReadVersion(ctx context.Context, name string) ([]byte, store.Version, error) {
 	body, info, _, err := b.client.GetObject(ctx, b.root.Bucket, b.key(name), minio.GetObjectOptions{})
 	if err != nil {
@@ -78,7 +78,7 @@ func (b *Bucket) ReadVersion(ctx context.Context, name string) ([]byte, store.Ve
 	return data, store.Version(info.ETag), b.explain(name, err)
 }
 
-// Open implements [engine.Files].
+// Open implements [store.Files].
 func (b *Bucket) Open(ctx context.Context, name string, offset, size int64) (io.ReadCloser, error) {
 	if size == 0 {
 		return http.NoBody, nil
@@ -91,7 +91,7 @@ func (b *Bucket) Open(ctx context.Context, name string, offset, size int64) (io.
 	return body, b.explain(name, err)
 }
 
-// Write implements [engine.Files].
+// Write implements [store.Files].
 func (b *Bucket) Write(ctx context.Context, name string, data []byte) error {
 	return b.put(ctx, name, bytes.NewReader(data), int64(len(data)))
 }
@@ -104,7 +104,7 @@ func (b *Bucket) put(ctx context.Context, name string, data io.Reader, size int6
 	return b.explain(name, err)
 }
 
-// Replace implements [engine.Shared].
+// Replace implements [store.Shared].
 func (b *Bucket) Replace(ctx context.Context, name string, data []byte, old store.Version) (store.Version, error) {
 	options := minio.PutObjectOptions{DisableMultipart: true}
 	if old == "" {
@@ -123,7 +123,7 @@ func (b *Bucket) Replace(ctx context.Context, name string, data []byte, old stor
 	return "", store.ErrChanged
 }
 
-// List implements [engine.Files].
+// List implements [store.Files].
 func (b *Bucket) List(ctx context.Context, folder string) ([]string, error) {
 	objects, err := b.list(ctx, folder, false)
 	names := make([]string, len(objects))
@@ -162,7 +162,7 @@ func (b *Bucket) list(ctx context.Context, folder string, recursive bool) ([]Obj
 	return objects, context.Cause(ctx)
 }
 
-// Remove implements [engine.Files].
+// Remove implements [store.Files].
 func (b *Bucket) Remove(ctx context.Context, name string) error {
 	inside, err := b.Walk(ctx, name)
 	if err := errors.Join(err, b.Confirm(ctx)); err != nil {

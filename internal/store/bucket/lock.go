@@ -37,7 +37,7 @@ type lease struct {
 	version store.Version
 }
 
-// Create implements [engine.Shared]. It refuses a server that would let two writers both win.
+// Create implements [store.Shared]. It refuses a server that would let two writers both win.
 func (b *Bucket) Create(ctx context.Context) error {
 	if exists, err := store.CheckFormat(ctx, b); exists || err != nil {
 		return err
@@ -55,7 +55,7 @@ func (b *Bucket) Create(ctx context.Context) error {
 	return store.MarkFormat(ctx, b)
 }
 
-// Lock implements [engine.Files] with a lease that its holder keeps renewing. A
+// Lock implements [store.Files] with a lease that its holder keeps renewing. A
 // caller that finds the lock held watches it: a renewal shows that the holder
 // lives, and a whole term without one that it does not. No clocks are compared.
 func (b *Bucket) Lock(ctx context.Context, wait bool) (func() error, error) {

@@ -14,7 +14,7 @@ type upload struct {
 	send func(name string, data io.Reader, size int64) error
 }
 
-// Upload implements [engine.Files]. The local file has no name, so a kill leaves nothing behind.
+// Upload implements [store.Files]. The local file has no name, so a kill leaves nothing behind.
 func (b *Bucket) Upload(ctx context.Context) (store.Upload, error) {
 	file, err := os.CreateTemp("", "tieout-upload-")
 	if err != nil {

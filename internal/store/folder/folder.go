@@ -20,7 +20,7 @@ const (
 	Tables  = "private/tables"
 )
 
-// Folder is an [engine.Store] on the local file system.
+// Folder is an [store.Store] on the local file system.
 type Folder struct{ root string }
 
 // Open returns the warehouse at root, which need not exist yet.
@@ -33,12 +33,12 @@ func Open(ctx context.Context, root string) (*Folder, error) {
 // Path returns where a name is on disk.
 func (f *Folder) Path(name string) string { return filepath.Join(f.root, filepath.FromSlash(name)) }
 
-// Read implements [engine.Store].
+// Read implements [store.Store].
 func (f *Folder) Read(_ context.Context, name string) ([]byte, error) {
 	return os.ReadFile(f.Path(name))
 }
 
-// Write implements [engine.Store].
+// Write implements [store.Store].
 func (f *Folder) Write(ctx context.Context, name string, data []byte) error {
 	upload, err := f.Upload(ctx)
 	if err != nil {
@@ -51,7 +51,7 @@ func (f *Folder) Write(ctx context.Context, name string, data []byte) error {
 	return upload.Commit(name)
 }
 
-// Open implements [engine.Store].
+// Open implements [store.Store].
 func (f *Folder) Open(_ context.Context, name string, offset, size int64) (io.ReadCloser, error) {
 	file, err := os.Open(f.Path(name))
 	if err != nil {
@@ -63,7 +63,7 @@ func (f *Folder) Open(_ context.Context, name string, offset, size int64) (io.Re
 	}{io.NewSectionReader(file, offset, size), file}, nil
 }
 
-// List implements [engine.Store].
+// List implements [store.Store].
 func (f *Folder) List(_ context.Context, folder string) ([]string, error) {
 	entries, err := os.ReadDir(f.Path(folder))
 	if errors.Is(err, fs.ErrNotExist) {
@@ -76,7 +76,7 @@ func (f *Folder) List(_ context.Context, folder string) ([]string, error) {
 	return names, err
 }
 
-// Remove implements [engine.Store].
+// Remove implements [store.Store].
 func (f *Folder) Remove(_ context.Context, name string) error {
 	path := f.Path(name)
 	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {

@@ -14,7 +14,7 @@ import (
 
 const lockPoll = 20 * time.Millisecond
 
-// Lock implements [engine.Store]. The kernel holds the lock, so it ends with its process.
+// Lock implements [store.Store]. The kernel holds the lock, so it ends with its process.
 func (f *Folder) Lock(ctx context.Context, wait bool) (func() error, error) {
 	private := f.Path("private")
 	if err := makeFolder(private); err != nil {

@@ -24,7 +24,7 @@ const Published = "published.duckdb"
 // ReleaseFile names the file that holds a release's tables.
 func ReleaseFile(number int) string { return path.Join(store.ReleaseFolder(number), Published) }
 
-// Release implements [engine.Store]. The release is a copy, so that no reader
+// Release implements [store.Store]. The release is a copy, so that no reader
 // can lock or alter the candidate that the next build starts from.
 func (f *Folder) Release(_ context.Context, number int, candidate engine.Part, files map[string][]byte) error {
 	scratch := f.ScratchPath()
@@ -57,7 +57,7 @@ func (f *Folder) Release(_ context.Context, number int, candidate engine.Part, f
 	return f.Install(scratch, store.ReleaseFolder(number))
 }
 
-// Holds implements [engine.Store].
+// Holds implements [store.Store].
 func (f *Folder) Holds(_ context.Context, number int) (bool, error) {
 	_, err := os.Stat(f.Path(ReleaseFile(number)))
 	if errors.Is(err, fs.ErrNotExist) {
@@ -66,12 +66,12 @@ func (f *Folder) Holds(_ context.Context, number int) (bool, error) {
 	return err == nil, err
 }
 
-// Drop implements [engine.Store]. A reader that has the file open keeps it.
+// Drop implements [store.Store]. A reader that has the file open keeps it.
 func (f *Folder) Drop(ctx context.Context, number int) error {
 	return f.Remove(ctx, ReleaseFile(number))
 }
 
-// Point implements [engine.Store]. The link is relative, so the warehouse can be moved.
+// Point implements [store.Store]. The link is relative, so the warehouse can be moved.
 func (f *Folder) Point(ctx context.Context, number int) error {
 	if number == 0 {
 		return f.Remove(ctx, Published)
@@ -83,7 +83,7 @@ func (f *Folder) Point(ctx context.Context, number int) error {
 	return f.rename(link, Published)
 }
 
-// Current implements [engine.Store].
+// Current implements [store.Store].
 func (f *Folder) Current(context.Context) (int, error) {
 	target, err := os.Readlink(f.Path(Published))
 	if errors.Is(err, fs.ErrNotExist) {

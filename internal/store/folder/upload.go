@@ -26,7 +26,7 @@ type upload struct {
 // ScratchPath returns a path in [Scratch] that nothing has.
 func (f *Folder) ScratchPath() string { return f.Path(Scratch + "/" + rand.Text()) }
 
-// Upload implements [engine.Store].
+// Upload implements [store.Store].
 func (f *Folder) Upload(context.Context) (store.Upload, error) {
 	file, err := os.OpenFile(f.ScratchPath(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 	if err != nil {

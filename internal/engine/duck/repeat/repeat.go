@@ -26,13 +26,13 @@ type Sieve struct {
 	full          [1 << bucketBits][][]uint64
 }
 
-// Find returns the hashes that pour adds more than once. If they are too many to hold
-// in so many bytes it takes them a share at a time, and pour has to add them all again for each.
-func Find(bytes int64, pour func(*Sieve) error) ([]uint64, error) { return find(pour, bytes/hashBytes) }
+// Find returns the hashes that fill adds more than once. If they are too many to hold
+// in so many bytes it takes them a share at a time, and fill has to add them all again for each.
+func Find(bytes int64, fill func(*Sieve) error) ([]uint64, error) { return find(fill, bytes/hashBytes) }
 
-func find(pour func(*Sieve) error, room int64) ([]uint64, error) {
+func find(fill func(*Sieve) error, room int64) ([]uint64, error) {
 	all := &Sieve{shares: 1, room: room}
-	if err := pour(all); err != nil {
+	if err := fill(all); err != nil {
 		return nil, err
 	}
 	if all.seen <= room {
@@ -42,7 +42,7 @@ func find(pour func(*Sieve) error, room int64) ([]uint64, error) {
 	shares := uint64(all.seen/room + 1)
 	for share := range shares {
 		sieve := &Sieve{share: share, shares: shares, room: math.MaxInt64}
-		if err := pour(sieve); err != nil {
+		if err := fill(sieve); err != nil {
 			return nil, err
 		}
 		repeated = append(repeated, sieve.repeated()...)

@@ -50,13 +50,18 @@ type part struct {
 }
 
 func (m *Money) add(amount table.Amount, p part) {
-	m.Column, m.Sum, m.Unreadable = amount.Name, p.sum.Add(exact(m.Sum)).StringFixed(amount.Scale), m.Unreadable+p.unreadable
+	m.Column, m.Sum, m.Unreadable = amount.Name, plus(m.Sum, p.sum, amount.Scale), m.Unreadable+p.unreadable
 	for currency, sum := range p.currencies {
 		if m.Currencies == nil {
 			m.Currencies = map[string]string{}
 		}
-		m.Currencies[currency] = sum.Add(exact(m.Currencies[currency])).StringFixed(amount.Scale)
+		m.Currencies[currency] = plus(m.Currencies[currency], sum, amount.Scale)
 	}
+}
+
+// plus adds to a sum that this package wrote, or that is still empty.
+func plus(written string, more decimal.Decimal, scale int32) string {
+	return decimal.RequireFromString(cmp.Or(written, "0")).Add(more).StringFixed(scale)
 }
 
 // Amount returns the sum for people to read, which is one for each currency if there are several.
@@ -138,7 +143,7 @@ func (r *Reader) tally(ctx context.Context, m *models.Model, batches []int) (map
 		b, wanted := byPlace[engine.Int(row[0])]
 		if condition := m.Conditions[engine.Int(row[1])-1]; wanted && condition.Kind != table.Filter {
 			add(b, condition.Reason, engine.Int(row[2]), func(i int) part {
-				p := part{sum: exact(row[3+2*i].String)}
+				p := part{sum: engine.Exact(row[3+2*i])}
 				if m.Amounts[i].Currency != "" {
 					p.currencies = map[string]decimal.Decimal{record.CurrencyLabel(row[4+2*i].String): p.sum}
 				}
@@ -147,12 +152,6 @@ func (r *Reader) tally(ctx context.Context, m *models.Model, batches []int) (map
 		}
 	}
 	return groups, err
-}
-
-// exact reads a sum, which is zero if it is empty.
-func exact(text string) decimal.Decimal {
-	sum, _ := decimal.NewFromString(text)
-	return sum
 }
 
 func (r *Reader) countAccepted(ctx context.Context, m *models.Model, groups map[cause]*Group) error {

@@ -58,7 +58,7 @@ func newFlow(b reconcile.Balance) flow {
 			add(outcome, "", 0, none)
 		}
 		for _, c := range causes {
-			add(outcome, c.Reason, c.Records, func(m reconcile.Money) string { return c.Amount(m) })
+			add(outcome, c.Reason, c.Records, c.Amount)
 		}
 	}
 	add("accepted", "", b.Accepted, func(m reconcile.Money) string { return m.Accepted })

@@ -127,7 +127,7 @@ func (k *Keeper) Ranks(b land.Batch) bool {
 	return slices.ContainsFunc(k.rivals(), func(m *models.Model) bool { return m.Source.Name == b.Source })
 }
 
-// Remains returns what is kept of the records that were taken out of a batch, given all their totals. taken is as in [contracts.Screen],
+// Remains returns what is kept of the records that were taken out of a batch, given all their totals. taken is as in [screen.Screen],
 // and may be nil if no model ranks them. After an error there are no versions, and the rest stands.
 func (k *Keeper) Remains(ctx context.Context, b land.Batch, source *contracts.Source, erased record.Erased, taken []byte) (_ record.Erased, err error) {
 	// The sum of one record is its value, and a whole number that no balance needs may say who someone is.

@@ -14,26 +14,9 @@ import (
 	"github.com/tieout/tieout/internal/engine"
 	"github.com/tieout/tieout/internal/kit/progress"
 	"github.com/tieout/tieout/internal/record"
-	"github.com/tieout/tieout/internal/record/forget"
 	"github.com/tieout/tieout/internal/table"
 	"github.com/tieout/tieout/models"
 )
-
-// whiteSpace is what Go trims from a value before it is marked or hashed.
-const whiteSpace = " \t\r\n\v\f\u0085\u00a0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u2028\u2029\u202f\u205f\u3000"
-
-func trimmed(column string) string {
-	return fmt.Sprintf("trim(cast(%s as varchar), %s)", engine.Ident(column), engine.Literal(whiteSpace))
-}
-
-// markOf is the SQL for the start of the digest of a [contracts.Mark].
-func markOf(salt, subject, column string, anyCase bool) string {
-	value := trimmed(column)
-	if anyCase {
-		value = "lower(" + value + ")"
-	}
-	return fmt.Sprintf("left(sha256(%s || %s), %d)", engine.Literal(forget.MarkPrefix(salt, subject, anyCase)), value, table.MarkDigits)
-}
 
 // Freeze adds to the state's frozen rows those that a model has [models.Build.Built] from these batches.
 func Freeze(ctx context.Context, b models.Build, e engine.Engine, m *models.Model, batches map[int]bool, salt string) (err error) {
@@ -102,7 +85,13 @@ func mark(ctx context.Context, session engine.Session, source *contracts.Source,
 	var marks []string
 	part.Fields = map[string][]string{}
 	for _, f := range source.SubjectFields() {
-		marks = append(marks, markOf(salt, f.Subject, f.Name, false), markOf(salt, f.Subject, f.Name, true))
+		for _, anyCase := range []bool{false, true} {
+			mark, err := markOf(session, salt, f.Subject, f.Name, anyCase)
+			if err != nil {
+				return err
+			}
+			marks = append(marks, mark)
+		}
 		part.Fields[f.Subject] = append(part.Fields[f.Subject], f.Name)
 	}
 	if len(marks) == 0 {

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/shopspring/decimal"
@@ -62,15 +62,9 @@ func (p *Purge) Apply(ctx context.Context, e engine.Engine, frozen table.Frozen)
 	return next, nil
 }
 
-// wholeToken is a pattern for a value that does not run on into the text beside it, as in raw.
-const wholeToken = `((^|[^\pL\pN_])[-.@+]|^|[^\pL\pN_.@+-])(%s)([-.@+]($|[^\pL\pN_])|$|[^\pL\pN_.@+-])`
-
 // noteMentions counts the rows that stay although they hold the value.
 func (p *Purge) noteMentions(ctx context.Context, e engine.Engine, session engine.Session, t table.FrozenTable) error {
-	var values, texts []string
-	for _, value := range p.Values {
-		values = append(values, regexp.QuoteMeta(value))
-	}
+	var texts []string
 	columns := t.StoredColumns()
 	for _, c := range columns {
 		if c.Name != record.RowColumn && c.Name != table.Verdict && !slices.Contains(record.Provenance, c.Name) {
@@ -80,15 +74,21 @@ func (p *Purge) noteMentions(ctx context.Context, e engine.Engine, session engin
 	var readable []engine.Part
 	for _, part := range t.Parts {
 		// One that is lost has been noted.
-		if len(values) > 0 && part.Check(ctx, e) == nil {
+		if len(p.Values) > 0 && part.Check(ctx, e) == nil {
 			readable = append(readable, part.Rows)
 		}
 	}
 	if len(readable) == 0 || len(texts) == 0 {
 		return nil
 	}
-	result, err := session.Query(ctx, fmt.Sprintf("select count(*) from %s where regexp_matches(concat_ws(chr(10), %s), %s)",
-		e.Scan(readable, columns), strings.Join(texts, ", "), engine.Literal(fmt.Sprintf(wholeToken, "(?i)"+strings.Join(values, "|")))))
+	forgotten := forget.NewSet(p.Salt, p.Marks, p.Values...)
+	mentions, err := mapped(session, "concat_ws(chr(10), "+strings.Join(texts, ", ")+")", func(row string) string {
+		return strconv.FormatBool(forgotten.In([]byte(row)))
+	})
+	if err != nil {
+		return err
+	}
+	result, err := session.Query(ctx, fmt.Sprintf("select count(*) from %s where %s = 'true'", e.Scan(readable, columns), mentions))
 	if err != nil {
 		return err
 	}
@@ -114,7 +114,7 @@ func (p *Purge) subjectColumns(t table.FrozenTable) (names []string) {
 
 // finders returns queries for the _row of the rows that some marks stand for. A field that was marked only after
 // its bytes were dropped is looked for under its name. So is any letter case, which format 1 kept no mark of.
-func (p *Purge) finders(e engine.Engine, t table.FrozenTable, part table.FrozenPart, marks []forget.Mark) (queries []string) {
+func (p *Purge) finders(e engine.Engine, session engine.Session, t table.FrozenTable, part table.FrozenPart, marks []forget.Mark) (queries []string, _ error) {
 	for _, mark := range marks {
 		find := func(relation, value string) {
 			queries = append(queries, fmt.Sprintf("select _row from %s where %s = %s", relation, value, engine.Literal(mark.Digest[:table.MarkDigits])))
@@ -124,12 +124,17 @@ func (p *Purge) finders(e engine.Engine, t table.FrozenTable, part table.FrozenP
 		}
 		for _, column := range p.subjectColumns(t) {
 			marked := slices.ContainsFunc(part.Fields[mark.Subject], func(field string) bool { return strings.EqualFold(field, column) })
-			if mark.AnyCase || !marked {
-				find(e.Scan([]engine.Part{part.Rows}, t.StoredColumns()), markOf(p.Salt, mark.Subject, column, mark.AnyCase))
+			if marked && !mark.AnyCase {
+				continue
 			}
+			digest, err := markOf(session, p.Salt, mark.Subject, column, mark.AnyCase)
+			if err != nil {
+				return nil, err
+			}
+			find(e.Scan([]engine.Part{part.Rows}, t.StoredColumns()), digest)
 		}
 	}
-	return queries
+	return queries, nil
 }
 
 // OtherSpellings returns the subject of each frozen row that only a mark for any letter case finds, as the model spells it.
@@ -143,21 +148,25 @@ func (p *Purge) OtherSpellings(ctx context.Context, e engine.Engine, frozen tabl
 	for _, t := range frozen {
 		spelling := engine.Literal("rows of " + t.Model)
 		if columns := p.subjectColumns(t); len(columns) == 1 {
-			spelling = trimmed(columns[0])
+			spelling = engine.Ident(columns[0])
 		}
 		for _, part := range t.Parts {
-			finders := p.finders(e, t, part, p.Marks)
+			finders, err := p.finders(e, session, t, part, p.Marks)
+			exactFinders, exactErr := p.finders(e, session, t, part, exact)
+			if err := errors.Join(err, exactErr); err != nil {
+				return nil, err
+			}
 			// Apply notes a part that is lost.
 			if len(finders) == 0 || part.Check(ctx, e) != nil {
 				continue
 			}
 			result, err := session.Query(ctx, fmt.Sprintf("select distinct %s from %s where _row in ((%s) except (%s))",
-				spelling, e.Scan([]engine.Part{part.Rows}, t.StoredColumns()), strings.Join(finders, " union "), strings.Join(p.finders(e, t, part, exact), " union ")))
+				spelling, e.Scan([]engine.Part{part.Rows}, t.StoredColumns()), strings.Join(finders, " union "), strings.Join(exactFinders, " union ")))
 			if err != nil {
 				return nil, fmt.Errorf("search the frozen rows of %s: %w", t.Model, err)
 			}
 			for _, row := range result.Rows {
-				spellings = append(spellings, row[0].String)
+				spellings = append(spellings, strings.TrimSpace(row[0].String))
 			}
 		}
 	}
@@ -166,12 +175,15 @@ func (p *Purge) OtherSpellings(ctx context.Context, e engine.Engine, frozen tabl
 
 func (p *Purge) part(ctx context.Context, e engine.Engine, session engine.Session, queryPrint string, t table.FrozenTable, part *table.FrozenPart) error {
 	columns := t.StoredColumns()
-	finders := p.finders(e, t, *part, p.Marks)
+	finders, err := p.finders(e, session, t, *part, p.Marks)
+	if err != nil {
+		return err
+	}
 	if len(finders) == 0 {
 		p.Unreached = append(p.Unreached, fmt.Sprintf("frozen rows of %s that have no field marked `subject: %s`", t.Model, p.Marks[0].Subject))
 		return nil
 	}
-	err := part.Check(ctx, e)
+	err = part.Check(ctx, e)
 	if lost, refused := errors.AsType[problem.Refusal](err); refused {
 		p.Unreached = append(p.Unreached, lost.Error())
 		return nil

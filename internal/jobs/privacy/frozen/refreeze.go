@@ -2,7 +2,6 @@ package frozen
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"maps"
 	"slices"
@@ -72,27 +71,9 @@ func (r Refreezer) Mentions(ctx context.Context, t table.FrozenTable, batches []
 	return false, nil
 }
 
-// hmacSQL is [contracts.Redacted] of a value, given the key's two pads.
-const hmacSQL = "sha256(_pads._outer || unhex(sha256(_pads._inner || encode(%s))))"
-
-// stagePads keeps a key out of the statements that read rows, whose errors may quote them.
-func (r Refreezer) stagePads(ctx context.Context, key []byte) (string, error) {
-	if len(key) > sha256.BlockSize {
-		sum := sha256.Sum256(key)
-		key = sum[:]
-	}
-	var inner, outer [sha256.BlockSize]byte
-	copy(inner[:], key)
-	for i, b := range inner {
-		inner[i], outer[i] = b^0x36, b^0x5c
-	}
-	pads, _, err := r.Session.Stage(ctx, fmt.Sprintf("select unhex('%x') as _inner, unhex('%x') as _outer", inner, outer))
-	return pads, err
-}
-
 // Hash returns a table with the text of one column redacted in these batches, unless it is already.
 func (r Refreezer) Hash(ctx context.Context, t table.FrozenTable, batches []int, column string, key []byte) (table.FrozenTable, error) {
-	pads, err := r.stagePads(ctx, key)
+	hash, err := hashOf(r.Session, column, key)
 	if err != nil {
 		return t, err
 	}
@@ -106,8 +87,8 @@ func (r Refreezer) Hash(ctx context.Context, t table.FrozenTable, batches []int,
 		if err != nil {
 			return t, err
 		}
-		query := fmt.Sprintf("select _rows.* replace (case when %s and %s <> '' then %s else %s end as %[4]s) from %s as _rows, %s as _pads",
-			among(part, plain), trimmed(column), fmt.Sprintf(hmacSQL, trimmed(column)), engine.Ident(column), rows, pads)
+		query := fmt.Sprintf("select _rows.* replace (case when %s then %s else %s end as %[3]s) from %s as _rows",
+			among(part, plain), hash, engine.Ident(column), rows)
 		if part.Rows, err = r.Session.Store(ctx, query, t.StoredColumns()); err != nil {
 			return t, err
 		}

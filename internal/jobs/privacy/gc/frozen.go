@@ -162,7 +162,7 @@ func (r *refreezing) screenTable(ctx context.Context, queryPrint string) (obstac
 
 // use returns the columns that may hold the values of a path. A JSON field has none if its rows lack the key, and the query does not take it out.
 func (r *refreezing) use(ctx context.Context, freezer *freezer, t table.FrozenTable, batches []int, path string, reader contracts.Reader) (frozen.Use, error) {
-	use, err := frozen.UseOf(ctx, freezer.Loaded.Model, freezer.Engine, reader.Field)
+	use, err := frozen.UseOf(ctx, freezer.Model, freezer.Engine, reader.Field)
 	if err != nil || !reader.Maybe {
 		return use, err
 	}

@@ -16,7 +16,7 @@ import (
 // cannot be held against what is left. Kept are those from an earlier change, and whole is false if that took
 // records out. No verdict keeps the balances of a forgotten account, or a plain digest of a redacted one.
 func holdBefore(s *contracts.Source, open func() (io.ReadCloser, error), screen Screen, kept record.Verdicts, whole bool) (record.Verdicts, error) {
-	if scan.NewAudit(s) == nil || screen.Lines {
+	if !scan.HasVerdicts(s) || screen.Lines {
 		return withoutStatements(kept, screen), nil
 	}
 	totals, err := scan.Total(s, scan.Input{Open: open})

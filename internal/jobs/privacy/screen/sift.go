@@ -47,7 +47,7 @@ func Screens(s *contracts.Source, screen Screen) bool {
 
 // Sifted is what a screen did to a file.
 type Sifted struct {
-	// Records is how many the file held, as [Source.Survey] counts them.
+	// Records is how many the file held, as [scan.Count] counts them.
 	Records int64
 	// Last is the position of the last of them.
 	Last int64
@@ -62,7 +62,7 @@ type Sifted struct {
 	Mentions int64
 }
 
-// sifter is one call of [Source.Sift].
+// sifter is one call of [Sift].
 type sifter struct {
 	Sifted
 	Screen
@@ -73,7 +73,7 @@ type sifter struct {
 	out, taken *bufio.Writer
 	guard      *guard
 	seekers    []*seeker
-	farewell   scan.Leaving
+	leaving    scan.Leaving
 }
 
 // Sift writes a file as the screen lets it through: as UTF-8 and not compressed, with
@@ -85,7 +85,7 @@ func Sift(s *contracts.Source, r io.Reader, w io.Writer, screen Screen) (Sifted,
 		return Sifted{}, err
 	}
 	defer f.Close()
-	t := &sifter{Screen: screen, file: f.AsText(), out: bufio.NewWriterSize(w, 64<<10), seekers: seekersOf(s, f, screen), farewell: scan.NewLeaving(s, f)}
+	t := &sifter{Screen: screen, file: f.AsText(), out: bufio.NewWriterSize(w, 64<<10), seekers: seekersOf(s, f, screen), leaving: scan.NewLeaving(s, f)}
 	t.taken = bufio.NewWriter(cmp.Or(screen.Taken, io.Discard))
 	if rows := typing.RowsOf(f, s); rows != nil {
 		t.vacancy = rows.Vacancy()
@@ -111,7 +111,7 @@ func Sift(s *contracts.Source, r io.Reader, w io.Writer, screen Screen) (Sifted,
 			return Sifted{}, err
 		}
 	}
-	t.Erased = t.farewell.Total()
+	t.Erased = t.leaving.Total()
 	if t.guard != nil {
 		t.Found, t.Exposed = t.guard.findings()
 	}
@@ -194,7 +194,7 @@ func (t *sifter) judge(record []byte, at format.Span) (kept, taken []byte, err e
 	// An erasure may name the value or its hash.
 	finds := func(k *seeker) bool { return k.finds(record) || len(t.Redact) > 0 && k.finds(kept) }
 	if at.Position == t.Cut || slices.ContainsFunc(t.seekers, finds) {
-		return nil, kept, t.farewell.Add(kept, at)
+		return nil, kept, t.leaving.Add(kept, at)
 	}
 	if t.Forgotten.AtHand() && t.Forgotten.In(kept) {
 		t.Mentions++

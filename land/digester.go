@@ -13,9 +13,9 @@ import (
 	"github.com/tieout/tieout/internal/kit/digest"
 )
 
-// tap hashes and copies what is read through it. It notes which earlier
+// digester hashes and copies what is read through it. It notes which earlier
 // batch that has grown from, and what a later file would have to start with.
-type tap struct {
+type digester struct {
 	ctx   context.Context
 	from  io.Reader
 	to    io.Writer
@@ -33,14 +33,14 @@ type tap struct {
 	last     byte
 }
 
-func newTap(ctx context.Context, from io.Reader, to io.Writer, earlier []Batch) *tap {
+func newDigester(ctx context.Context, from io.Reader, to io.Writer, earlier []Batch) *digester {
 	slices.SortStableFunc(earlier, func(a, b Batch) int { return cmp.Compare(a.stem().Size, b.stem().Size) })
-	return &tap{ctx: ctx, from: from, to: to, hash: sha256.New(), earlier: earlier}
+	return &digester{ctx: ctx, from: from, to: to, hash: sha256.New(), earlier: earlier}
 }
 
-func (t *tap) content() Content { return Content{digest.Sum(t.hash), t.size} }
+func (t *digester) content() Content { return Content{digest.Sum(t.hash), t.size} }
 
-func (t *tap) Read(p []byte) (int, error) {
+func (t *digester) Read(p []byte) (int, error) {
 	if t.ended {
 		return 0, io.EOF
 	}
@@ -61,7 +61,7 @@ func (t *tap) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (t *tap) note(p []byte) {
+func (t *digester) note(p []byte) {
 	for ; len(t.earlier) > 0 && t.earlier[0].stem().Size == t.size; t.earlier = t.earlier[1:] {
 		if b := t.earlier[0]; b.stem() == t.content() {
 			t.starts = append(t.starts, b.Number)
@@ -79,19 +79,19 @@ func (t *tap) note(p []byte) {
 	t.closed, t.last = t.closed || bytes.Contains(p[len(body):], []byte("]")), p[len(p)-1]
 }
 
-func (t *tap) add(p []byte) {
+func (t *digester) add(p []byte) {
 	t.hash.Write(p)
 	t.size += int64(len(p))
 }
 
 // drainRefused reads a refused input to its end, for its digest. It reports false for a stream that goes on too long.
-func (t *tap) drainRefused(size int64) (ended bool, err error) {
+func (t *digester) drainRefused(size int64) (ended bool, err error) {
 	const longestStream = 64 << 20
 	_, err = io.Copy(io.Discard, io.LimitReader(t, max(size+1, longestStream)))
 	return t.ended, err
 }
 
-func (t *tap) drain() error {
+func (t *digester) drain() error {
 	_, err := io.Copy(io.Discard, t)
 	return err
 }

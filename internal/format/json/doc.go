@@ -1,0 +1,2 @@
+// Package json reads one object a line, or one array of objects.
+package json

@@ -1,0 +1,2 @@
+// Package forget recognises erased values without holding them.
+package forget

@@ -1,0 +1,2 @@
+// Package store is the seam between the stages and where a warehouse's files are kept.
+package store
