@@ -36,6 +36,8 @@ type Control struct {
 	BySlots []int
 	// CountCell and balance read the count on a line, and the balance on a line or in a record.
 	CountCell, BalanceCell NumberCell
+	// RunningField is the index of the field whose typed value is the running balance, or -1.
+	RunningField int
 	// CommonScale is the largest of the figures', at which they are added together.
 	CommonScale int
 }
@@ -225,6 +227,10 @@ func (c *Control) arrange(s *Source) error {
 	c.Print = digest.Bytes(text)[:16]
 	if c.Count != "" && c.Kind != Manifest {
 		c.CountCell = s.figureAt(c.Count, Field{Type: column.Type{Kind: column.Bigint}})
+	}
+	c.RunningField = -1
+	if i := s.FieldIndex(c.Running); i >= 0 && s.Fields[i].IsAmount() && s.Fields[i].SignFrom == "" {
+		c.RunningField = i
 	}
 	if name := cmp.Or(c.Running, c.Amount); name != "" {
 		c.BalanceCell = s.figureAt(name, s.Fields[c.Sum[0].Index])

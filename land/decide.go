@@ -91,8 +91,8 @@ type Reading struct {
 	Replaces bool
 }
 
-// Decide says what a delivery is: first to the file that was at its path, and then to one with the same text.
-func Decide(f Facts) Reading {
+// decide says what a delivery is: first to the file that was at its path, and then to one with the same text.
+func decide(f Facts) Reading {
 	switch {
 	case f.Earlier.SameText:
 		return Reading{Kind: Same}

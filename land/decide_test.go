@@ -63,7 +63,7 @@ func TestWhatADeliveryIs(t *testing.T) {
 		"the same, where arrival decides":            {Facts{Snapshot: true, ByArrival: true, Twin: twin}, isNew},
 		"a backup of the newest snapshot":            {Facts{Snapshot: true, Twin: Twin{Exists: true, Newest: true, Namesake: true}}, backup},
 	} {
-		if got := Decide(c.facts); got != c.want {
+		if got := decide(c.facts); got != c.want {
 			t.Errorf("%s: got %+v, want %+v", name, got, c.want)
 		}
 	}

@@ -126,7 +126,7 @@ func (d *delivering) judge(in *intake, delivery *Batch, last int) (stored int) {
 	}
 	facts := q.facts()
 	facts.Earlier.SameText = same != nil
-	reading := Decide(facts)
+	reading := decide(facts)
 	if reading.Kind == Same || reading.Kind == Moved {
 		known := cmp.Or(same, q.moved)
 		if in.Nameless && d.source.Fresh > 0 {

@@ -91,7 +91,7 @@ func (l *Ledger) judgeAgain(source *contracts.Source) {
 		// Had the other file been there when this one came, there would have been no doubt.
 		q := inquiry{history: h, delivery: b, present: func(*Batch) bool { return false }}
 		facts, before := q.facts(), *b
-		q.record(Decide(facts))
+		q.record(decide(facts))
 		if b.Place != before.Place {
 			delete(h.holders, before.Place)
 		}

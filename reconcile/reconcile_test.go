@@ -12,13 +12,13 @@ import (
 func TestEachCheckCanFail(t *testing.T) {
 	const header = "id,shop,amount\n"
 	for want, edit := range map[reconcile.Check]sitetest.Edit{
-		reconcile.Sum:      {File: sitetest.Published, Old: "group by", New: "where amount > 0.01 group by"},
-		reconcile.Grain:    {File: sitetest.Published, Old: "group by shop", New: "group by shop, id"},
-		reconcile.Rule:     {File: sitetest.Published, Old: "grain", New: "rules: {large: amount > 5}\ngrain"},
-		reconcile.Audit:    {File: sitetest.Published, Old: "grain", New: "audits: {none: select * from validated.sales}\ngrain"},
-		reconcile.Coverage: {File: sitetest.Published, Old: "{sum:", New: `{here: "shop = 'a'", where: "shop = 'a'", sum:`},
-		reconcile.Conflict: {File: "data/2.csv", New: header + "1,a,10.01\n"},
-		reconcile.Rejects:  {File: "data/2.csv", New: header + "4,a,1.005\n"},
+		reconcile.Sum:        {File: sitetest.Published, Old: "group by", New: "where amount > 0.01 group by"},
+		reconcile.Grain:      {File: sitetest.Published, Old: "group by shop", New: "group by shop, id"},
+		reconcile.Rule:       {File: sitetest.Published, Old: "grain", New: "rules: {large: amount > 5}\ngrain"},
+		reconcile.Audit:      {File: sitetest.Published, Old: "grain", New: "audits: {none: select * from validated.sales}\ngrain"},
+		reconcile.Coverage:   {File: sitetest.Published, Old: "{sum:", New: `{here: "shop = 'a'", where: "shop = 'a'", sum:`},
+		reconcile.Conflict:   {File: "data/2.csv", New: header + "1,a,10.01\n"},
+		reconcile.MaxRejects: {File: "data/2.csv", New: header + "4,a,1.005\n"},
 	} {
 		t.Run(string(want), func(t *testing.T) {
 			t.Parallel()

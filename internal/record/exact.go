@@ -95,16 +95,29 @@ func (n *Number) Scaled(scale int, round Rounding, within Bounds) (column.Int128
 // Widen returns the same number in 128 bits.
 func Widen(v int64) column.Int128 { return column.Int128{Lo: uint64(v), Hi: v >> 63} }
 
-// Sum is a two's complement integer of 192 bits, low word first. No batch has enough records to overflow it.
-type Sum [3]uint64
+// Sum is a two's complement integer of 192 bits. No batch has enough records to overflow it.
+// It is no array, since the compiler would not keep that in registers.
+type Sum struct{ low, middle, high uint64 }
+
+// SumOf returns the same number as a sum.
+func SumOf(x column.Int128) Sum { return Sum{x.Lo, uint64(x.Hi), uint64(x.Hi >> 63)} }
+
+// Plus returns the two together.
+func (s Sum) Plus(o Sum) Sum {
+	low, carry := bits.Add64(s.low, o.low, 0)
+	middle, carry := bits.Add64(s.middle, o.middle, carry)
+	return Sum{low, middle, s.high + o.high + carry}
+}
+
+// Minus returns the difference.
+func (s Sum) Minus(o Sum) Sum {
+	low, borrow := bits.Sub64(s.low, o.low, 0)
+	middle, borrow := bits.Sub64(s.middle, o.middle, borrow)
+	return Sum{low, middle, s.high - o.high - borrow}
+}
 
 // Add adds another sum.
-func (s *Sum) Add(o Sum) {
-	var carry uint64
-	s[0], carry = bits.Add64(s[0], o[0], 0)
-	s[1], carry = bits.Add64(s[1], o[1], carry)
-	s[2] += o[2] + carry
-}
+func (s *Sum) Add(o Sum) { *s = s.Plus(o) }
 
 // AddInt adds a number.
 func (s *Sum) AddInt(v int64) { s.Add(Sum{uint64(v), uint64(v >> 63), uint64(v >> 63)}) }
@@ -115,7 +128,7 @@ func (s *Sum) AddRows(v *column.Vector, from int) {
 		s.AddInt(x)
 	}
 	for _, x := range v.Wide[min(from, len(v.Wide)):] {
-		s.Add(Sum{x.Lo, uint64(x.Hi), uint64(x.Hi >> 63)})
+		s.Add(SumOf(x))
 	}
 }
 
@@ -125,20 +138,15 @@ func (s *Sum) AddRange(v *column.Vector, from, to int) {
 }
 
 // ValueAt returns one row of an exact column.
-func ValueAt(v *column.Vector, row int) (value Sum) {
+func ValueAt(v *column.Vector, row int) Sum {
 	if len(v.Wide) > row {
-		return Sum{v.Wide[row].Lo, uint64(v.Wide[row].Hi), uint64(v.Wide[row].Hi >> 63)}
+		return SumOf(v.Wide[row])
 	}
-	value.AddInt(v.Ints[row])
-	return value
+	return SumOf(Widen(v.Ints[row]))
 }
 
 // Negated returns the sum with the other sign.
-func (s Sum) Negated() Sum {
-	negated := Sum{^s[0], ^s[1], ^s[2]}
-	negated.AddInt(1)
-	return negated
-}
+func (s Sum) Negated() Sum { return Sum{}.Minus(s) }
 
 // Shifted returns the same amount at a scale that is larger by some places.
 func (s Sum) Shifted(places int) Sum {
@@ -153,8 +161,8 @@ func (s Sum) Shifted(places int) Sum {
 
 // Decimal returns the sum with so many of its digits after the point.
 func (s *Sum) Decimal(scale int) decimal.Decimal {
-	n := big.NewInt(int64(s[2]))
-	for _, w := range []uint64{s[1], s[0]} {
+	n := big.NewInt(int64(s.high))
+	for _, w := range []uint64{s.middle, s.low} {
 		n.Add(n.Lsh(n, 64), new(big.Int).SetUint64(w))
 	}
 	return decimal.NewFromBigInt(n, int32(-scale))

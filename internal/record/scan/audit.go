@@ -47,6 +47,8 @@ type controlNotes struct {
 
 type notedRow struct {
 	line int64
+	// more is how many later records are added into it, up to lastLine.
+	more, lastLine int64
 	// when orders it in time, or is undated.
 	when       int64
 	accountEnd uint32
@@ -194,6 +196,9 @@ func (c *cursor) noteRecord(row []byte, cells []record.Cell, at *format.Span, wa
 		if control.Where == nil && was == wasLeft || control.Where != nil && c.Picks(control.Where, row, cells, record.Taken) != record.Taken {
 			continue
 		}
+		if was == wasTyped && c.addToLast(control, n, at.Line) {
+			continue
+		}
 		noted := notedRow{line: at.Line, when: undated}
 		if was == wasMalformed {
 			noted.unreadable, noted.blank, noted.accountEnd = true, true, uint32(len(n.accounts))
@@ -210,11 +215,31 @@ func (c *cursor) noteRecord(row []byte, cells []record.Cell, at *format.Span, wa
 		if was == wasTyped && control.Chains() && c.source.TimeField >= 0 && cells[c.source.Fields[c.source.TimeField].Slot].Form > record.Null {
 			noted.when = c.chunk.Vectors[c.source.TimeField].Ints[c.chunk.Rows]
 		}
-		c.finishNote(control, n, noted, row, cells)
+		if was == wasTyped && control.RunningField >= 0 {
+			balances := &c.chunk.Vectors[control.RunningField]
+			noted.blank = len(balances.Nulls) > 0 && int(balances.Nulls[len(balances.Nulls)-1]) == c.chunk.Rows
+			n.values = append(n.values, record.ValueAt(balances, c.chunk.Rows))
+			c.noteAccount(control, n, noted, row, cells)
+		} else {
+			c.finishNote(control, n, noted, row, cells)
+		}
 		if was == wasTyped && c.scan.onNote != nil {
 			c.scan.onNote(c, i)
 		}
 	}
+}
+
+// addToLast adds a typed record into the note before it, for a control that needs only their total.
+func (c *cursor) addToLast(control *contracts.Control, n *controlNotes, line int64) bool {
+	if control.Chains() || control.BySlots != nil || len(n.rows) == 0 || n.rows[len(n.rows)-1].role != aRecord {
+		return false
+	}
+	last, sums := &n.rows[len(n.rows)-1], n.values[len(n.values)-len(control.Sum)-1:]
+	last.more, last.lastLine = last.more+1, line
+	for j := range control.Sum {
+		sums[j].Add(record.ValueAt(&c.chunk.Vectors[control.Sum[j].Index], c.chunk.Rows))
+	}
+	return true
 }
 
 // finishNote adds a row's count or balance, and its account.
@@ -227,6 +252,10 @@ func (c *cursor) finishNote(control *contracts.Control, n *controlNotes, noted n
 	default:
 		n.values = append(n.values, record.Sum{})
 	}
+	c.noteAccount(control, n, noted, row, cells)
+}
+
+func (c *cursor) noteAccount(control *contracts.Control, n *controlNotes, noted notedRow, row []byte, cells []record.Cell) {
 	for _, slot := range control.BySlots {
 		n.accounts = append(append(n.accounts, bytes.TrimSpace(record.Unescape(row, cells[slot], &c.Scratch))...), record.AccountSeparator)
 	}

@@ -99,11 +99,14 @@ func (b *book) read(n *controlNotes) {
 			continue
 		}
 		s := &a.since
-		s.records++
+		s.records += 1 + row.more
 		if row.unreadable {
 			s.unreadable++
 		}
-		s.firstLine, s.lastLine = cmp.Or(s.firstLine, row.line), row.line
+		if s.firstLine == 0 {
+			s.firstLine = row.line
+		}
+		s.lastLine = max(row.line, row.lastLine)
 		s.noteTime(row.when)
 		addSums(s.sums, values)
 		if b.Kind == contracts.Running && !row.blank {

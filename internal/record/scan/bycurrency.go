@@ -56,7 +56,7 @@ func (c *currencySums) addRow(amounts *column.Vector, row int, currency []byte) 
 			c.in(currency).AddInt(x)
 		}
 	} else if x := amounts.Wide[row]; x != (column.Int128{}) {
-		c.in(currency).Add(record.Sum{x.Lo, uint64(x.Hi), uint64(x.Hi >> 63)})
+		c.in(currency).Add(record.SumOf(x))
 	}
 }
 

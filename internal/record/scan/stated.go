@@ -211,8 +211,7 @@ type direction struct {
 }
 
 func (d *direction) follow(line int64, balance, moved record.Sum) {
-	top := balance
-	top.Add(moved.Negated())
+	top := balance.Minus(moved)
 	switch {
 	case d.balances == 0:
 		d.first, d.firstMoved = top, moved
@@ -232,9 +231,7 @@ func (b *book) followBalance(a *account, row *notedRow, values []record.Sum) {
 	soFar := net(b.Control, a.since.sums)
 	a.forward.follow(row.line, balance, soFar)
 	// Going back in time, each record above this one is undone.
-	undone := net(b.Control, values)
-	undone.Add(soFar.Negated())
-	a.backward.follow(row.line, balance, undone)
+	a.backward.follow(row.line, balance, net(b.Control, values).Minus(soFar))
 }
 
 func (b *book) closeRunning(a *account) {
