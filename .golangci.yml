@@ -43,7 +43,7 @@ linters:
           deny:
             - pkg: github.com/tieout/tieout/internal/jobs
         engines:
-          files: ["$all", "!${base-path}/internal/engine/**", "!${base-path}/bench/**", "!$test"]
+          files: ["$all", "!${base-path}/internal/engine/**", "!${base-path}/internal/kit/testservice/**", "!${base-path}/bench/**", "!$test"]
           deny:
             - pkg: github.com/duckdb
             - pkg: github.com/trinodb
