@@ -21,6 +21,7 @@ func controlsAndOverlap(b *bench) error {
 	for i, keys := range []string{
 		"files: ../apart\noverlap: each\nignore: {1: END}",
 		"files: ../apart\noverlap: each\ncontrols:\n  trailer: {line: {1: END}, count: 2, sum: {amount: 3}}\n  running: {running: balance, sum: [amount], by: [account]}",
+		"files: ../apart\noverlap: each\ncontrols:\n  trailer: {line: {1: END}, count: 2, sum: {amount: 3}}",
 		"files: ../overlapping\noverlap: each\nignore: {1: END}",
 		"files: ../overlapping\noverlap: once\nignore: {1: END}",
 	} {
@@ -39,8 +40,9 @@ func controlsAndOverlap(b *bench) error {
 	}
 	t, err := b.race(sides...)
 	if err == nil {
-		versus("deliveries/controls", t[1], t[0])
-		versus("deliveries/overlap-once", t[3], t[2])
+		versus("deliveries/trailer", t[2], t[0])
+		versus("deliveries/and-running-balance", t[1], t[0])
+		versus("deliveries/overlap-once", t[4], t[3])
 	}
 	return err
 }

@@ -107,9 +107,9 @@ func (j *job) findRepeats(ctx context.Context, earlier int) error {
 			distinct = append(distinct, strconv.Itoa(b.Place))
 		}
 	}
-	found, repeats, err := j.session.Stage(ctx, strings.NewReplacer(
-		"{place}", record.PlaceOf, "{contested}", contested, "{distinct}", strings.Join(distinct, ", "), "{from}", strconv.Itoa(added[0].Place),
-	).Replace(repeatsQuery))
+	found, repeats, err := j.session.Stage(ctx, engine.Parts{
+		"place": record.PlaceOf, "contested": contested, "distinct": strings.Join(distinct, ", "), "from": strconv.Itoa(added[0].Place),
+	}.Fill(repeatsQuery))
 	if repeats == 0 || err != nil {
 		return err
 	}

@@ -98,9 +98,11 @@ func (j *job) weigh(ctx context.Context, again string, counted bool) (*Weighed, 
 		if with, err = j.standing(ctx, fmt.Sprintf("(select * from %s union all select * from %s)", others, again)); err != nil {
 			return nil, err
 		}
-		changed, err := j.session.Query(ctx, fmt.Sprintf(`
-			select 1 from ((select %[1]s from %[2]s except select %[1]s from %[3]s) union all (select %[1]s from %[3]s except select %[1]s from %[2]s)) as changed
-			limit 1`, j.Contest().Content(), with, without))
+		changed, err := j.session.Query(ctx, engine.Parts{"values": j.Contest().Content(), "with": with, "without": without}.Fill(`
+			select 1 from (
+				(select {values} from {with} except select {values} from {without})
+				union all (select {values} from {without} except select {values} from {with})
+			) as changed limit 1`))
 		if len(changed.Rows) == 0 {
 			return nil, err
 		}

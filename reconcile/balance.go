@@ -141,13 +141,15 @@ func (ch *checker) tallyQuery() string {
 		figures += fmt.Sprintf(", sum(_sum%d), %s", i, amount.SplitBy())
 		groups += fmt.Sprint(", ", 7+2*i)
 	}
-	return strings.NewReplacer("$place", record.PlaceOf, "$position", record.PositionOf, "$outcomes", ch.tables.Outcomes(ch.Name, ch.skip),
-		"$judged", table.Outcome, "$currencies", currencies, "$sums", sums, "$figures", figures, "$groups", groups).Replace(`
-		select _place, $judged, sum(_rows), sum(_positions) $figures
+	return engine.Parts{
+		"place": record.PlaceOf, "position": record.PositionOf, "outcomes": ch.tables.Outcomes(ch.Name, ch.skip),
+		"judged": table.Outcome, "currencies": currencies, "sums": sums, "figures": figures, "groups": groups,
+	}.Fill(`
+		select _place, {judged}, sum(_rows), sum(_positions) {figures}
 		from (
-			select $place as _place, $judged $currencies, count(*) as _rows, sum($position) as _positions $sums
-			from $outcomes group by 1, 2, 3 $currencies)
-		group by 1, 2, 3 $groups`)
+			select {place} as _place, {judged} {currencies}, count(*) as _rows, sum({position}) as _positions {sums}
+			from {outcomes} group by 1, 2, 3 {currencies})
+		group by 1, 2, 3 {groups}`)
 }
 
 func (ch *checker) isFilter(verdict int) bool { return ch.Conditions[verdict-1].Kind == table.Filter }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/shopspring/decimal"
 
@@ -142,10 +143,12 @@ func (ch *checker) checkConflicts(ctx context.Context, conflicts int64) error {
 		return nil
 	}
 	key, outcomes := engine.Idents(append(slices.Clone(ch.Grain), record.RowColumn)), ch.tables.Outcomes(ch.Name, 0)
-	rivals, err := ch.session.Query(ctx, fmt.Sprintf(`
-		with losers as (select %[1]s from %[2]s where %[3]s order by _row limit %[4]d)
-		select %[1]s from (%[5]s) where not (%[6]s) order by %[1]s limit %[7]d`,
-		key, outcomes, table.Conflict.Condition(), mostAlike, ch.SharingGrain(outcomes, "losers"), table.Duplicate.Condition(), 2*mostAlike))
+	rivals, err := ch.session.Query(ctx, engine.Parts{
+		"key": key, "outcomes": outcomes, "rivals": ch.SharingGrain(outcomes, "losers"), "most": strconv.Itoa(mostAlike), "twice": strconv.Itoa(2 * mostAlike),
+		"in conflict": table.Conflict.Condition(), "duplicate": table.Duplicate.Condition(),
+	}.Fill(`
+		with losers as (select {key} from {outcomes} where {in conflict} order by _row limit {most})
+		select {key} from ({rivals}) where not ({duplicate}) order by {key} limit {twice}`))
 	f := Finding{Check: Conflict, Message: "rows share the grain and differ",
 		Mend: []string{"say which one stands with `on_conflict` in " + ch.Path + "; under `last` or `latest`, a filtered or rejected version leaves its key out"}}.counting(0, conflicts)
 	if ch.Contract.OnConflict.Policy == contracts.Latest {

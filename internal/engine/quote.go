@@ -75,3 +75,15 @@ func NoRows(columns []Column) string {
 	}
 	return fmt.Sprintf("(select %s from (select %s) where false)", Casts(columns), strings.Join(nulls, ", "))
 }
+
+// Parts are the pieces of SQL that stand for the names in a template.
+type Parts map[string]string
+
+// Fill puts each part where a template has its name in braces. Braces in the parts themselves stay as they are.
+func (p Parts) Fill(template string) string {
+	var pairs []string
+	for name, text := range p {
+		pairs = append(pairs, "{"+name+"}", text)
+	}
+	return strings.NewReplacer(pairs...).Replace(template)
+}

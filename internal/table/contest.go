@@ -126,10 +126,10 @@ func (ts *Tables) Refate(ctx context.Context, session engine.Session, t *Table, 
 
 // Supersessions returns the query for one pair of a superseded row and the row that won, for each two batches that have such a pair.
 func (ts *Tables) Supersessions(name string, c Contest) string {
-	return strings.NewReplacer(
-		"{outcomes}", ts.Outcomes(name, 0), "{key}", engine.Idents(c.Grain), "{superseded}", Superseded.Condition(), "{competes}", c.Competes(),
-		"{place}", record.PlaceOf, "{winner's place}", record.PlaceIn("_winner"),
-	).Replace(`
+	return engine.Parts{
+		"outcomes": ts.Outcomes(name, 0), "key": engine.Idents(c.Grain), "superseded": Superseded.Condition(), "competes": c.Competes(),
+		"place": record.PlaceOf, "winner's place": record.PlaceIn("_winner"),
+	}.Fill(`
 		select min(_row), min(_winner) from (
 			select _row, _fate, max(case when _fate = 0 then _row end) over (partition by {key}) as _winner from {outcomes} where {competes}
 		) as rivals

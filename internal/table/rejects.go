@@ -29,14 +29,16 @@ func (ts *Tables) Rejects(table string) string {
 	for _, b := range t.Batches() {
 		batches = append(batches, fmt.Sprintf("(%d, %d, %s, %t)", b.Place, b.Batch, engine.Literal(b.File), b.Numbered))
 	}
-	return fmt.Sprintf(`
-		select _row, _batch, _file, coalesce(_line, case when not _numbered then %s end) as _line, _reason %s
+	return engine.Parts{
+		"values": values, "nulls": nulls, "reasons": strings.Join(reasons, " "), "batches": strings.Join(batches, ", "),
+		"stored": ts.Stored(t, t.Parts), "untyped": ts.UntypedIn(t.Parts), "place": record.PlaceOf, "position": record.PositionOf,
+	}.Fill(`
+		select _row, _batch, _file, coalesce(_line, case when not _numbered then {position} end) as _line, _reason {values}
 		from (
-			select _row, null as _line, case %s end as _reason %s from %s where _verdict > 0
+			select _row, null as _line, case {reasons} end as _reason {values} from {stored} where _verdict > 0
 			union all
-			select _row, _line, _reason %s from %s
+			select _row, _line, _reason {nulls} from {untyped}
 		) as r
-		join (values %s) as b (_place, _batch, _file, _numbered) on _place = %s
-		where _reason is not null`,
-		record.PositionOf, values, strings.Join(reasons, " "), values, ts.Stored(t, t.Parts), nulls, ts.UntypedIn(t.Parts), strings.Join(batches, ", "), record.PlaceOf)
+		join (values {batches}) as b (_place, _batch, _file, _numbered) on _place = {place}
+		where _reason is not null`)
 }
