@@ -37,7 +37,7 @@ func EachBlock(f File, yield func(*Block) bool) error {
 	defer f.Close()
 	for {
 		err := f.Next(b, BlockBytes)
-		if err == io.EOF { //nolint:errorlint // as in fill
+		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a failure, not the end
 			return nil
 		}
 		if err != nil || !yield(b) {

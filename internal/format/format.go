@@ -39,7 +39,7 @@ type Contract struct {
 	Layout      *record.Place
 	// Amounts are the slots of the fields that have control totals.
 	Amounts []int
-	// Selects is true when match or ignore is declared, and renames when some field has a from.
+	// Selects is true when match or ignore is declared, and Renames when some field has a from.
 	Selects, Renames bool
 	// NewJudge lets a format try rows against the contract, as it must to find a header.
 	NewJudge func(record.Notation) Judge
@@ -62,12 +62,12 @@ type Judge interface {
 	IsLabel(record []byte, cells []record.Cell, slot int) bool
 }
 
-// File is a file that is being read. One goroutine at a time may call next.
+// File is a file that is being read. One goroutine at a time may call Next.
 type File interface {
 	// Next fills b with at least one record and about size bytes, or returns io.EOF. The bytes of a
 	// record need not stand in the file: they may be whatever the file's splitter can take apart.
 	Next(b *Block, size int) error
-	// Splitter returns one for a single goroutine. It serves any source that shares the file, and outlives close.
+	// Splitter returns one for a single goroutine. It serves any source that shares the file, and outlives Close.
 	Splitter(c *Contract, unread *record.Unread) Splitter
 	Shape() Shape
 	// Titles yields the lines above the records that may state totals, from the first line on.
@@ -89,7 +89,7 @@ type Shape struct {
 type Splitter interface {
 	// Split returns a record's cells by slot, which are valid until the next call. The other methods are about that record.
 	Split(record []byte) ([]record.Cell, record.Flaw)
-	// WhyMalformed gives a more telling flaw than split did, if it can.
+	// WhyMalformed gives a more telling flaw than Split did, if it can.
 	WhyMalformed(record []byte, fl record.Flaw) record.Flaw
 	// WhyUnfit does the same for a sound record in which the value in a slot has a flaw.
 	WhyUnfit(record []byte, slot int, fl record.Flaw) record.Flaw
@@ -111,7 +111,7 @@ type Rows interface {
 	LastRow() []record.Cell
 	// IgnoreLine returns the line of a contract that leaves a row out, if it looks like a heading, a footer or a trailer.
 	IgnoreLine(row []byte) string
-	// Join writes a row, and vacancy returns what stands in the place of an erased one.
+	// Join writes a row, and Vacancy returns what stands in the place of an erased one.
 	Join(texts []string) string
 	Vacancy() []byte
 	IsBlank(row []byte) bool

@@ -22,7 +22,7 @@ type Notation struct {
 var PointNotation = Notation{Mark: '.'}
 
 // PlainNumber is the fast path for digits with at most a minus and a mark. It
-// returns the value times 10^scale, and leaves all else to [number.parse].
+// returns the value times 10^scale, and leaves all else to [Number.Parse].
 func PlainNumber(text []byte, style Notation, scale int) (value int64, ok bool) {
 	negative := len(text) > 0 && text[0] == '-'
 	if negative {

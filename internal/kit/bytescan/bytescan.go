@@ -6,7 +6,7 @@ import (
 	"math/bits"
 )
 
-// Nearby is indexFrom for a byte that is seldom far away.
+// Nearby is [IndexFrom] for a byte that is seldom far away.
 func Nearby(b []byte, i int, c byte) int {
 	for ; i+8 <= len(b); i += 8 {
 		w := Word(b, i) ^ uint64(c)*Ones
@@ -28,9 +28,6 @@ func IndexFrom(b []byte, from int, c byte) int {
 	return len(b)
 }
 
-// The functions here check JSON strictly. Each takes the index where something
-// starts and returns the index after it, or else a negated flaw.
-
 // A word of eight bytes is searched at once. Subtracting ones sets the high bit
 // of a byte that is zero; later bytes may be set wrongly, so only the first counts.
 const (
@@ -41,7 +38,7 @@ const (
 // Word returns the eight bytes from i, the first as the lowest.
 func Word(b []byte, i int) uint64 { return binary.LittleEndian.Uint64(b[i : i+8]) }
 
-// Peek returns 0 beyond the end, which no rule accepts.
+// Peek returns the byte at i, or 0 beyond the end.
 func Peek(b []byte, i int) byte {
 	if uint(i) < uint(len(b)) {
 		return b[i]

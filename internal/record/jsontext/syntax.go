@@ -9,6 +9,9 @@ import (
 	"github.com/tieout/tieout/internal/record"
 )
 
+// The functions here check JSON strictly. Each takes the index where something
+// starts and returns the index after it, or else a negated flaw.
+
 // notPlain marks the first quote, backslash, control character or byte beyond ASCII.
 func notPlain(w uint64) uint64 {
 	return (w | (w - ' '*bytescan.Ones) | ((w ^ '"'*bytescan.Ones) - bytescan.Ones) | ((w ^ '\\'*bytescan.Ones) - bytescan.Ones)) & bytescan.HighBits

@@ -162,7 +162,7 @@ func (st *stream) next(sc *Scan, b *format.Block) (more bool, err error) {
 		st.blocks++
 		return true, nil
 	}
-	if err == io.EOF { //nolint:errorlint // as in fill
+	if err == io.EOF { //nolint:errorlint // a wrapped EOF is a failure, not the end
 		return false, st.close()
 	}
 	_ = st.close() // the first failure is the one to report
