@@ -137,7 +137,11 @@ func (l *landing) deliver(ctx context.Context, delivery Delivery) error {
 	}
 	// A later file of this run may have corrected the batch that an earlier one is a copy of.
 	l.ledger.Review([]*contracts.Source{source})
-	return d.readManifests(ctx, l.outcomes[first:], manifests, delivery.Find)
+	if err := d.readManifests(ctx, l.outcomes[first:], manifests, delivery.Find); err != nil {
+		return err
+	}
+	d.awaitFiles(manifests)
+	return nil
 }
 
 // inOrder sorts inputs by their declared dates and then by their paths, and leaves out a path that is named twice.

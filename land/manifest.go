@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"path"
 	"slices"
 	"strconv"
@@ -108,6 +109,32 @@ func (d *delivering) readManifests(ctx context.Context, outcomes []Outcome, list
 		}
 	}
 	return nil
+}
+
+// awaitFiles notes the manifests that describe a file which has not been seen.
+func (d *delivering) awaitFiles(manifests map[string]Input) {
+	if len(manifests) == 0 {
+		return
+	}
+	files := slices.Collect(maps.Keys(d.paths))
+	for _, b := range d.ledger.Batches {
+		if d.source.WasCalled(b.Source) {
+			files = append(files, b.Path)
+		}
+	}
+	described := map[string]bool{}
+	for i := range d.source.Controls {
+		for _, file := range files {
+			for _, manifest := range ManifestPaths(&d.source.Controls[i], file) {
+				described[path.Base(manifest)] = true
+			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(manifests)) {
+		if !described[path.Base(name)] {
+			d.putOff(manifests[name], "it is the manifest of a file that has not come")
+		}
+	}
 }
 
 // locate returns the first of some files that is there, or else an input that cannot be opened.
