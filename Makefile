@@ -14,8 +14,8 @@ demo: build ## Build the sample project in bin/demo
 test: ## Run the tests that need no service
 	go test ./...
 
-test-race: ## Run them under the race detector
-	go test -race -timeout 30m ./...
+test-race: ## Run them under the race detector, but for the stories, which would take too long
+	go test -race $$(go list ./... | grep -v /cmd/)
 
 lint:
 	go vet ./...

@@ -91,7 +91,7 @@ func (ss *sieves) register(conn *sql.Conn) error {
 func (ss *sieves) Config() duckdb.ScalarFuncConfig { return ss.config }
 
 func (ss *sieves) Executor() duckdb.ScalarFuncExecutor {
-	return duckdb.ScalarFuncExecutor{ChunkContextExecutor: ss.sift}
+	return duckdb.ScalarFuncExecutor{ChunkContextExecutor: ss.sift, ScalarBinder: keepContext}
 }
 
 func (ss *sieves) sift(_ context.Context, state *duckdb.ChunkIteratorState) error {
@@ -109,4 +109,9 @@ func (ss *sieves) sift(_ context.Context, state *duckdb.ChunkIteratorState) erro
 	add.(func([]uint64))(values[uint64](handle(hashes), rows))
 	clear(values[int64](handle(state.GetResultVector()), rows))
 	return nil
+}
+
+// keepContext gives a function its context when it is bound. Otherwise the driver sets that on first use, from several threads at once.
+func keepContext(ctx context.Context, _ []duckdb.ScalarUDFArg) (context.Context, error) {
+	return ctx, nil
 }

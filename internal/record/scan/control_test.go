@@ -196,3 +196,11 @@ func FuzzControls(f *testing.F) {
 		}
 	})
 }
+
+func TestNoTitleIsMadeUpForALinePickedByItsBlanks(t *testing.T) {
+	const contract = statementFields + `controls: {total: {line: {type: ""}, sum: [amount]}}`
+	held := audited(t, contract, "type,account,amount,out\nsale,a,5.00,\nrefund,a,-5.00,\n").Held[0]
+	if len(held.Breaches) != 1 || !strings.Contains(held.Breaches[0].What, "total line is missing") {
+		t.Errorf("got %+v", held.Breaches)
+	}
+}

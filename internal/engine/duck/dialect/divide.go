@@ -61,26 +61,17 @@ type divider struct {
 
 func (d *divider) Config() duckdb.ScalarFuncConfig { return d.config }
 
+// Executor goes row by row. For whole chunks the driver sets a context from several threads at once, unless
+// there is a binder, and it cannot give one a decimal.
 func (*divider) Executor() duckdb.ScalarFuncExecutor {
-	return duckdb.ScalarFuncExecutor{ChunkContextExecutor: divideChunk}
-}
-
-func divideChunk(_ context.Context, chunk *duckdb.ChunkIteratorState) error {
-	var d division
-	for row, err := range chunk.Rows() {
+	var d division // the driver asks again for each chunk
+	return duckdb.ScalarFuncExecutor{RowExecutor: func(values []driver.Value) (any, error) {
+		quotient, err := d.divide(values[0], values[1], int(values[2].(int32)))
 		if err != nil {
-			return err
+			return nil, fmt.Errorf("div_exact: %w", err)
 		}
-		scale, _ := (*row.GetValuePtr(2)).(int32)
-		quotient, err := d.divide(*row.GetValuePtr(0), *row.GetValuePtr(1), int(scale))
-		if err != nil {
-			return fmt.Errorf("div_exact: %w", err)
-		}
-		if err := row.SetResult(quotient); err != nil {
-			return err
-		}
-	}
-	return nil
+		return quotient, nil
+	}}
 }
 
 // division holds numbers that are reused from row to row.

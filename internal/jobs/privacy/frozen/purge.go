@@ -62,7 +62,7 @@ func (p *Purge) Apply(ctx context.Context, e engine.Engine, frozen table.Frozen)
 	return next, nil
 }
 
-// noteMentions counts the rows that stay although they hold the value.
+// noteMentions counts the rows that stay although they hold the value, in any letter case.
 func (p *Purge) noteMentions(ctx context.Context, e engine.Engine, session engine.Session, t table.FrozenTable) error {
 	var texts []string
 	columns := t.StoredColumns()
@@ -81,7 +81,11 @@ func (p *Purge) noteMentions(ctx context.Context, e engine.Engine, session engin
 	if len(readable) == 0 || len(texts) == 0 {
 		return nil
 	}
-	forgotten := forget.NewSet(p.Salt, p.Marks, p.Values...)
+	marks := slices.Clone(p.Marks)
+	for _, value := range p.Values {
+		marks = append(marks, forget.AnyCaseMark(p.Salt, p.Marks[0].Subject, value))
+	}
+	forgotten := forget.NewSet(p.Salt, marks, p.Values...)
 	mentions, err := mapped(session, "concat_ws(chr(10), "+strings.Join(texts, ", ")+")", func(row string) string {
 		return strconv.FormatBool(forgotten.In([]byte(row)))
 	})
