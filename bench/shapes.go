@@ -64,8 +64,9 @@ func duplicates() shape {
 	}}
 }
 
+// rejects also spoils some lines that come again. The baseline keeps the first good version of those, so tieout is told to.
 func rejects() shape {
-	return shape{lines: lines, files: 10, edits: allowRejects("50%"), line: func(n int, line string) string {
+	return shape{lines: lines, files: 10, edits: allowRejects("50%\non_conflict: first"), line: func(n int, line string) string {
 		switch n % 10 {
 		case 0:
 			return line[:len(line)/2]
