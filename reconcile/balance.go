@@ -53,6 +53,10 @@ type stored struct {
 
 // checkBalance holds what the engine stored against the control totals that were taken as the records were typed.
 func (ch *checker) checkBalance(ctx context.Context) error {
+	ch.frozen = map[int]bool{}
+	for _, b := range ch.Batches[ch.Source.Name] {
+		ch.frozen[b.Number] = b.Gone()
+	}
 	if ch.skip > 0 {
 		ch.proof.Tallies, ch.proof.Derived = slices.Clone(ch.last.Tallies), ch.last.Derived
 	}

@@ -9,14 +9,12 @@ import (
 
 	"github.com/tieout/tieout/internal/record"
 	"github.com/tieout/tieout/internal/table"
-	"github.com/tieout/tieout/models"
 )
 
 // holdCurrencies holds a batch's stored rows against its control totals, currency by currency.
 func (ch *checker) holdCurrencies(b table.Typed, s *stored, amount table.Amount) {
 	// Frozen rows were proved while they had bytes, and their totals do not follow later erasures or contracts.
-	isFrozen := slices.ContainsFunc(ch.Batches[ch.Source.Name], func(live models.Batch) bool { return live.Number == b.Batch && live.Gone() })
-	if !amount.KeepsCurrency || isFrozen {
+	if !amount.KeepsCurrency || ch.frozen[b.Batch] {
 		return
 	}
 	both := record.ByCurrency{amount.Name: b.Currencies[amount.Field]}.Plus(s.Currencies)

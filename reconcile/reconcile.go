@@ -173,6 +173,8 @@ type checker struct {
 	skip        int
 	last, proof Proof
 	excesses    []excess
+	// frozen has the numbers of the live batches that have no bytes.
+	frozen map[int]bool
 }
 
 func (ch *checker) run(ctx context.Context) (err error) {
