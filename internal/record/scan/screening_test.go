@@ -77,3 +77,31 @@ func joined(t failer, s *contracts.Source, texts ...string) string {
 	defer f.Close()
 	return typing.RowsOf(f, s).Join(texts)
 }
+
+func TestAKeyInJSONInsideATextIsNeverStored(t *testing.T) {
+	for format, file := range map[string]string{
+		"jsonl": `{"id":1,"extra":"[{\"Card\":\"4111\"}]"}`,
+		"csv":   "id,extra\n1,\"[{\"\"Card\"\":\"\"4111\"\"}]\"\n",
+	} {
+		s := source(t, "format: "+format+"\nfields: {id: integer, extra: text}")
+		card, key := []string{"card"}, []byte("key")
+		for refusal, sieve := range map[string]screen.Screen{
+			"forbids":        {Forbid: card},
+			"redacted alone": {Redact: card, Key: key},
+		} {
+			_, err := screen.Sift(s, strings.NewReader(file), io.Discard, sieve)
+			if err == nil || !strings.Contains(err.Error(), refusal) {
+				t.Errorf("%s: got %v, want a refusal with %q", format, err, refusal)
+			}
+		}
+		for _, sieve := range []screen.Screen{
+			{Forbid: card, Stored: true}, {Redact: card, Key: key, Stored: true}, {Redact: []string{"card", "extra"}, Key: key},
+		} {
+			var out strings.Builder
+			sifted, err := screen.Sift(s, strings.NewReader(file), &out, sieve)
+			if err != nil || !sifted.Changed || strings.Contains(out.String(), "4111") {
+				t.Errorf("%s: %+v gave %q and %v", format, sieve, &out, err)
+			}
+		}
+	}
+}

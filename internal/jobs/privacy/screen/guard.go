@@ -70,6 +70,8 @@ type guard struct {
 	done                       int
 	// within is true inside a value that is replaced whole.
 	within bool
+	// embedded is a rule whose key a delivery holds in JSON inside a text.
+	embedded *rule
 }
 
 type guardedColumn struct {
@@ -180,6 +182,10 @@ func (g *guard) pass(raw []byte, line int64) ([]byte, error) {
 			return nil, format.Refuse("line %d: a second header has other columns than the first, so the file cannot be screened; split it there", line)
 		}
 	}
+	if r := g.embedded; r != nil && g.broken() == nil {
+		return nil, format.Refuse("line %d holds %s in JSON inside a text, where it cannot be redacted alone; nothing was stored, "+
+			"so put the key or column that holds that text under `redact` too", line, r.path)
+	}
 	screened := g.stored && (isPlaceholder(raw) || !parsed && g.isStandIn(raw))
 	hidden := !parsed && !screened && g.hides(raw)
 	if r := g.broken(); r != nil {
@@ -219,10 +225,15 @@ func (g *guard) cells() bool {
 		return false
 	}
 	cells := g.row.splitter.LastRow()
-	for _, c := range g.columns {
-		if c.index < len(cells) {
-			g.path = append(g.path[:0], c.path...)
-			g.replace(cells[c.index], c.rule)
+	columns, names := g.columns, g.row.splitter.ColumnNames()
+	for i, cell := range cells {
+		if len(columns) > 0 && columns[0].index == i {
+			g.path = append(g.path[:0], columns[0].path...)
+			g.replace(cell, columns[0].rule)
+			columns = columns[1:]
+		} else if i < len(names) && mayBeJSON(g.record[cell.Start:cell.End]) {
+			g.path = contracts.AppendFold(g.path[:0], []byte(names[i]))
+			g.screenEmbedded(cell)
 		}
 	}
 	return true
@@ -243,7 +254,10 @@ func (g *guard) walk(i int) int {
 		return end
 	}
 	if b[i] != '[' && b[i] != '{' {
-		end, _ := jsontext.SkipValue(b, i, 0)
+		end, written := jsontext.SkipValue(b, i, 0)
+		if !g.within {
+			g.screenEmbedded(jsontext.Cell(i, end, written))
+		}
 		return end
 	}
 	closer := b[i] + '}' - '{'
